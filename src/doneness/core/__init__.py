@@ -1,0 +1,1 @@
+"""Values and protocols that every other package shares. Nothing here does any I/O."""

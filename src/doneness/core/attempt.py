@@ -1,0 +1,64 @@
+"""The frozen record of a finished episode."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from doneness.core.messages import Json, Message
+from doneness.core.records import Change
+from doneness.core.usage import Usage
+
+Status: TypeAlias = Literal["pass", "fail", "error"]
+Cause: TypeAlias = Literal[
+    "missing", "wrong_value", "wrong_record", "extra", "order", "reply", "check", "error"
+]
+
+NORMAL_ENDINGS = frozenset({"done", "goodbye", "stopped"})
+"""The agent wrote `<DONE>`, the user left, or the agent had no more to do.
+
+The others are `turn_limit`, `call_limit`, `time_limit`, `context_overflow`, `agent_crash`,
+`error`, and whatever a task's own turn rules name.
+"""
+
+USER_STUCK = "user_stuck"
+EQUIVALENT = "equivalent"
+
+
+@dataclass(frozen=True, slots=True)
+class Reason:
+    """One thing that is wrong. `message` is a whole sentence; the rest is for grouping."""
+
+    cause: Cause
+    message: str
+    table: str | None = None
+    record: str | None = None
+    field: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    calls: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    status: Status
+    reasons: tuple[Reason, ...] = ()
+    flags: tuple[str, ...] = ()
+    """Remarks that change no status, such as `user_stuck` and `equivalent`."""
+    false_claims: tuple[str, ...] | None = None
+    """What the agent told the user that the records contradict. None where no judge looked."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    task: str
+    index: int
+    verdict: Verdict
+    transcript: tuple[Message, ...] = ()
+    changes: tuple[Change, ...] = ()
+    ending: str = "error"
+    ending_detail: str = ""
+    readings: Json = None
+    """What the world reported at the end besides changes, for checks that need it."""
+    usage: Mapping[str, Usage] = field(default_factory=dict)
+    """By role: `agent`, `user`, `judge`."""
+    seconds: float = 0.0

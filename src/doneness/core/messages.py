@@ -1,0 +1,61 @@
+"""The conversation: tools, calls and messages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeAlias
+
+Json: TypeAlias = Any
+"""None, bool, int, float, str, or lists and string-keyed dicts of those."""
+
+ToolErrorKind: TypeAlias = Literal["tool_not_found", "invalid_args", "execution_error"]
+
+DONE = "<DONE>"
+"""An agent ends the episode by ending a message with this."""
+
+CONSENT = "consent"
+"""The note on a user's message that agrees to what the agent proposed."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolSpec:
+    name: str
+    description: str
+    input_schema: Mapping[str, Json]
+    read_only: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Mapping[str, Json] = field(default_factory=dict)
+    problem: str | None = None
+    """Why the arguments could not be read. Such a call is answered but never run."""
+    raw: str | None = None
+    """The unreadable argument text, kept for people."""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolResult:
+    text: str
+    error: ToolErrorKind | None = None
+    may_have_written: bool = True
+    """False spares the episode a look at the backend to learn what this call changed."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """One entry of a transcript. Instructions belong to the task and are not messages."""
+
+    role: Literal["user", "assistant", "tool"]
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str | None = None
+    """On a tool message, the call that it answers. Ids are unique within a transcript."""
+    error: ToolErrorKind | None = None
+    reasoning: str = ""
+    notes: tuple[str, ...] = ()
+    """Remarks of the harness, such as `consent` or `fault:outage`. No agent sees them."""
+    native: Json = field(default=None, compare=False, repr=False)
+    """Provider state that must go back unchanged on later turns. Dropped from the attempt."""

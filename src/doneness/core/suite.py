@@ -1,0 +1,60 @@
+"""A named set of tasks."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from types import TracebackType
+from typing import Self
+
+from doneness.core.errors import InputError
+from doneness.core.messages import Json
+from doneness.core.task import Task, TaskInfo
+
+
+class Suite(ABC):
+    """Listing is cheap; a task and its world are prepared only when asked for."""
+
+    name: str
+    restriction: str | None = None
+    """A limit that the makers put on the use of the tasks. Such a suite is never trained on."""
+
+    @abstractmethod
+    def infos(self) -> Sequence[TaskInfo]:
+        """Every task, in a fixed order."""
+
+    @abstractmethod
+    async def task(self, task_id: str) -> Task:
+        """The task, validated and ready to play, or `InputError`. Repeated calls are cheap."""
+
+    def provenance(self) -> Mapping[str, Json]:
+        """Whatever can move a score besides the tasks. A run stores it and resumes only on it."""
+        return {}
+
+    async def close(self) -> None:  # noqa: B027
+        """Stop whatever the suite's worlds started."""
+
+    def select(self, globs: Sequence[str] = ()) -> Sequence[TaskInfo]:
+        """The tasks whose id is or fits any of the globs; all of them when there is none."""
+        infos = self.infos()
+        chosen: set[str] = set()
+        for glob in globs:
+            found = {i.id for i in infos if i.id == glob or fnmatchcase(i.id, glob)}
+            if not found:
+                ids = [info.id for info in infos]
+                near = [i for i in ids if glob in i][:3] or get_close_matches(glob, ids)
+                hint = f"; did you mean {', '.join(near)}?" if near else ""
+                raise InputError(f"no task matches {glob!r}{hint}", self.name)
+            chosen |= found
+        return [info for info in infos if info.id in chosen] if globs else infos
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        await self.close()
