@@ -1,0 +1,1 @@
+"""Backends with their tools."""

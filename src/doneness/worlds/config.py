@@ -1,0 +1,191 @@
+"""The `world:` section of a suite file. Paths are relative to the suite's folder."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from doneness.core.records import ColumnType
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _spelled(value: Any) -> Any:
+    """A port or a flag is written without quotes, but a process takes only text."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _words(value: Any) -> Any:
+    if isinstance(value, str):
+        raise ValueError('write the command as a list, such as ["{python}", server.py]')
+    return value
+
+
+Text = Annotated[str, BeforeValidator(_spelled, json_schema_input_type=str | float | bool)]
+Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class DatabaseConfig(_Section):
+    """The database of which each attempt gets its own copy."""
+
+    sqlite: str | None = Field(
+        None, description="A SQLite database file, or a .sql script that makes one. Never written."
+    )
+    postgres: str | None = Field(
+        None,
+        repr=False,
+        description="URL of a PostgreSQL server whose role may create databases, usually "
+        "${A_VARIABLE}. The database in the URL is connected to and never written.",
+    )
+    template: str | None = Field(
+        None, description="An existing PostgreSQL database to copy. Never written."
+    )
+    seed: Names = Field(
+        [],
+        description="SQL scripts, and CSV files named after their tables, applied in this order.",
+    )
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.sqlite is None) == (self.postgres is None):
+            raise ValueError("give either sqlite or postgres")
+        if self.sqlite is not None and self.template is not None:
+            raise ValueError("template goes with postgres; sqlite names its own file")
+        if self.postgres is not None and self.template is None and not self.seed:
+            raise ValueError("postgres needs a seed script or a template database to start from")
+        return self
+
+
+class ServerConfig(_Section):
+    """An MCP server.
+
+    Its texts may hold ${VARIABLE}, ${VARIABLE:-default} and the placeholders {python}, {folder},
+    {scratch}, {database}, {database_name}, {port}, {now}, {smtp_port} and {webhook_url}.
+    """
+
+    command: Annotated[list[Text], BeforeValidator(_words)] = Field(
+        [], description="Program and arguments. Started for each attempt, in the suite's folder."
+    )
+    env: dict[str, Text] = Field(
+        {}, repr=False, description="Environment variables that the server gets."
+    )
+    url: str | None = Field(
+        None,
+        repr=False,
+        description="Use streamable HTTP instead of stdio, as in http://127.0.0.1:{port}/mcp. "
+        "Without a command the server is already running, and the world needs a backend.",
+    )
+    headers: dict[str, Text] = Field(
+        {}, repr=False, description="HTTP headers sent with every request."
+    )
+    prefix: str = Field("", description="Put before each tool's name, to tell servers apart.")
+    preload: bool = Field(
+        False,
+        description="Import a Python server's libraries once and fork it for each attempt. "
+        "The command must be Python followed by a script, or by -m and a module.",
+    )
+    start_seconds: float = Field(60, gt=0, description="How long the server may take to start.")
+
+    @model_validator(mode="after")
+    def _reachable(self) -> Self:
+        if not self.command and self.url is None:
+            raise ValueError("a server needs a command, a url, or both")
+        if self.headers and self.url is None:
+            raise ValueError("headers need a url")
+        if not self.command and (self.env or self.preload):
+            raise ValueError("env and preload need a command")
+        if self.command and self.url is not None and "{port}" not in self.url:
+            raise ValueError("each attempt starts its own server, so the url needs {port}")
+        return self
+
+
+class BackendConfig(_Section):
+    """A backend that is no database. Functions are named as file.py:function."""
+
+    reset: str = Field(
+        description="reset(given) puts the backend in its starting state, with the task's rows. "
+        "What it returns is the attempt's handle."
+    )
+    snapshot: str = Field(
+        description="snapshot(handle) or snapshot() returns every record, as {table: [row, ...]}."
+    )
+    close: str | None = Field(None, description="close(handle) frees what reset made.")
+    isolated: bool = Field(
+        False,
+        description="Each reset makes a private copy, so attempts may run at once. "
+        "Otherwise they run one at a time, across processes too.",
+    )
+
+
+class WorldConfig(_Section):
+    """The backend that the agent acts on, and the tools that it acts through."""
+
+    database: DatabaseConfig | None = Field(None, description="A SQLite or PostgreSQL database.")
+    backend: BackendConfig | None = Field(None, description="Instead of a database: your own.")
+    server: ServerConfig | None = Field(None, description="The MCP server that has the tools.")
+    servers: dict[str, ServerConfig] = Field({}, description="Several MCP servers, by name.")
+    tools: Names = Field(
+        [],
+        description="Python functions as tools: file.py for all its public functions, "
+        "or file.py:name for one function or a list of them.",
+    )
+    capture: Annotated[
+        list[Literal["mail", "webhooks"]],
+        BeforeValidator(
+            _listed,
+            json_schema_input_type=Literal["mail", "webhooks"] | list[Literal["mail", "webhooks"]],
+        ),
+    ] = Field(
+        [],
+        description="Record what is sent to 127.0.0.1:{smtp_port} or to {webhook_url} "
+        "as side effects, in the tables mail and webhooks.",
+    )
+    effects: Names = Field(
+        [], description="Tables whose rows are side effects that cannot be taken back."
+    )
+    ignore: Names = Field(
+        [], description="Tables, or columns as table.column, that are not compared. * is a glob."
+    )
+    types: dict[str, ColumnType] = Field(
+        {}, description="How a column's values compare, by table.column. * is a glob."
+    )
+    generated: Names = Field(
+        [], description="Columns, as table.column, whose values the server makes up, such as ids."
+    )
+    references: dict[str, str] = Field(
+        {},
+        description="table.column mapped to the table.column whose values it holds or quotes, "
+        "where no foreign key says so.",
+    )
+    keys: dict[str, Names] = Field(
+        {}, description="The columns that identify a row, for tables that declare no key."
+    )
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if self.database is not None and self.backend is not None:
+            raise ValueError("give database or backend, not both")
+        if self.database is None and self.backend is None and not self.capture:
+            raise ValueError("a world needs a database, a backend or capture to read from")
+        if self.server is not None and self.servers:
+            raise ValueError("give server or servers, not both")
+        if not self.all_servers and not self.tools:
+            raise ValueError("a world needs a server, servers or tools for the agent to call")
+        shared = [name for name, server in self.all_servers.items() if not server.command]
+        if shared and self.database is not None and len(shared) == len(self.all_servers):
+            raise ValueError(
+                "a server that is already running cannot use an attempt's copy of the database; "
+                "give it a command, or use backend instead of database"
+            )
+        return self
+
+    @property
+    def all_servers(self) -> dict[str, ServerConfig]:
+        return {"server": self.server} if self.server is not None else self.servers
