@@ -1,0 +1,92 @@
+"""Attempts and scenes in the form in which they are stored.
+
+Packing is most of the cost of storing, so it is done by whichever process played the attempt.
+"""
+
+import hashlib
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from doneness.core.attempt import Attempt
+from doneness.core.messages import Json, ToolSpec
+from doneness.core.records import Baseline, Row
+from doneness.store.codec import dump, dump_body, load_schema, squeeze
+from doneness.store.values import Result, Scene
+
+_ROWS_PER_PIECE = 256
+
+
+@dataclass(frozen=True, slots=True)
+class PackedAttempt:
+    result: Result
+    body: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class PackedScene:
+    task: str
+    digest: str
+    pieces: Mapping[str, bytes]
+    """By digest. Those that the same packer has already handed out are left out."""
+
+
+def pack_attempt(attempt: Attempt) -> PackedAttempt:
+    return PackedAttempt(Result.of(attempt), dump_body(attempt))
+
+
+class ScenePacker:
+    """Cuts scenes into pieces named by their content, so that tasks share what is equal."""
+
+    def __init__(self) -> None:
+        self._handed_out: set[str] = set()
+
+    def pack(self, task: str, scene: Scene) -> PackedScene:
+        pieces: dict[str, bytes] = {}
+
+        def piece(value: object) -> str:
+            text = dump(value)
+            digest = hashlib.sha256(text.encode()).hexdigest()[:32]
+            if digest not in self._handed_out and digest not in pieces:
+                pieces[digest] = squeeze(text)
+            return digest
+
+        contents = {
+            "instructions": piece(scene.instructions),
+            "tools": piece(scene.tools),
+            "schema": piece(scene.baseline.schema),
+            "records": {
+                table: piece([piece(stretch) for stretch in _stretches(rows)])
+                for table, rows in scene.baseline.records.items()
+            },
+        }
+        packed = PackedScene(task, piece(contents), pieces)
+        self._handed_out.update(pieces)
+        return packed
+
+
+def unpack_scene(digest: str, piece: Callable[[str], Json], *, records: bool) -> Scene:
+    contents = piece(digest)
+    tables = contents["records"] if records else {}
+    rows = {
+        table: [row for stretch in piece(stretches) for row in piece(stretch)]
+        for table, stretches in tables.items()
+    }
+    return Scene(
+        tuple(piece(contents["instructions"])),
+        tuple(ToolSpec(**tool) for tool in piece(contents["tools"])),
+        Baseline(load_schema(piece(contents["schema"])), rows),
+    )
+
+
+def _stretches(rows: Sequence[Row]) -> Iterator[list[Row]]:
+    """Cut where a row's own values say so: a row that one task adds then moves no later cut."""
+    stretch: list[Row] = []
+    for row in rows:
+        stretch.append(row)
+        leading = ascii(tuple(row.values())[:2]).encode()
+        if zlib.crc32(leading) % _ROWS_PER_PIECE == 0 and len(stretch) > 16:
+            yield stretch
+            stretch = []
+    if stretch:
+        yield stretch
