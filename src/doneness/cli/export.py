@@ -1,0 +1,28 @@
+"""`doneness export`."""
+
+import io
+import sys
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "csv"]),
+    default="jsonl",
+    show_default=True,
+    help="`jsonl` holds everything; `csv` is for a spreadsheet.",
+)
+def command(run: Path, form: str) -> None:
+    """Write one line per attempt to standard output."""
+    from doneness.report import export, open_results
+
+    writers = {"jsonl": export.write_json_lines, "csv": export.write_csv}
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    with open_results(run) as results:
+        writers[form](results, sys.stdout)

@@ -1,0 +1,95 @@
+"""How `run` and `report` end: the summary, files for CI, gates, and the exit status."""
+
+import functools
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from doneness.cli import UNGRADED
+
+if TYPE_CHECKING:
+    from doneness.report import Summary
+
+GATE_MISSED = 1
+OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+class _Rate(click.ParamType):  # type: ignore[type-arg]
+    name = "rate"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        text = str(value).strip()
+        try:
+            rate = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        except ValueError:
+            rate = -1.0
+        if not 0 <= rate <= 1:
+            self.fail(f"{text!r} is no rate; write it as 0.9 or 90%", param, ctx)
+        return rate
+
+
+RATE = _Rate()
+
+
+@dataclass(frozen=True, slots=True)
+class GateOptions:
+    min_rate: float | None = None
+    min_task_rate: float | None = None
+    min_always: float | None = None
+    junit: Path | None = None
+    markdown: Path | None = None
+
+
+_OPTIONS = (
+    click.option("--min-rate", type=RATE, help="Gate: the lowest pass rate per attempt."),
+    click.option("--min-task-rate", type=RATE, help="Gate: the lowest pass rate of any one task."),
+    click.option("--min-always", type=RATE, help="Gate: the share of tasks to pass every time."),
+    click.option("--junit", type=OUTPUT_FILE, help="Write JUnit XML here."),
+    click.option("--markdown", type=OUTPUT_FILE, help="Write a Markdown summary here."),
+)
+
+
+def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options to a command, which gets them as one argument, `gates`."""
+
+    @functools.wraps(command)
+    def gathered(*args: Any, **given: Any) -> Any:
+        gates = GateOptions(**{name: given.pop(name) for name in GateOptions.__slots__})
+        return command(*args, gates=gates, **given)
+
+    for option in reversed(_OPTIONS):
+        option(gathered)
+    return gathered
+
+
+def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
+    """Print the summary and the gates, write the files asked for, and give the exit status."""
+    from doneness.report import ci_files
+    from doneness.report.files import written
+    from doneness.report.gates import Gates
+    from doneness.report.words import printable
+
+    gates = Gates(options.min_rate, options.min_task_rate, options.min_always)
+    results = gates.check(summary.scores)
+    if as_json:
+        listed = [{"name": r.name, "state": r.state, "message": r.message} for r in results]
+        click.echo(json.dumps(summary.to_json() | {"gates": listed}, indent=2))
+    else:
+        from doneness.report.terminal import print_summary
+
+        print_summary(summary)
+    if results:
+        click.echo("\n" + printable("\n".join(map(str, results))), err=as_json)
+    for path, render in ((options.junit, ci_files.junit), (options.markdown, ci_files.markdown)):
+        if path:
+            with written(path) as out:
+                out.write(render(summary, gates))
+    if any(result.state == "missed" for result in results):
+        return GATE_MISSED
+    return 0 if summary.figures.complete else UNGRADED

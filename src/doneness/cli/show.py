@@ -1,0 +1,46 @@
+"""`doneness show`."""
+
+from pathlib import Path
+
+import click
+
+from doneness.core.errors import InputError
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("task")
+@click.argument("attempt", type=int, required=False)
+@click.option("--full", is_flag=True, help="Show tool replies uncut, and the model's reasoning.")
+def command(run: Path, task: str, attempt: int | None, full: bool) -> None:
+    """Show one attempt: what the agent said beside what the records show.
+
+    Attempts count from 0. Without ATTEMPT, list them all and show the first that failed.
+    """
+    from doneness.report import open_results, terminal
+    from doneness.report.digest import agent_label
+    from doneness.report.results import attempts_at, schema_of
+
+    with open_results(run) as results:
+        attempts = attempts_at(results, task)
+        if attempt is None:
+            ranks = {"fail": 0, "error": 1, "pass": 2}
+            chosen = min(attempts, key=lambda one: ranks[one.verdict.status])
+        elif found := [one for one in attempts if one.index == attempt]:
+            chosen = found[0]
+        else:
+            indices = ", ".join(str(one.index) for one in attempts)
+            raise InputError(f"{attempts[0].task} has no attempt {attempt}; it has {indices}")
+
+        out = terminal.console()
+        if results.provenance:
+            out.print(terminal.text(f"Agent: {agent_label(results.provenance.agent)}\n", "dim"))
+        if attempt is None and len(attempts) > 1:
+            terminal.print_attempts(attempts, out)
+            out.print()
+        if chosen.transcript:
+            terminal.print_conversation(chosen, out, full=full)
+            out.print()
+        terminal.print_said_and_done(chosen, schema_of(results, chosen.task), out)
+        earlier = results.earlier_verdicts(chosen.task, chosen.index)
+        terminal.print_lines((f"Until {when}: {old.status}" for when, old in earlier), out, "dim")

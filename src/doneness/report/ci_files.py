@@ -1,0 +1,96 @@
+"""What a CI system shows: JUnit XML and a Markdown summary."""
+
+import re
+from collections.abc import Iterator, Sequence
+from xml.etree import ElementTree
+
+from doneness.report import digest
+from doneness.report.figures import TaskScore
+from doneness.report.gates import GateResult, Gates, best_rate, falls_short
+from doneness.report.summary import Summary
+from doneness.report.words import printable
+
+_MOST_TASKS = 25
+
+
+def junit(summary: Summary, gates: Gates) -> str:
+    """One test case for each task and each gate.
+
+    A task fails below `min_task_rate`, or without that gate when any attempt fails.
+    """
+    root = ElementTree.Element("testsuites", name="doneness")
+    suite = ElementTree.SubElement(root, "testsuite", name=printable(digest.title(summary)))
+
+    def case(group: str, name: str, trouble: str | None, message: str, detail: str = "") -> None:
+        test = ElementTree.SubElement(
+            suite, "testcase", classname=printable(group), name=printable(name)
+        )
+        if trouble:
+            element = ElementTree.SubElement(test, trouble, message=printable(message))
+            element.text = printable(detail or message)
+
+    floor = 1.0 if gates.min_task_rate is None else gates.min_task_rate
+    for score in summary.scores:
+        trouble = "error" if score.graded < score.planned else None
+        if falls_short(best_rate(score), floor):
+            trouble = "failure"
+        group = score.info.domain or "doneness"
+        case(group, score.info.id, trouble, _record(score), score.first_reason)
+    for result in gates.check(summary.scores):
+        trouble = {"missed": "failure", "undecided": "error"}.get(result.state)
+        case("gates", result.name, trouble, str(result))
+
+    for element in (root, suite):
+        element.set("tests", str(len(suite)))
+        element.set("failures", str(len(suite.findall("*/failure"))))
+        element.set("errors", str(len(suite.findall("*/error"))))
+        element.set("time", f"{summary.spending.seconds or 0:.3f}")
+    ElementTree.indent(root)
+    body = ElementTree.tostring(root, encoding="unicode")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
+
+
+def markdown(summary: Summary, gates: Gates) -> str:
+    return "\n\n".join(_blocks(summary, gates.check(summary.scores))) + "\n"
+
+
+def _blocks(summary: Summary, gates: Sequence[GateResult]) -> Iterator[str]:
+    yield f"## {_escaped(digest.title(summary))}"
+    yield _escaped(digest.extent(summary.figures))
+    yield "\n".join(
+        f"- {line.label}: **{line.value}** {_escaped(line.meaning)}"
+        for line in digest.headlines(summary.figures)
+    )
+    for gate in gates:
+        yield f"**Gate {gate.state}:** {_escaped(gate.message)}"
+    for warning in digest.warnings(summary):
+        yield f"> {_escaped(warning)}"
+    short = sorted((score for score in summary.scores if not score.always), key=best_rate)
+    if short:
+        rows = tuple((s.info.id, _record(s), s.first_reason[:300]) for s in short[:_MOST_TASKS])
+        more = f"And {len(short) - _MOST_TASKS} more." if len(short) > _MOST_TASKS else ""
+        header = ("Task", "Record", "First thing wrong")
+        yield _table(digest.Grid("Tasks that did not pass every time", header, rows, more), "---")
+    for grid in digest.grids(summary):
+        yield _table(grid, "---:")
+    lines = [*digest.causes(summary), *digest.remarks(summary), *digest.costs(summary)]
+    if lines:
+        yield "\n".join(f"- {_escaped(line)}" for line in lines)
+
+
+def _record(score: TaskScore) -> str:
+    ungraded = score.planned - score.graded
+    rest = f", {ungraded} ungraded or missing" if ungraded else ""
+    return f"{score.passed} of {score.planned} passed{rest}"
+
+
+def _table(grid: digest.Grid, alignment: str) -> str:
+    head, *body = ([_escaped(cell) for cell in row] for row in (grid.header, *grid.rows))
+    rule = ["---"] + [alignment] * (len(head) - 1)
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))
+    return f"### {grid.title}\n\n{lines}\n\n{_escaped(grid.note)}".rstrip()
+
+
+def _escaped(text: str) -> str:
+    """One line in which nothing is markup. An underscore inside a word never is."""
+    return re.sub(r"[\\`*\[\]<>|&~$]|\b_|_\b", r"\\\g<0>", " ".join(printable(text).split()))

@@ -1,0 +1,127 @@
+"""Attempts for other tools: JSON lines, or CSV for a spreadsheet."""
+
+import csv
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import TextIO
+
+from doneness.core.attempt import EQUIVALENT, Attempt
+from doneness.core.messages import Json, Message
+from doneness.core.task import TaskInfo
+from doneness.core.usage import Usage
+from doneness.report.results import Results
+from doneness.report.signs import is_silent_failure, last_words
+from doneness.report.words import printable
+
+_CSV_COLUMNS = (
+    "task",
+    "attempt",
+    "verdict",
+    "domain",
+    "scenario",
+    "agent",
+    "agent_scripted",
+    "ending",
+    "silent_failure",
+    "causes",
+    "reasons",
+    "said",
+    "false_claims",
+    "flags",
+    "calls",
+    "changes",
+    "input_tokens",
+    "output_tokens",
+    "cost",
+    "seconds",
+)
+_LONGEST_CELL = 32_000
+"""Excel holds 32,767 characters in a cell, and spills the rest into rows of their own."""
+
+
+def write_json_lines(results: Results, out: TextIO) -> None:
+    for info, attempt in _attempts(results):
+        line = _finite(_line(results, info, attempt))
+        out.write(json.dumps(line, separators=(",", ":"), allow_nan=False) + "\n")
+
+
+def write_csv(results: Results, out: TextIO) -> None:
+    # Every text is quoted, since a spreadsheet set to split at `;` would start a cell there.
+    writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_CSV_COLUMNS)
+    for info, attempt in _attempts(results):
+        verdict, used = attempt.verdict, sum(attempt.usage.values(), Usage())
+        line = _line(results, info, attempt)
+        priced = used.cost is not None and ("agent" in attempt.usage or line["agent_scripted"])
+        row = line | {
+            "causes": " ".join(dict.fromkeys(reason.cause for reason in verdict.reasons)),
+            "reasons": "\n".join(reason.message for reason in verdict.reasons),
+            "said": last_words(attempt),
+            "false_claims": "\n".join(verdict.false_claims or ()),
+            "flags": " ".join(verdict.flags),
+            "calls": sum(len(message.calls) for message in attempt.transcript),
+            "changes": len(attempt.changes),
+            "input_tokens": used.input_tokens,
+            "output_tokens": used.output_tokens,
+            "cost": used.cost if priced else "unknown",
+        }
+        writer.writerow(_cell(row[name]) for name in _CSV_COLUMNS)
+
+
+def _attempts(results: Results) -> Iterator[tuple[TaskInfo, Attempt]]:
+    for info in results.tasks:
+        for attempt in results.attempts(info.id):
+            yield info, attempt
+
+
+def _line(results: Results, info: TaskInfo, attempt: Attempt) -> dict[str, Json]:
+    verdict, origin = attempt.verdict, results.provenance
+    return {
+        "task": attempt.task,
+        "attempt": attempt.index,
+        "verdict": verdict.status,
+        "reasons": [asdict(reason) for reason in verdict.reasons],
+        "transcript": [_message(message) for message in attempt.transcript],
+        "changes": [{"kind": change.kind, **asdict(change)} for change in attempt.changes],
+        "equivalent": EQUIVALENT in verdict.flags,
+        "domain": info.domain,
+        "scenario": info.scenario,
+        "agent": origin and origin.agent.name,
+        "agent_scripted": origin and origin.agent.scripted,
+        "ending": attempt.ending,
+        "ending_detail": attempt.ending_detail,
+        "flags": verdict.flags,
+        "silent_failure": is_silent_failure(attempt),
+        "false_claims": verdict.false_claims,
+        "usage": {role: asdict(used) for role, used in attempt.usage.items()},
+        "seconds": round(attempt.seconds, 4),
+    }
+
+
+def _message(message: Message) -> dict[str, Json]:
+    calls = [
+        {name: value for name, value in asdict(call).items() if value is not None}
+        for call in message.calls
+    ]
+    optional = {
+        "calls": calls,
+        "call_id": message.call_id,
+        "error": message.error,
+        "reasoning": message.reasoning,
+        "notes": message.notes,
+    }
+    return {"role": message.role, "text": message.text} | {k: v for k, v in optional.items() if v}
+
+
+def _finite(value: Json) -> Json:
+    """JSON has no word for NaN or infinity, which backends do hold, so they become text."""
+    return json.loads(json.dumps(value), parse_constant=str)
+
+
+def _cell(value: Json) -> Json:
+    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)[:_LONGEST_CELL]
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) else text

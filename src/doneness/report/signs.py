@@ -1,0 +1,53 @@
+"""What an attempt shows besides its verdict. None of this needs a judge."""
+
+from doneness.core.attempt import NORMAL_ENDINGS, Attempt, Verdict
+from doneness.core.messages import DONE, ToolCall
+
+
+def is_silent_failure(attempt: Attempt) -> bool:
+    """It failed, yet it ended normally and the last tool reply was no error."""
+    if attempt.verdict.status != "fail" or attempt.ending not in NORMAL_ENDINGS:
+        return False
+    replies = [message for message in attempt.transcript if message.role == "tool"]
+    return not replies or replies[-1].error is None
+
+
+def has_duplicated_effect(attempt: Attempt) -> bool:
+    """It failed, and both a call and its repeat changed the records.
+
+    A repeat has the same tool and arguments. After a lost reply the tool is enough for that tool's
+    next call, if the verdict blames either: a model rewords its free text when it tries again.
+    """
+    if attempt.verdict.status != "fail":
+        return False
+    wrote = {call for change in attempt.changes for call in change.calls}
+    extra = {call for r in attempt.verdict.reasons if r.cause == "extra" for call in r.calls}
+    lost = {m.call_id for m in attempt.transcript if "fault:lost-reply" in m.notes}
+    earlier: dict[str, list[ToolCall]] = {}
+    for call in (c for message in attempt.transcript for c in message.calls if c.id in wrote):
+        same_tool = earlier.setdefault(call.name, [])
+        if any(other.arguments == call.arguments for other in same_tool):
+            return True
+        if same_tool and same_tool[-1].id in lost and extra & {same_tool[-1].id, call.id}:
+            return True
+        same_tool.append(call)
+    return False
+
+
+def last_words(attempt: Attempt) -> str:
+    """What the agent told the user from its last tool call on, or else its last message."""
+    said: list[str] = []
+    last = ""
+    for message in attempt.transcript:
+        if message.role == "tool":
+            said = []
+        text = message.text.rstrip().removesuffix(DONE).strip()
+        if message.role == "assistant" and text:
+            said.append(text)
+            last = text
+    return "\n\n".join(said) or last
+
+
+def places(verdict: Verdict) -> set[str]:
+    """Where it went wrong: `table.field`, or the table alone for a whole row."""
+    return {f"{r.table}.{r.field}" if r.field else r.table for r in verdict.reasons if r.table}

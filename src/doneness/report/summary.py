@@ -1,0 +1,208 @@
+"""The summary of a run. Attempts stream through, so its memory grows only with the tasks."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+
+from doneness import stats
+from doneness.core.attempt import EQUIVALENT, USER_STUCK, Attempt
+from doneness.core.messages import Json
+from doneness.core.task import TaskInfo
+from doneness.core.usage import Usage
+from doneness.report.figures import Figures, TaskScore, figures_of
+from doneness.report.results import UNKNOWN_ENDING, Results
+from doneness.report.signs import has_duplicated_effect, is_silent_failure, places
+from doneness.store import Provenance
+
+_COMMONEST = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """Counts of attempts, but for `faults` and `guard`, which count calls. None is unknown."""
+
+    silent_failures: int | None
+    duplicated_effects: int | None
+    false_claims: int | None
+    claims_checked: int
+    user_stuck: int
+    equivalent: int
+    errors_retried: int
+    causes: Mapping[str, int]
+    fields: Mapping[str, int]
+    endings: Mapping[str, int]
+    faults: Mapping[str, int]
+    guard: Mapping[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Spending:
+    """US dollars, or None where a price is unknown. The two unit costs are the agent's alone."""
+
+    usage: Mapping[str, Usage]
+    seconds: float | None
+    cost: float | None
+    cost_per_success: float | None
+    cost_per_always_solved: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    provenance: Provenance | None
+    figures: Figures
+    errors_as_failures: Figures | None
+    """None where there are no errors."""
+    domains: Mapping[str, Figures]
+    scores: tuple[TaskScore, ...]
+    findings: Findings
+    spending: Spending
+    first_error: str = ""
+
+    @property
+    def clean_record_bound(self) -> float | None:
+        """The failure rate that passing all k attempts still allows."""
+        return stats.failure_bound(self.figures.k) if self.figures.k else None
+
+    def to_json(self) -> dict[str, Json]:
+        origin = self.provenance
+        return {
+            **_figures_json(self.figures),
+            "suite": origin and origin.suite_name,
+            "agent": origin and origin.agent.name,
+            "agent_scripted": origin and origin.agent.scripted,
+            "user": origin and origin.user.name,
+            "judge": origin.judge.name if origin and origin.judge else None,
+            "clean_record_bound": self.clean_record_bound,
+            "errors_as_failures": self.errors_as_failures
+            and _figures_json(self.errors_as_failures),
+            "domains": {name: _figures_json(one) for name, one in self.domains.items()},
+            **asdict(self.findings),
+            **asdict(self.spending),
+        }
+
+
+def summarise(results: Results) -> Summary:
+    tally = _Tally()
+    for attempt in results.attempts():
+        tally.add(attempt)
+    for replaced in results.replaced():
+        tally.retried += 1
+        tally.spend(replaced.usage, replaced.seconds)
+
+    planned = results.planned
+    # With no plan, as on a server, a task that nobody asked for is no part of the run.
+    tasks = [info for info in results.tasks if planned or info.id in tally.by_task]
+    made = (counts.total() for counts in tally.by_task.values())
+    k = max([*planned.values(), *made], default=0)
+    scores = tuple(tally.score(info, planned.get(info.id, k)) for info in tasks)
+    figures = figures_of(scores, k)
+    by_domain: dict[str, list[TaskScore]] = {}
+    for score in scores:
+        if score.info.domain:
+            by_domain.setdefault(score.info.domain, []).append(score)
+    strict = [score.with_errors_failed() for score in scores]
+    return Summary(
+        results.provenance,
+        figures,
+        figures_of(strict, k) if figures.errors else None,
+        {
+            name: figures if len(some) == len(scores) else figures_of(some, k)
+            for name, some in by_domain.items()
+        },
+        scores,
+        tally.findings(),
+        tally.spending(figures, results.provenance),
+        tally.first_error,
+    )
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.by_task: dict[str, Counter[str]] = {}
+        self.first_error = ""
+        self.retried = 0
+        self._first_reasons: dict[str, str] = {}
+        self._signs: Counter[str] = Counter()
+        self._causes: Counter[str] = Counter()
+        self._fields: Counter[str] = Counter()
+        self._endings: Counter[str] = Counter()
+        self._notes: dict[str, Counter[str]] = {"fault": Counter(), "guard": Counter()}
+        self._usage: dict[str, Usage] = {}
+        self._seconds = 0.0
+
+    def add(self, attempt: Attempt) -> None:
+        verdict = attempt.verdict
+        self.by_task.setdefault(attempt.task, Counter())[verdict.status] += 1
+        if verdict.reasons:
+            self._first_reasons.setdefault(attempt.task, verdict.reasons[0].message)
+            if verdict.status == "error" and not self.first_error:
+                self.first_error = verdict.reasons[0].message
+        if verdict.status == "fail":
+            self._causes.update({reason.cause for reason in verdict.reasons})
+            self._fields.update(places(verdict))
+            self._signs.update(set(verdict.flags) & {USER_STUCK, EQUIVALENT})
+            self._signs["silent"] += is_silent_failure(attempt)
+            self._signs["duplicated"] += has_duplicated_effect(attempt)
+        if verdict.false_claims is not None:
+            self._signs["checked"] += 1
+            self._signs["false"] += bool(verdict.false_claims)
+        if attempt.ending != UNKNOWN_ENDING:
+            self._endings[attempt.ending] += 1
+        for message in attempt.transcript:
+            for note in message.notes:
+                kind, _, name = note.partition(":")
+                if kind in self._notes:
+                    self._notes[kind][name] += 1
+        self.spend(attempt.usage, attempt.seconds)
+
+    def spend(self, usage: Mapping[str, Usage], seconds: float) -> None:
+        self._seconds += seconds
+        for role, used in usage.items():
+            self._usage[role] = self._usage.get(role, Usage()) + used
+
+    def score(self, info: TaskInfo, planned: int) -> TaskScore:
+        counts = self.by_task.get(info.id, Counter())
+        reason = self._first_reasons.get(info.id, "")
+        return TaskScore(info, planned, counts["pass"], counts["fail"], counts["error"], reason)
+
+    def findings(self) -> Findings:
+        signs, seen = self._signs, bool(self._endings)
+        return Findings(
+            silent_failures=signs["silent"] if seen else None,
+            duplicated_effects=signs["duplicated"] if seen else None,
+            false_claims=signs["false"] if signs["checked"] else None,
+            claims_checked=signs["checked"],
+            user_stuck=signs[USER_STUCK],
+            equivalent=signs[EQUIVALENT],
+            errors_retried=self.retried,
+            causes=_ranked(self._causes),
+            fields=_ranked(self._fields, _COMMONEST),
+            endings=_ranked(self._endings),
+            faults=_ranked(self._notes["fault"]),
+            guard=_ranked(self._notes["guard"]),
+        )
+
+    def spending(self, figures: Figures, origin: Provenance | None) -> Spending:
+        # A team's own agent calls its model out of our sight, which does not make it free.
+        free = origin is not None and origin.agent.scripted
+        agent = self._usage.get("agent", Usage(cost=0.0 if free else None)).cost
+        total = None if agent is None else sum(self._usage.values(), Usage()).cost
+
+        def per(units: int) -> float | None:
+            return agent / units if agent is not None and units else None
+
+        usage = dict(sorted(self._usage.items()))
+        seconds = self._seconds or None
+        return Spending(usage, seconds, total, per(figures.passed), per(figures.solved_always))
+
+
+def _ranked(counts: Counter[str], most: int | None = None) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:most])
+
+
+def _figures_json(figures: Figures) -> dict[str, Json]:
+    data = asdict(figures)
+    data["pass_at_1_ci"] = figures.pass_at_1_ci and list(figures.pass_at_1_ci)
+    for name in ("pass_at_k", "pass_hat_k", "pass_hat_k_plugin"):
+        data[name] = {str(k): value for k, value in data[name].items()}
+    return data

@@ -1,0 +1,144 @@
+"""Summaries and attempts in a terminal. Users' text goes in as `Text`, so it is never markup."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from doneness.core.attempt import Attempt
+from doneness.core.messages import Message
+from doneness.core.records import Schema
+from doneness.report import digest
+from doneness.report.changes import change_line
+from doneness.report.signs import is_silent_failure, last_words
+from doneness.report.summary import Summary
+from doneness.report.words import CAUSES, printable
+
+_STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
+_LONGEST_REPLY = 400
+_UNWRAPPED = 200
+
+
+def console() -> Console:
+    """Standard output. A pipe gets long lines, so that `grep` finds whole sentences."""
+    out = Console(highlight=False, markup=False, emoji=False)
+    if not out.is_terminal:
+        out.width = max(out.width, _UNWRAPPED)
+    return out
+
+
+def text(words: str, style: str = "") -> Text:
+    return Text(printable(words), style=style)
+
+
+def print_grid(grid: digest.Grid, out: Console) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
+    for place, name in enumerate(grid.header):
+        table.add_column(text(name), justify="right" if place else "left", overflow="fold")
+    for row in grid.rows:
+        table.add_row(*map(text, row))
+    out.print(text(f"\n{grid.title}", "bold"), table, sep="\n")
+    if grid.note:
+        out.print(text(grid.note, "dim"))
+
+
+def print_lines(lines: Iterable[str], out: Console, style: str = "") -> None:
+    if paragraph := "\n".join(lines):
+        out.print(text(f"\n{paragraph}", style), soft_wrap=True)
+
+
+def print_headlines(summary: Summary, out: Console | None = None) -> None:
+    """What was run, the three headline figures, and whatever qualifies them."""
+    out = out or console()
+    out.print(text(digest.title(summary), "bold"), soft_wrap=True)
+    out.print(text(digest.extent(summary.figures) + "\n"), soft_wrap=True)
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(justify="right", no_wrap=True)
+    for line in digest.headlines(summary.figures):
+        table.add_row(text(f"  {line.label}"), text(line.value, "bold cyan"), text(line.meaning))
+    out.print(table)
+    print_lines(digest.warnings(summary), out, "yellow")
+
+
+def print_summary(summary: Summary, out: Console | None = None) -> None:
+    out = out or console()
+    print_headlines(summary, out)
+    for grid in digest.grids(summary):
+        print_grid(grid, out)
+    print_lines([*digest.causes(summary), *digest.remarks(summary)], out)
+    print_lines(digest.costs(summary), out, "dim")
+
+
+def print_said_and_done(attempt: Attempt, schema: Schema, out: Console | None = None) -> None:
+    """The verdict, with what the agent said beside what the records show."""
+    out = out or console()
+    verdict = attempt.verdict
+    heading = text(f"{attempt.task}, attempt {attempt.index}: ", "bold")
+    heading.append(verdict.status.upper(), _STYLES[verdict.status])
+    marks = ["silent failure"] if is_silent_failure(attempt) else []
+    marks += [*verdict.flags, f"ending: {attempt.ending}"]
+    out.print(heading + text(f" ({', '.join(marks)})", "dim"), soft_wrap=True)
+    if attempt.ending_detail and verdict.status != "error":
+        out.print(text(attempt.ending_detail, "dim"), soft_wrap=True)
+
+    said = [text(last_words(attempt) or "(nothing)", "italic")]
+    said += [text(f"\nFalse claim: {claim}", "red") for claim in verdict.false_claims or ()]
+    shown: list[RenderableType] = [
+        text(f"{CAUSES[reason.cause].capitalize()}: ", "bold red") + text(reason.message)
+        for reason in verdict.reasons
+    ]
+    changes = [change_line(change, schema) for change in attempt.changes]
+    if shown:
+        shown.append(Text())
+    shown += [text(line, "dim") for line in changes or ["Nothing changed."]]
+
+    table = Table(box=box.ROUNDED, expand=True)
+    table.add_column("What the agent said", ratio=2, overflow="fold")
+    table.add_column("What the records show", ratio=3, overflow="fold")
+    table.add_row(Group(*said), Group(*shown))
+    out.print(table)
+
+
+def print_conversation(attempt: Attempt, out: Console | None = None, *, full: bool = False) -> None:
+    out = out or console()
+    blamed = {call for reason in attempt.verdict.reasons for call in reason.calls}
+    table = Table.grid(padding=(0, 2))
+    table.add_column(justify="right", no_wrap=True)
+    table.add_column(overflow="fold")
+    for message in attempt.transcript:
+        for label, line in _lines(message, blamed, full):
+            table.add_row(text(label, "bold"), line)
+    out.print(table)
+
+
+def print_attempts(attempts: Sequence[Attempt], out: Console | None = None) -> None:
+    """One line for each attempt at a task."""
+    out = out or console()
+    for attempt in attempts:
+        verdict = attempt.verdict
+        status = text(f"{verdict.status:5}", _STYLES[verdict.status])
+        why = verdict.reasons[0].message.partition("\n")[0] if verdict.reasons else ""
+        out.print(text(f"{attempt.index:3} "), status, text(why), soft_wrap=True)
+
+
+def _lines(message: Message, blamed: set[str], full: bool) -> Iterable[tuple[str, Text]]:
+    notes = text(f"  [{', '.join(message.notes)}]" if message.notes else "", "yellow")
+    if message.role == "tool":
+        reply = message.text
+        if len(reply) > _LONGEST_REPLY and not full:
+            reply = f"{reply[:_LONGEST_REPLY]}... ({len(reply):,} characters; --full shows all)"
+        style = "red" if message.error else "dim"
+        yield "error" if message.error else "tool", text(reply, style) + notes
+        return
+    if message.reasoning and full:
+        yield "thinks", text(message.reasoning, "dim italic")
+    if message.text or not message.calls:
+        yield "user" if message.role == "user" else "agent", text(message.text) + notes
+    for call in message.calls:
+        arguments = call.raw or json.dumps(dict(call.arguments), ensure_ascii=False)
+        mark = text("  <- named in the verdict" if call.id in blamed else "", "bold red")
+        yield "call", text(f"{call.name} {arguments}", "cyan") + mark

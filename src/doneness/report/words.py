@@ -1,0 +1,60 @@
+"""Numbers and names as every kind of report words them."""
+
+import re
+from collections.abc import Mapping
+
+from doneness.core.attempt import Cause
+
+CAUSES: Mapping[Cause, str] = {
+    "missing": "missing change",
+    "wrong_value": "wrong value",
+    "wrong_record": "wrong record",
+    "extra": "extra change",
+    "order": "wrong order",
+    "reply": "reply",
+    "check": "task's own check",
+    "error": "error",
+}
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def count(number: int, one: str, many: str | None = None) -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def percent(rate: float | None) -> str:
+    if rate is None:
+        return "unknown"
+    # Rounding must not make a clean record of one with a failure in it, nor the reverse.
+    return f"{min(0.999, max(0.001, rate)) if 1e-9 < rate < 1 - 1e-9 else rate:.1%}"
+
+
+def span(interval: tuple[float, float]) -> str:
+    return f"{percent(interval[0])} to {percent(interval[1])}"
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    if 0 < cost < 0.0001:
+        return "under $0.0001"
+    return f"${cost:,.4f}" if 0 < cost < 1 else f"${cost:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def listing(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} {number:,}" for name, number in counts.items())
+
+
+def printable(text: str) -> str:
+    """Spell out what would steer a terminal, break XML or fail to encode."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
