@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from doneness.core.messages import Json, Message
-from doneness.core.records import Change
+from doneness.core.messages import Json, Message, ToolSpec
+from doneness.core.records import Baseline, Change
 from doneness.core.usage import Usage
 
 Status: TypeAlias = Literal["pass", "fail", "error"]
@@ -62,3 +62,12 @@ class Attempt:
     usage: Mapping[str, Usage] = field(default_factory=dict)
     """By role: `agent`, `user`, `judge`."""
     seconds: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """How every attempt at one task starts."""
+
+    instructions: tuple[str, ...]
+    tools: tuple[ToolSpec, ...]
+    baseline: Baseline

@@ -8,11 +8,11 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from doneness.core.attempt import Attempt
+from doneness.core.attempt import Attempt, Scene
 from doneness.core.messages import Json, ToolSpec
 from doneness.core.records import Baseline, Row
 from doneness.store.codec import dump, dump_body, load_schema, squeeze
-from doneness.store.values import Result, Scene
+from doneness.store.values import Result
 
 _ROWS_PER_PIECE = 256
 

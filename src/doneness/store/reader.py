@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from doneness.core.attempt import Attempt, Verdict
+from doneness.core.attempt import Attempt, Scene, Verdict
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.task import TaskInfo
@@ -16,7 +16,7 @@ from doneness.store import codec
 from doneness.store.database import FILE_NAME, RESULT_COLUMNS, connect, holds_a_run, locate
 from doneness.store.packing import unpack_scene
 from doneness.store.provenance import Provenance
-from doneness.store.values import Result, Scene
+from doneness.store.values import Result
 
 _WHOLE = f"SELECT {RESULT_COLUMNS}, data FROM attempts JOIN bodies ON body = bodies.id"
 

@@ -4,18 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from doneness.core.attempt import Attempt, Status, Verdict
-from doneness.core.messages import ToolSpec
-from doneness.core.records import Baseline
 from doneness.core.usage import Usage
-
-
-@dataclass(frozen=True, slots=True)
-class Scene:
-    """How every attempt at one task starts."""
-
-    instructions: tuple[str, ...]
-    tools: tuple[ToolSpec, ...]
-    baseline: Baseline
 
 
 @dataclass(frozen=True, slots=True)

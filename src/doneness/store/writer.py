@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from doneness.core.attempt import Attempt, Verdict
+from doneness.core.attempt import Attempt, Scene, Verdict
 from doneness.core.errors import FatalError, InputError
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
@@ -24,7 +24,6 @@ from doneness.store.lock import only_writer
 from doneness.store.packing import PackedAttempt, PackedScene, ScenePacker, pack_attempt
 from doneness.store.provenance import Provenance, differences, now, task_differences
 from doneness.store.reader import RunReader, readable
-from doneness.store.values import Scene
 
 
 class RunWriter(RunReader):

@@ -1,0 +1,34 @@
+"""Something that stands between the agent and a sandbox."""
+
+from collections.abc import Mapping, Sequence
+
+from doneness.core.messages import Json, ToolResult, ToolSpec
+from doneness.core.protocols import Sandbox
+from doneness.core.records import Baseline, Change
+
+
+class Layer:
+    """A sandbox that passes everything on to another. Subclasses change what they need to."""
+
+    def __init__(self, inner: Sandbox) -> None:
+        self.inner = inner
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return self.inner.tools
+
+    @property
+    def baseline(self) -> Baseline:
+        return self.inner.baseline
+
+    async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
+        return await self.inner.call(name, arguments)
+
+    async def changes(self) -> Sequence[Change]:
+        return await self.inner.changes()
+
+    async def readings(self) -> Json:
+        return await self.inner.readings()
+
+    async def close(self) -> None:
+        await self.inner.close()

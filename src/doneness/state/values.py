@@ -1,0 +1,91 @@
+"""When two values are the same, by the type of their column."""
+
+import json
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from datetime import UTC, datetime
+from decimal import Decimal, InvalidOperation
+
+from doneness.core.messages import Json
+from doneness.core.records import Column, ColumnType, Table
+
+_UNDECLARED = Column()
+_BOOLEANS = {"1": True, "true": True, "t": True, "0": False, "false": False, "f": False}
+
+
+def column_of(table: Table, name: str) -> Column:
+    """Document stores hold fields that no schema lists; those compare as plain JSON."""
+    return table.columns.get(name, _UNDECLARED)
+
+
+def same(left: Json, right: Json, kind: ColumnType = "any") -> bool:
+    return canonical(left, kind) == canonical(right, kind)
+
+
+def canonical(value: Json, kind: ColumnType = "any") -> Hashable:
+    """Equal for values that mean the same. One that does not fit the type stands for itself."""
+    if value is None:
+        return None
+    if kind in ("number", "money") and (number := as_number(value)) is not None:
+        return number
+    if kind in ("date", "instant") and (instant := as_instant(value)) is not None:
+        return instant
+    if kind == "boolean" and str(value).lower() in _BOOLEANS:
+        return ("boolean", _BOOLEANS[str(value).lower()])
+    if kind == "text" and isinstance(value, int | float | Decimal) and not isinstance(value, bool):
+        return str(value)
+    if kind == "blob" and isinstance(value, str):
+        return value.lower()
+    if kind in ("json", "unordered"):
+        value = as_document(value)
+    if kind == "unordered" and isinstance(value, list | tuple):
+        return frozenset(Counter(map(_plain, value)).items())
+    return _plain(value)
+
+
+def _plain(value: Json) -> Hashable:
+    if isinstance(value, bool):
+        return ("boolean", value)
+    if isinstance(value, int | float | Decimal):
+        number = as_number(value)
+        return str(value) if number is None else number
+    if isinstance(value, Mapping):
+        return ("object", frozenset((key, _plain(item)) for key, item in value.items()))
+    if isinstance(value, list | tuple):
+        return ("list", tuple(map(_plain, value)))
+    text: Hashable = value
+    return text
+
+
+def as_number(value: Json) -> Decimal | None:
+    if isinstance(value, float):
+        # Binary arithmetic leaves dust (100.1 - 100 is 0.09999999999999432) that nobody means.
+        value = repr(round(value, 9)) if abs(value) >= 1e-3 else f"{value:.12g}"
+    if not isinstance(value, int | str | Decimal) or (isinstance(value, str) and "_" in value):
+        return None
+    try:
+        number = Decimal(value)
+    except InvalidOperation:
+        return None
+    return number if number.is_finite() else None
+
+
+def as_instant(value: Json) -> datetime | None:
+    """A time without a zone is taken as UTC, as SQLite does."""
+    if not isinstance(value, str):
+        return None
+    try:
+        moment = datetime.fromisoformat(value)
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def as_document(value: Json) -> Json:
+    """A list or object stored as text, parsed."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            pass
+    return value
