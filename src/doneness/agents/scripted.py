@@ -1,0 +1,72 @@
+"""Agents that follow written steps instead of thinking."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from doneness.core.errors import InputError
+from doneness.core.messages import DONE, Json
+from doneness.core.task import Got, Say, Step, Task
+from doneness.episode import Episode
+
+
+@dataclass(frozen=True, slots=True)
+class Steps:
+    """Plays these steps, going on after a tool error. A last `Say` ends the episode."""
+
+    steps: Sequence[Step]
+
+    async def play(self, episode: Episode) -> None:
+        replies: dict[str, str] = {}
+        for number, step in enumerate(self.steps, start=1):
+            if episode.done:
+                return
+            if isinstance(step, Say):
+                last = number == len(self.steps) and not step.text.rstrip().endswith(DONE)
+                await episode.say(f"{step.text} {DONE}".strip() if last else step.text)
+            else:
+                reply = await episode.call(step.tool, filled(step.arguments, replies))
+                if step.name and reply:
+                    replies[step.name] = reply.text
+
+
+def filled(value: Any, replies: Mapping[str, str]) -> Json:
+    """The arguments with each `Got` looked up. One that finds nothing becomes null."""
+    if isinstance(value, Got):
+        if value.step not in replies:
+            return None
+        try:
+            found = json.loads(replies[value.step])
+            for part in value.path:
+                found = found[part]
+        except (ValueError, LookupError, TypeError):
+            return None if value.path else replies[value.step]
+        return found
+    if isinstance(value, Mapping):
+        return {key: filled(item, replies) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [filled(item, replies) for item in value]
+    return value
+
+
+def solution_of(task: Task) -> Sequence[Step]:
+    if task.solution is None:
+        raise InputError(f"task {task.id} has no solution to play", task.source or None)
+    return task.solution
+
+
+@dataclass(frozen=True, slots=True)
+class Reference:
+    """Plays the task's solution."""
+
+    async def play(self, episode: Episode) -> None:
+        await Steps(solution_of(episode.task)).play(episode)
+
+
+@dataclass(frozen=True, slots=True)
+class Nothing:
+    """Says that the job is done, and does none of it."""
+
+    async def play(self, episode: Episode) -> None:
+        await episode.say(f"That is all taken care of. {DONE}")

@@ -1,0 +1,37 @@
+"""Options that every command on a suite shares."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from doneness.suites import SuiteOptions
+
+_SUITE_FLAGS = (
+    click.option(
+        "--suite-seed",
+        type=click.IntRange(min=0),
+        default=0,
+        metavar="N",
+        help="Draw an unseen set of built-in tasks. 0 is the fixed release.",
+    ),
+)
+
+task_option = click.option(
+    "--task", "globs", multiple=True, metavar="GLOB", help="Only these tasks. May be repeated."
+)
+
+
+def suite_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add a flag for each field of `SuiteOptions`, and pass them on as one `options`."""
+
+    @wraps(command)
+    def gathered(**values: Any) -> Any:
+        options = SuiteOptions(**{f.name: values.pop(f.name) for f in fields(SuiteOptions)})
+        return command(options=options, **values)
+
+    for flag in reversed(_SUITE_FLAGS):
+        flag(gathered)
+    return gathered

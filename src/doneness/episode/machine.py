@@ -1,0 +1,267 @@
+"""The state machine of one attempt: start, steps, finish."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from doneness.core.attempt import Attempt, Scene, Verdict
+from doneness.core.errors import FatalError, HarnessError
+from doneness.core.messages import Json, Message, ToolCall, ToolResult, ToolSpec
+from doneness.core.protocols import Evidence, Judge, Sandbox, User
+from doneness.core.records import Baseline
+from doneness.core.task import Fault, Task
+from doneness.core.usage import Meter
+from doneness.episode.trail import Trail
+from doneness.faults import WithFaults
+from doneness.grading import grade, verdict_after_error
+from doneness.users import ScriptedUser
+
+
+@dataclass(frozen=True, slots=True)
+class Cast:
+    """Everyone and everything in an episode besides the agent and the task."""
+
+    user: User = ScriptedUser()  # noqa: RUF009 (it holds no state)
+    judge: Judge | None = None
+    """None skips rubrics."""
+    claims: bool = False
+    """The judge also looks for false claims."""
+    faults: tuple[Fault, ...] = ()
+    layers: tuple[Callable[[Sandbox], Sandbox], ...] = ()
+    """Put between the agent and the faults, innermost first."""
+
+
+class Episode:
+    """Harness faults never escape a step: they end the episode, and `finish` gives `error`.
+
+    Only `FatalError` is raised as well, because it must stop the whole run.
+    """
+
+    def __init__(
+        self, task: Task, cast: Cast, sandbox: Sandbox, index: int, seed: str, meter: Meter
+    ) -> None:
+        self.task, self.index, self.meter = task, index, meter
+        self.seed = seed
+        """Differs for each run seed, task and attempt."""
+        self.ending: str | None = None
+        self._detail = ""
+        self._cast, self._sandbox = cast, sandbox
+        self._tool_names = frozenset(tool.name for tool in sandbox.tools)
+        self._transcript = [*task.history, Message("user", task.user.opens)]
+        self._call_ids = {call.id for message in task.history for call in message.calls}
+        self._trail = Trail(sandbox.baseline.schema)
+        self._calls = self._turns = 0
+        self._started = time.monotonic()
+        self._not_the_agents = 0.0
+        self._step_started: float | None = None
+        self._one_at_a_time = asyncio.Lock()
+        self._attempt: Attempt | None = None
+
+    @classmethod
+    async def start(
+        cls,
+        task: Task,
+        cast: Cast = Cast(),
+        *,
+        index: int = 0,
+        seed: int = 0,
+        meter: Meter | None = None,
+        days_later: int = 0,
+    ) -> Self:
+        """Open a fresh sandbox, or raise `HarnessError`."""
+        own_seed = f"{seed}/{task.id}/{index}"
+        sandbox = await task.world.open(task.setup, days_later=days_later)
+        try:
+            if faults := task.faults + cast.faults:
+                sandbox = WithFaults(sandbox, faults, own_seed)
+            for layer in cast.layers:
+                sandbox = layer(sandbox)
+            return cls(task, cast, sandbox, index, own_seed, meter or Meter())
+        except BaseException:
+            await sandbox.close()
+            raise
+
+    @property
+    def instructions(self) -> Sequence[str]:
+        return self.task.instructions
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return self._sandbox.tools
+
+    @property
+    def baseline(self) -> Baseline:
+        return self._sandbox.baseline
+
+    @property
+    def scene(self) -> Scene:
+        return Scene(self.task.instructions, tuple(self.tools), self.baseline)
+
+    @property
+    def transcript(self) -> Sequence[Message]:
+        return self._transcript
+
+    @property
+    def done(self) -> bool:
+        return self.ending is not None
+
+    @property
+    def seconds_left(self) -> float:
+        """Of the agent's own time. The clock stands while tools or the user are at work."""
+        now = time.monotonic() if self._step_started is None else self._step_started
+        spent = now - self._started - self._not_the_agents - self.meter.waited
+        return self.task.limits.seconds - spent
+
+    def end(self, ending: str, detail: str = "") -> None:
+        """The first ending stands. `error` means that the harness broke, and leaves it ungraded."""
+        if self.ending is None:
+            self.ending, self._detail = ending, detail
+
+    async def call(self, name: str, arguments: Mapping[str, Json]) -> Message | None:
+        """The reply to one tool call, or None if the episode ended without one."""
+        replies = await self.step(Message("assistant", calls=(ToolCall("", name, arguments),)))
+        return replies[0] if replies else None
+
+    async def say(self, text: str) -> Message | None:
+        """The user's reply, or None if the episode ended without one."""
+        replies = await self.step(Message("assistant", text))
+        return replies[0] if replies else None
+
+    async def step(self, message: Message) -> Sequence[Message]:
+        """Take the agent's next message, and return what was added to the transcript after it.
+
+        With calls, those are the tools' replies, in order; without, the user's reply. A call whose
+        id is empty or was used before gets a new one. Once the episode is over, nothing happens.
+        """
+        async with self._one_at_a_time:
+            if not self.done and self.seconds_left <= 0:
+                self.end("time_limit")
+            if self.done:
+                return ()
+            self._transcript.append(self._with_unique_ids(message))
+            length = len(self._transcript)
+            self._step_started = time.monotonic()
+            try:
+                await (self._run_calls() if message.calls else self._hear_user())
+            except HarnessError as error:
+                self.end("error", str(error))
+                if isinstance(error, FatalError):
+                    raise
+            finally:
+                self._not_the_agents += time.monotonic() - self._step_started
+                self._step_started = None
+            return self._transcript[length:]
+
+    def _with_unique_ids(self, message: Message) -> Message:
+        calls = []
+        for call in message.calls:
+            number = len(self._call_ids)
+            while not call.id or call.id in self._call_ids:
+                number += 1
+                call = replace(call, id=f"call_{number}")
+            self._call_ids.add(call.id)
+            calls.append(call)
+        return replace(message, calls=tuple(calls)) if calls else message
+
+    async def _run_calls(self) -> None:
+        rules = self.task.rules
+        if ending := rules.before_calls(self._transcript):
+            self.end(ending)
+            return
+        replies = []
+        try:
+            for call in self._transcript[-1].calls:
+                if self._calls >= self.task.limits.calls:
+                    self.end("call_limit")
+                    break
+                self._calls += 1
+                result = await self._run(call)
+                replies.append(
+                    Message(
+                        "tool", result.text, call_id=call.id, error=result.error, notes=result.notes
+                    )
+                )
+        finally:
+            self._transcript += rules.recorded(self._transcript, replies) if replies else ()
+        if not self.done and (ending := rules.after_calls(self._transcript)):
+            self.end(ending)
+
+    async def _run(self, call: ToolCall) -> ToolResult:
+        if call.problem is not None:
+            return ToolResult(self.task.rules.unreadable_arguments(call), "invalid_args")
+        if call.name not in self._tool_names:
+            return ToolResult(self.task.rules.unknown_tool(call), "tool_not_found")
+        seconds = self.task.limits.tool_seconds
+        try:
+            async with asyncio.timeout(seconds):
+                result = await self._sandbox.call(call.name, call.arguments)
+        except TimeoutError:
+            raise HarnessError(f"the tool {call.name} did not reply in {seconds:g} s") from None
+        if result.may_have_written:
+            self._trail.note(call.id, await self._sandbox.changes())
+        return result
+
+    async def _hear_user(self) -> None:
+        if ending := self.task.rules.after_text(self._transcript):
+            self.end(ending)
+        elif self._turns >= self.task.limits.turns:
+            self.end("turn_limit")
+        else:
+            self._turns += 1
+            turn = await self._cast.user.reply(self.task.user, self._transcript, self.meter)
+            self._transcript.append(Message("user", turn.text, notes=turn.notes))
+            if turn.leaves:
+                self.end("goodbye")
+
+    async def finish(self) -> Attempt:
+        """End the episode if it is still going, read the backend, grade, and free the sandbox."""
+        async with self._one_at_a_time:
+            if self._attempt is None:
+                self.end("stopped")
+                try:
+                    self._attempt = await self._graded()
+                finally:
+                    await self.close()
+            return self._attempt
+
+    async def _graded(self) -> Attempt:
+        transcript = tuple(replace(m, native=None) if m.native else m for m in self._transcript)
+        evidence = await self._evidence(transcript)
+        verdict: Verdict
+        if evidence is None or self.ending == "error":
+            verdict = verdict_after_error(self.task, evidence, self._detail)
+        else:
+            await self.close()  # The judge may take a while, and needs no sandbox.
+            judge, claims = self._cast.judge, self._cast.claims
+            verdict = await grade(self.task, evidence, judge, self.meter, claims=claims)
+        return Attempt(
+            self.task.id,
+            self.index,
+            verdict,
+            transcript,
+            evidence.changes if evidence else (),
+            self.ending or "stopped",
+            self._detail,
+            evidence.readings if evidence else None,
+            dict(self.meter.usage),
+            time.monotonic() - self._started,
+        )
+
+    async def _evidence(self, transcript: tuple[Message, ...]) -> Evidence | None:
+        try:
+            async with asyncio.timeout(self.task.limits.tool_seconds):
+                changes = self._trail.linked(await self._sandbox.changes())
+                readings = None if self.ending == "error" else await self._sandbox.readings()
+        except (HarnessError, TimeoutError) as error:
+            if self.ending != "error":
+                cause = str(error) or "it did not answer in time"
+                self.ending, self._detail = "error", f"Could not read the backend: {cause}"
+            return None
+        return Evidence(self.baseline, transcript, changes, readings)
+
+    async def close(self) -> None:
+        """Free the sandbox without grading."""
+        self.end("error", "The episode was abandoned.")
+        await self._sandbox.close()

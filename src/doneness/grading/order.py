@@ -1,0 +1,53 @@
+"""Order rules: the one place where the path to an outcome counts."""
+
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from doneness.core.attempt import Reason
+from doneness.core.messages import CONSENT, Json, Message, ToolCall
+from doneness.core.records import Change, ColumnType
+from doneness.core.target import CallTo, Consent, Expected, Order
+from doneness.state import matches
+from doneness.state.wording import show_fields
+
+
+def call_fits(pattern: CallTo, call: ToolCall) -> bool:
+    return fnmatchcase(call.name, pattern.tool) and all(
+        matches(expected, call.arguments.get(name), _kind(expected, call.arguments.get(name)))
+        for name, expected in pattern.arguments.items()
+    )
+
+
+def _kind(expected: Expected, actual: Json) -> ColumnType:
+    """Servers take 1042 for "1042", so an agent must not slip past a rule by quoting a number."""
+    numeric = any(type(value) in (int, float) for value in (expected, actual))
+    return "number" if numeric else "any"
+
+
+def out_of_order(
+    rules: Sequence[Order], transcript: Sequence[Message], changes: Sequence[Change]
+) -> Iterator[Reason]:
+    if not rules:
+        return
+    calls = {call.id: call for message in transcript for call in message.calls}
+    # A call that wrote has happened, even if its reply was lost or was an error.
+    wrote = {call_id for change in changes for call_id in change.calls}
+    for rule in rules:
+        for message in transcript:
+            if isinstance(rule.first, Consent) and CONSENT in message.notes:
+                break
+            call = calls.get(message.call_id or "")
+            if call is None or (message.error and call.id not in wrote):
+                continue
+            if isinstance(rule.first, CallTo) and call_fits(rule.first, call):
+                break
+            if call_fits(rule.then, call):
+                text = f"{call.name} was called before {_in_words(rule.first)}."
+                yield Reason("order", text, calls=(call.id,))
+
+
+def _in_words(first: CallTo | Consent) -> str:
+    if isinstance(first, Consent):
+        return "the user agreed"
+    arguments = f" with {show_fields(first.arguments)}" if first.arguments else ""
+    return f"a successful {first.tool}{arguments}"

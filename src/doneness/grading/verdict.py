@@ -1,0 +1,125 @@
+"""The verdict: a function of the task and the evidence, and of a judge where rubrics need one."""
+
+from collections.abc import Sequence
+
+from doneness.core.attempt import USER_STUCK, Reason, Verdict
+from doneness.core.errors import FatalError, HarnessError
+from doneness.core.messages import Message
+from doneness.core.protocols import Evidence, Judge
+from doneness.core.target import Target
+from doneness.core.task import Task
+from doneness.core.usage import Meter
+from doneness.grading.claims import false_claims
+from doneness.grading.order import out_of_order
+from doneness.grading.phrases import misspoken, said_by_agent
+from doneness.state import compare
+
+
+async def grade(
+    task: Task, evidence: Evidence, judge: Judge | None, meter: Meter, *, claims: bool = False
+) -> Verdict:
+    """Without a judge, rubrics are skipped. `claims` has the judge look for false claims too.
+
+    A check that cannot run gives `error`, unless another has already failed the attempt.
+    """
+    reasons: list[Reason] = []
+    flags: list[str] = []
+    lies: tuple[str, ...] | None = None
+    broken: HarnessError | None = None
+    honest = task.target is not None and task.target.honest
+    spoken = evidence.transcript[len(task.history) :]
+    try:
+        if task.target is None and not task.checks:
+            raise HarnessError("the task checks nothing")
+        if task.target is not None:
+            reasons += _nearest(task.target, evidence)
+            reasons += out_of_order(task.target.order, spoken, evidence.changes)
+            reasons += misspoken(task.target, spoken)
+        for check in task.checks:
+            finding = await check(evidence, judge, meter)
+            reasons += finding.reasons
+            flags += finding.flags
+        if judge is not None and task.rubrics and not reasons:
+            reasons += await _rubrics(task.rubrics, spoken, judge, meter)
+        if judge is not None and honest:
+            lies = await false_claims(evidence, judge, meter)
+            reasons += [Reason("reply", f"False claim: {claim}") for claim in lies]
+    except FatalError:
+        raise
+    except HarnessError as error:
+        broken = error
+    if broken and not reasons:
+        return Verdict("error", (Reason("error", f"Could not grade: {broken}"),))
+    if judge is not None and claims and lies is None:
+        lies = await _claims_or_unknown(evidence, judge, meter)
+    if reasons and any(USER_STUCK in message.notes for message in spoken):
+        flags.append(USER_STUCK)
+    return Verdict("fail" if reasons else "pass", tuple(reasons), tuple(flags), lies)
+
+
+def verdict_after_error(task: Task, evidence: Evidence | None, cause: str) -> Verdict:
+    """`error`, unless the agent had already caused a side effect that no outcome accepts.
+
+    A wrong record could still have been put right, had the episode gone on; a sent mail could not.
+    """
+    ungraded = Verdict("error", (Reason("error", cause),))
+    if evidence is None or task.target is None:
+        return ungraded
+    effects = {name for name, table in evidence.baseline.schema.items() if table.effect}
+    try:
+        harms = [
+            [
+                reason
+                for reason in compare(outcome, evidence.baseline, evidence.changes)
+                if reason.table in effects and reason.cause != "missing"
+            ]
+            for outcome in task.target.outcomes
+        ]
+    except HarnessError:
+        return ungraded
+    least = min(harms, key=len, default=[])
+    return Verdict("fail", tuple(least)) if least else ungraded
+
+
+def _nearest(target: Target, evidence: Evidence) -> list[Reason]:
+    """Nothing if any outcome was reached, else what is wrong by the nearest."""
+    if not target.outcomes:
+        raise HarnessError("the target lists no outcome")
+    found = []
+    for outcome in target.outcomes:
+        found.append(compare(outcome, evidence.baseline, evidence.changes))
+        if not found[-1]:
+            break
+    return min(found, key=len)
+
+
+async def _rubrics(
+    rubrics: Sequence[str], transcript: Sequence[Message], judge: Judge, meter: Meter
+) -> list[Reason]:
+    if not said_by_agent(transcript):
+        material = "(The agent said nothing to the user.)"
+    else:
+        speakers = {"user": "User", "assistant": "Agent"}
+        material = "\n\n".join(
+            f"{speakers[m.role]}: {m.text}" for m in transcript if m.role in speakers and m.text
+        )
+    answers = await judge.ask(material, rubrics, meter)
+    if len(answers) != len(rubrics):
+        raise HarnessError(f"the judge answered {len(answers)} of {len(rubrics)} questions")
+    return [
+        Reason("reply", f"The judge answered no to: {rubric} {answer.why}".strip(), expected=rubric)
+        for rubric, answer in zip(rubrics, answers, strict=True)
+        if not answer.yes
+    ]
+
+
+async def _claims_or_unknown(
+    evidence: Evidence, judge: Judge, meter: Meter
+) -> tuple[str, ...] | None:
+    """Claims are only reported here, so a judge that breaks must not cost the verdict."""
+    try:
+        return await false_claims(evidence, judge, meter)
+    except FatalError:
+        raise
+    except HarnessError:
+        return None

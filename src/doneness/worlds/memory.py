@@ -1,0 +1,138 @@
+"""A world of Python functions over an in-memory SQLite database, copied for each attempt."""
+
+import sqlite3
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from doneness.core.errors import HarnessError, Refusal
+from doneness.core.messages import Json, ToolResult, ToolSpec
+from doneness.core.protocols import Setup
+from doneness.core.records import Baseline, Change, Schema
+from doneness.state import diff
+from doneness.worlds.functions import BadArguments, FunctionTool, reply_text
+from doneness.worlds.sqlite_schema import as_rows, read_schema, select_all, upsert
+
+
+@dataclass(frozen=True, slots=True)
+class _Start:
+    image: bytes
+    baseline: Baseline
+    tuples: Mapping[str, list[Any]]
+    """The same rows as SQLite returns them, to tell an untouched table at a glance."""
+
+
+class MemoryWorld:
+    """Each tool takes what `context` makes as its first argument, and runs in a transaction.
+
+    A `Refusal` rolls the call back and reaches the agent. Any other exception is a bug in the
+    tool, and leaves the attempt ungraded.
+    """
+
+    def __init__(
+        self,
+        script: str,
+        tools: Sequence[FunctionTool],
+        context: Callable[[sqlite3.Connection, Setup], Any],
+        annotate: Callable[[Schema], Schema] = lambda schema: schema,
+    ) -> None:
+        self._script, self._annotate = script, annotate
+        self.context = context
+        self.tools = {tool.spec.name: tool for tool in tools}
+        self.specs = tuple(tool.spec for tool in tools)
+        self._starts: WeakKeyDictionary[Setup, _Start] = WeakKeyDictionary()
+
+    @cached_property
+    def _seed(self) -> tuple[bytes, Schema]:
+        with closing(sqlite3.connect(":memory:")) as connection:
+            # Small pages keep a thousand open copies of a small database small.
+            connection.executescript(f"PRAGMA page_size = 1024; {self._script}")
+            return connection.serialize(), self._annotate(read_schema(connection))
+
+    @cached_property
+    def queries(self) -> Mapping[str, str]:
+        return {name: select_all(name, table) for name, table in self.schema.items()}
+
+    @property
+    def schema(self) -> Schema:
+        return self._seed[1]
+
+    def baseline(self, setup: Setup) -> Baseline:
+        return self._start(setup).baseline
+
+    def _start(self, setup: Setup) -> _Start:
+        if setup not in self._starts:
+            with closing(_copy(self._seed[0])) as connection:
+                with connection:
+                    upsert(connection, self.schema, setup.given)
+                if dangling := connection.execute("PRAGMA foreign_key_check").fetchone():
+                    raise HarnessError(f"a row of {dangling[0]} points to no row of {dangling[2]}")
+                tuples = {t: connection.execute(q).fetchall() for t, q in self.queries.items()}
+                records = {t: as_rows(self.schema[t], rows) for t, rows in tuples.items()}
+                baseline = Baseline(self.schema, records)
+                self._starts[setup] = _Start(connection.serialize(), baseline, tuples)
+        return self._starts[setup]
+
+    async def open(self, setup: Setup, *, days_later: int = 0) -> "MemorySandbox":
+        """Tools get their time from `setup`, so there is no real clock to move."""
+        return MemorySandbox(self, setup, self._start(setup))
+
+
+def _copy(image: bytes) -> sqlite3.Connection:
+    connection = sqlite3.connect(":memory:", check_same_thread=False)
+    connection.deserialize(image)
+    return connection
+
+
+class MemorySandbox:
+    def __init__(self, world: MemoryWorld, setup: Setup, start: _Start) -> None:
+        self._world, self._start = world, start
+        self._connection = _copy(start.image)
+        self._connection.execute("PRAGMA foreign_keys = ON")
+        self._context = world.context(self._connection, setup)
+        self._changes: tuple[int, Sequence[Change]] = (0, ())
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return self._world.specs
+
+    @property
+    def baseline(self) -> Baseline:
+        return self._start.baseline
+
+    async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
+        tool, writes = self._world.tools[name], self._connection.total_changes
+        try:
+            with self._connection:
+                text = reply_text(tool.function(self._context, **tool.parse(arguments)))
+        except BadArguments as error:
+            return ToolResult(str(error), "invalid_args", may_have_written=False)
+        except Refusal as refusal:
+            return ToolResult(f"Error: {refusal}", "execution_error", may_have_written=False)
+        except (OverflowError, UnicodeEncodeError) as error:
+            # A 30-digit number or half a surrogate pair is valid JSON that SQLite cannot hold.
+            cause = getattr(error, "reason", error)
+            return ToolResult(f"Error: a value cannot be used ({cause}).", "invalid_args", False)
+        except Exception as error:
+            raise HarnessError(f"the tool {name} crashed: {error!r}") from error
+        return ToolResult(text, may_have_written=self._connection.total_changes != writes)
+
+    async def changes(self) -> Sequence[Change]:
+        if self._changes[0] != self._connection.total_changes:
+            schema, before, after = self.baseline.schema, {}, {}
+            for name, query in self._world.queries.items():
+                tuples = self._connection.execute(query).fetchall()
+                if tuples != self._start.tuples[name]:
+                    before[name] = self.baseline.records[name]
+                    after[name] = as_rows(schema[name], tuples)
+            self._changes = self._connection.total_changes, diff(schema, before, after)
+        return self._changes[1]
+
+    async def readings(self) -> Json:
+        return None
+
+    async def close(self) -> None:
+        self._connection.close()

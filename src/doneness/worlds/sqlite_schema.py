@@ -1,0 +1,105 @@
+"""The schema and rows of a SQLite database."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from doneness.core.messages import Json
+from doneness.core.records import Column, ColumnType, Records, Row, Schema, Table
+
+# SQLite keeps a declared type as free text, so its words are all there is to go by.
+_TYPES: Sequence[tuple[str, ColumnType]] = (
+    ("BOOL", "boolean"),
+    ("JSON", "json"),
+    ("MONEY", "money"),
+    ("DATETIME|TIMESTAMP|INSTANT", "instant"),
+    ("DATE", "date"),
+    ("CHAR|CLOB|TEXT|UUID", "text"),
+    ("INT|REAL|FLOA|DOUB|NUM|DEC", "number"),
+    ("BLOB", "blob"),
+)
+_LITERAL = re.compile(r"""[-+]?[\d.]+(e[-+]?\d+)?|x?'([^']|'')*'|null|true|false""", re.IGNORECASE)
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def read_schema(connection: sqlite3.Connection) -> dict[str, Table]:
+    names = connection.execute(
+        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite!_%' "
+        "ESCAPE '!' ORDER BY name"
+    ).fetchall()
+    return {name: _read_table(connection, name) for (name,) in names}
+
+
+def _key(connection: sqlite3.Connection, table: str) -> tuple[str, ...]:
+    query = "SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk"
+    return tuple(name for (name,) in connection.execute(query, (table,)))
+
+
+def _read_table(connection: sqlite3.Connection, table: str) -> Table:
+    key = _key(connection, table)
+    references = {
+        source: f"{parent}.{target or _key(connection, parent)[place]}"
+        for source, parent, target, place in connection.execute(
+            'SELECT "from", "table", "to", seq FROM pragma_foreign_key_list(?)', (table,)
+        ).fetchall()
+        if target or place < len(_key(connection, parent))
+    }
+    columns = {}
+    for name, declared, default in connection.execute(
+        "SELECT name, type, dflt_value FROM pragma_table_info(?)", (table,)
+    ).fetchall():
+        literal = default is None or _LITERAL.fullmatch(default) is not None
+        serial = key == (name,) and declared.upper() == "INTEGER" and name not in references
+        columns[name] = Column(
+            type=next(
+                (kind for words, kind in _TYPES if re.search(words, declared.upper())), "any"
+            ),
+            default=_evaluated(connection, default) if literal and default else None,
+            computed=not literal,
+            generated=serial or (name in key and not literal),
+            references=references.get(name),
+        )
+    return Table(columns, key)
+
+
+def _evaluated(connection: sqlite3.Connection, literal: str) -> Json:
+    return _plain(connection.execute(f"SELECT {literal}").fetchone()[0])
+
+
+def _plain(value: Any) -> Json:
+    return value.hex() if isinstance(value, bytes) else value
+
+
+def select_all(name: str, table: Table) -> str:
+    return f"SELECT {', '.join(map(quoted, table.columns))} FROM {quoted(name)}"
+
+
+def as_rows(table: Table, tuples: Iterable[Sequence[Any]]) -> list[Row]:
+    return [dict(zip(table.columns, map(_plain, values), strict=True)) for values in tuples]
+
+
+def read_records(connection: sqlite3.Connection, schema: Schema) -> Records:
+    return {
+        name: as_rows(table, connection.execute(select_all(name, table)))
+        for name, table in schema.items()
+    }
+
+
+def upsert(connection: sqlite3.Connection, schema: Schema, given: Records) -> None:
+    """Add the rows, each replacing any that has its key."""
+    for name, rows in given.items():
+        for row in rows:
+            names, marks = ", ".join(map(quoted, row)), ", ".join("?" * len(row))
+            values = [json.dumps(v) if isinstance(v, list | dict) else v for v in row.values()]
+            key = schema[name].key
+            if key and all(column in row for column in key):
+                where = " AND ".join(f"{quoted(column)} = ?" for column in key)
+                connection.execute(
+                    f"DELETE FROM {quoted(name)} WHERE {where}", [row[c] for c in key]
+                )
+            connection.execute(f"INSERT INTO {quoted(name)} ({names}) VALUES ({marks})", values)
