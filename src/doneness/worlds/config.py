@@ -105,6 +105,11 @@ class ServerConfig(_Section):
             raise ValueError("each attempt starts its own server, so the url needs {port}")
         return self
 
+    @property
+    def texts(self) -> list[str]:
+        """All that may hold placeholders."""
+        return [*self.command, *self.env.values(), self.url or "", *self.headers.values()]
+
 
 class BackendConfig(_Section):
     """A backend that is no database. Functions are named as file.py:function."""
@@ -117,6 +122,9 @@ class BackendConfig(_Section):
         description="snapshot(handle) or snapshot() returns every record, as {table: [row, ...]}."
     )
     close: str | None = Field(None, description="close(handle) frees what reset made.")
+    columns: dict[str, Names] = Field(
+        {}, description="Fields, by table, that no starting row shows, as in an empty table."
+    )
     isolated: bool = Field(
         False,
         description="Each reset makes a private copy, so attempts may run at once. "
@@ -178,11 +186,13 @@ class WorldConfig(_Section):
             raise ValueError("give server or servers, not both")
         if not self.all_servers and not self.tools:
             raise ValueError("a world needs a server, servers or tools for the agent to call")
-        shared = [name for name, server in self.all_servers.items() if not server.command]
-        if shared and self.database is not None and len(shared) == len(self.all_servers):
+        texts = [text for server in self.all_servers.values() for text in server.texts]
+        told = any("{database}" in text or "{database_name}" in text for text in texts)
+        if self.database is not None and not told and not self.tools:
+            # It would write to whichever database it uses by default, perhaps a real one.
             raise ValueError(
-                "a server that is already running cannot use an attempt's copy of the database; "
-                "give it a command, or use backend instead of database"
+                "no server is told of the attempt's own copy of the database: "
+                "put {database} in its command or env"
             )
         return self
 

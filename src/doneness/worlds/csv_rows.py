@@ -1,0 +1,52 @@
+"""Seed rows from a spreadsheet's CSV."""
+
+import csv
+import io
+from pathlib import Path
+
+from doneness.core.errors import InputError
+from doneness.core.records import Row
+from doneness.worlds.seed_files import read_text
+
+_DELIMITERS = ",;\t"
+
+
+def read_csv(path: Path) -> list[Row]:
+    """Every cell stays text, for the column's type to convert. An empty cell is left out."""
+    text = read_text(path).lstrip("\n")
+    first, _, rest = text.partition("\n")
+    skipped = 0
+    if first.lower().startswith("sep=") and len(first) == len("sep=;"):
+        text, delimiter, skipped = rest, first[-1], 1
+    else:
+        delimiter = max(_DELIMITERS, key=first.count)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+    try:
+        header = _header(next(reader, []))
+        return [_row(header, cells) for cells in reader if any(map(str.strip, cells))]
+    except csv.Error as error:
+        line = max(reader.line_num, 1) + skipped
+        raise InputError(f"cannot read this CSV: {error}", f"{path}:{line}") from error
+
+
+def _header(cells: list[str]) -> list[str]:
+    names = [cell.strip() for cell in cells]
+    if not any(names):
+        raise csv.Error("the first line must name the columns")
+    for name in names:
+        if name and names.count(name) > 1:
+            raise csv.Error(f"the column {name!r} is named twice")
+    return names
+
+
+def _row(header: list[str], cells: list[str]) -> Row:
+    if any(header[len(cells) :]):
+        raise csv.Error(f"the row has {len(cells)} cells, and the first line has {len(header)}")
+    row = {}
+    for position, cell in enumerate(cells):
+        if not cell:
+            continue
+        if position >= len(header) or not header[position]:
+            raise csv.Error(f"the cell {cell!r} stands under no column name")
+        row[header[position]] = cell
+    return row

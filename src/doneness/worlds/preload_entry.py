@@ -1,0 +1,111 @@
+"""Imports a server's libraries once, then runs the server's own code afresh in each child.
+
+The server's own modules are only parsed: they may open the database as they load. This file runs
+under the suite's interpreter, so it imports only the standard library.
+"""
+
+import ast
+import contextlib
+import importlib
+import importlib.util
+import os
+import runpy
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+
+def preload(config: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
+    os.environ.clear()
+    os.environ.update(config["env"])
+    first, *rest = config["arguments"]
+    if first == "-m":
+        sys.path.insert(0, os.getcwd())
+        own = {rest[0].partition(".")[0]}
+        files = _files_of(*own)
+    else:
+        sys.path.insert(0, str(Path(first).resolve().parent))
+        own, files = set(), [Path(first)]
+    with _unread(config["varying"]):
+        _import_libraries(files, own)
+    return serve
+
+
+def serve(payload: dict[str, Any]) -> None:
+    os.environ.update(payload["env"])
+    if not payload["stdio"]:
+        os.dup2(2, 1)
+    first, *rest = payload["arguments"]
+    if first == "-m":
+        sys.argv = rest
+        runpy.run_module(rest[0], run_name="__main__", alter_sys=True)
+    else:
+        sys.argv = [first, *rest]
+        runpy.run_path(os.path.abspath(first), run_name="__main__")
+
+
+def _import_libraries(files: list[Path], own: set[str]) -> None:
+    while files:
+        for name in _imports_in(files.pop()):
+            top = name.partition(".")[0]
+            if top in own:
+                continue
+            if _is_library(top):
+                # If the import matters, it fails again in the child, with its usual message.
+                with contextlib.suppress(Exception):
+                    importlib.import_module(name)
+            else:
+                own.add(top)
+                files += _files_of(top)
+
+
+def _imports_in(file: Path) -> Iterator[str]:
+    try:
+        tree = ast.parse(file.read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module
+
+
+def _places_of(top: str) -> list[Path]:
+    with contextlib.suppress(ImportError, ValueError):
+        if spec := importlib.util.find_spec(top):
+            return [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
+    return []
+
+
+def _files_of(top: str) -> list[Path]:
+    places = _places_of(top)
+    return [file for place in places for file in (place, *place.rglob("*.py"))]
+
+
+def _is_library(top: str) -> bool:
+    standard = sysconfig.get_path("stdlib")
+    return top in sys.modules or all(
+        {"site-packages", "dist-packages"} & set(place.parts) or place.is_relative_to(standard)
+        for place in _places_of(top)
+    )
+
+
+@contextlib.contextmanager
+def _unread(varying: list[str]) -> Iterator[None]:
+    """A library that reads the database's address now would keep it for every attempt."""
+    kind: Any = type(os.environ)
+    get = kind.__getitem__
+
+    def guarded(environ: Any, name: str) -> Any:
+        if name in varying:
+            sys.exit(f"an installed package reads {name} as it is imported; turn preload off")
+        return get(environ, name)
+
+    kind.__getitem__ = guarded
+    try:
+        yield
+    finally:
+        kind.__getitem__ = get

@@ -1,0 +1,80 @@
+"""Imports the Python files that a suite names."""
+
+import hashlib
+import importlib.util
+import sys
+import threading
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from doneness.core.errors import InputError
+from doneness.core.names import unknown
+
+_importing = threading.RLock()
+
+
+def source_of(spec: str, folder: Path) -> Path:
+    """The file behind `file.py`, `file.py:name` or `package.module:name`."""
+    where = spec if spec.endswith(".py") else spec.rpartition(":")[0] or spec
+    if not where.endswith(".py"):
+        where = where.replace(".", "/") + ".py"
+    return (folder / where).absolute()
+
+
+def load(spec: str, folder: Path) -> Any:
+    """The named object, or the module itself where `spec` names only a file."""
+    path = source_of(spec, folder)
+    with _importing:
+        module = _imported(path, folder.absolute())
+    if spec.endswith(".py") or ":" not in spec:
+        return module
+    name = spec.rpartition(":")[2]
+    if not hasattr(module, name):
+        public = [known for known in vars(module) if not known.startswith("_")]
+        raise InputError(unknown("name", name, public), str(path))
+    return getattr(module, name)
+
+
+def place_of(error: BaseException, path: Path) -> str:
+    """The last line of the user's file that the error passed through."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{error.filename}:{error.lineno}"
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    return f"{path}:{lines[-1]}" if lines else str(path)
+
+
+def _imported(path: Path, folder: Path) -> ModuleType:
+    if not path.is_file():
+        raise InputError("there is no such Python file", str(path))
+    # The file's neighbours import it by its plain name, and must get the same module. Another
+    # suite's file, or a library, may have that name already.
+    name = path.stem
+    if not _is_free(name, path):
+        name += "_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    if name in sys.modules:
+        return sys.modules[name]
+    for directory in (str(folder), str(path.parent)):
+        if directory not in sys.path:
+            sys.path.append(directory)
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None and spec.loader is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        cause = f"importing it raised {type(error).__name__}: {error}"
+        raise InputError(cause, place_of(error, path)) from error
+    return module
+
+
+def _is_free(name: str, path: Path) -> bool:
+    if not name.isidentifier():
+        return False
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__file__", None) == str(path)
+    found = importlib.util.find_spec(name)
+    return found is None or found.origin == str(path)
