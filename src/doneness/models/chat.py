@@ -1,0 +1,128 @@
+"""OpenAI's Chat Completions, and the many servers that speak it."""
+
+from collections.abc import Sequence
+
+from doneness.core.messages import Json, Message, ToolCall, ToolSpec
+from doneness.models import wire
+from doneness.models.settings import ModelSettings
+from doneness.models.trouble import Trouble, trouble_in
+
+_OUTPUT_ONLY = frozenset({"annotations", "audio", "function_call", "refusal", "tool_calls"})
+
+
+class Chat:
+    def __init__(self, settings: ModelSettings, vendor: str | None) -> None:
+        self._settings = settings
+        self._options = dict(settings.options)
+        # OpenAI's reasoning models reject `max_tokens`, and some other servers know nothing else.
+        hosted = vendor in ("openai", "azure") or settings.provider == "azure"
+        if hosted and "max_tokens" in self._options:
+            self._options["max_completion_tokens"] = self._options.pop("max_tokens")
+        if settings.cache and vendor == "openrouter" and settings.name.startswith("anthropic/"):
+            self._options.setdefault("cache_control", {"type": "ephemeral"})
+
+    def tool(self, spec: ToolSpec) -> Json:
+        function = {
+            "name": spec.name,
+            "description": spec.description,
+            "parameters": wire.parameters(self._settings, spec),
+        }
+        return {"type": "function", "function": function}
+
+    def request(
+        self, instructions: Sequence[str], messages: Sequence[Message], *, tools: bool
+    ) -> dict[str, Json]:
+        history = wire.system_messages(self._settings, instructions)
+        history += [_encode(message) for message in messages]
+        body: dict[str, Json] = {"model": self._settings.name, "messages": history}
+        if tools:
+            body["parallel_tool_calls"] = self._settings.parallel_tool_calls
+        return body | self._options
+
+    def tokens(self, usage: Json) -> wire.Tokens:
+        prompt = wire.count(usage, "prompt_tokens")
+        # Gemini leaves its reasoning out of `completion_tokens`, but not out of the total.
+        output = max(
+            wire.count(usage, "completion_tokens"), wire.count(usage, "total_tokens") - prompt
+        )
+        cost = usage.get("cost")
+        return wire.Tokens(
+            input=prompt,
+            output=output,
+            cached=wire.count(usage, "prompt_tokens_details", "cached_tokens"),
+            cache_write=wire.count(usage, "prompt_tokens_details", "cache_write_tokens"),
+            reasoning=wire.count(usage, "completion_tokens_details", "reasoning_tokens"),
+            billed=cost if isinstance(cost, int | float) else None,
+        )
+
+    def message(self, reply: Json, ids: wire.CallIds) -> Message:
+        if not reply.get("choices"):
+            raise Trouble("passing", "the reply has no choices")
+        choice = reply["choices"][0]
+        finish = choice.get("finish_reason")
+        if choice.get("error"):
+            raise trouble_in(choice)
+        if finish in ("error", "abort", "content_filter", "insufficient_system_resource"):
+            raise Trouble("passing", f"the provider broke off the reply ({finish})")
+
+        sent = choice["message"]
+        calls, echoes = _read_calls(sent.get("tool_calls") or [], ids, finish == "length")
+        content = sent.get("content") or sent.get("refusal") or ""
+        thought, text = wire.split_thought(_text_of(content))
+        reasoning = sent.get("reasoning_content") or sent.get("reasoning") or thought
+
+        echo = {k: v for k, v in sent.items() if v is not None and k not in _OUTPUT_ONLY}
+        echo |= {"role": "assistant", "content": content or (None if calls else "")}
+        if calls:
+            echo["tool_calls"] = echoes
+        return Message(
+            "assistant",
+            text,
+            calls,
+            reasoning=reasoning if isinstance(reasoning, str) else "",
+            notes=(wire.CUT_OFF,) if finish == "length" else (),
+            native={"chat": echo},
+        )
+
+
+def _read_calls(
+    entries: Sequence[Json], ids: wire.CallIds, cut_off: bool
+) -> tuple[tuple[ToolCall, ...], list[Json]]:
+    calls, echoes = [], []
+    for entry in entries:
+        function = entry.get("function") or {}
+        arguments = function.get("arguments")
+        call = wire.read_call(
+            ids.claim(entry.get("id")),
+            function.get("name"),
+            arguments,
+            cut_off=cut_off and not arguments,
+        )
+        calls.append(call)
+        # Whatever else the provider put on the call, such as Gemini's signature, goes back.
+        extras = {k: v for k, v in entry.items() if v is not None and k != "index"}
+        echoes.append(extras | _encode_call(call, arguments))
+    return tuple(calls), echoes
+
+
+def _text_of(content: Json) -> str:
+    if isinstance(content, str):
+        return content
+    return "".join(part["text"] for part in content if part["type"] == "text")
+
+
+def _encode(message: Message) -> Json:
+    if message.role == "tool":
+        return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
+    echo = wire.native(message, "chat")
+    if echo is not None:
+        return echo
+    if not message.calls:
+        return {"role": message.role, "content": message.text}
+    calls = [_encode_call(call) for call in message.calls]
+    return {"role": "assistant", "content": message.text or None, "tool_calls": calls}
+
+
+def _encode_call(call: ToolCall, original: Json = None) -> dict[str, Json]:
+    function = {"name": call.name, "arguments": wire.argument_text(call, original)}
+    return {"id": call.id, "type": "function", "function": function}

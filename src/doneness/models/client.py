@@ -1,0 +1,222 @@
+"""A model that answers, with retries, blame and accounts."""
+
+import asyncio
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from doneness.core.errors import AgentError, FatalError, HarnessError
+from doneness.core.messages import Json, Message, ToolSpec
+from doneness.core.usage import Meter, Usage
+from doneness.models import wire
+from doneness.models.address import address_of
+from doneness.models.anthropic_messages import AnthropicMessages
+from doneness.models.chat import Chat
+from doneness.models.gate import Gate
+from doneness.models.pricing import Pricing
+from doneness.models.responses import Responses
+from doneness.models.settings import ModelSettings
+from doneness.models.transport import Transport
+from doneness.models.trouble import Trouble, trouble_in
+
+_LONGEST_WAIT = 300.0
+_LONGEST_BACKOFF = 60.0
+_THROTTLES_PER_RETRY = 10
+_TOOLS_KEPT = 4096
+_AGENT_ENDINGS = {"overflow": "context_overflow", "malformed": "malformed_call"}
+
+
+@dataclass(slots=True)
+class _Tries:
+    """How one request has fared so far."""
+
+    faults: int = 0
+    throttles: int = 0
+    stalls: int = 0
+    """Refusals since the model last answered anyone."""
+    replies_seen: int = -1
+
+
+@dataclass(frozen=True, slots=True)
+class _Line:
+    transport: Transport
+    gate: Gate = field(default_factory=Gate)
+
+
+class Model:
+    """Shared by every attempt in a process. It pickles as its settings."""
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.settings = settings
+        self._address = address_of(settings)
+        self._wire = _wire_for(settings, self._address.vendor)
+        self._pricing = Pricing(settings, self._address)
+        self._lines: dict[asyncio.AbstractEventLoop, _Line] = {}
+        self._tools: dict[int, tuple[ToolSpec, bytes]] = {}
+        self._reached = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self.settings,)
+
+    async def complete(
+        self,
+        instructions: Sequence[str],
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec] = (),
+        *,
+        role: str,
+        meter: Meter,
+    ) -> Message:
+        """The next assistant message. Its usage goes to the meter under `role`.
+
+        Raises `FatalError` when no request can work, `AgentError` for what the model did in the
+        role `agent`, and `HarnessError` for any other lasting fault.
+        """
+        body = self._body(instructions, messages, tools)
+        began = time.monotonic()
+        line = self._line()
+        tries = _Tries()
+        useful = 0.0
+        try:
+            while True:
+                await line.gate.enter(first=bool(tries.faults or tries.throttles))
+                try:
+                    sent = time.monotonic()
+                    reply = await line.transport.post(body)
+                    took = time.monotonic() - sent
+                    message = self._read(reply, messages, role, meter)
+                except Trouble as trouble:
+                    # The place is kept meanwhile, or the queue would run into the same wall.
+                    await asyncio.sleep(self._delay(trouble, tries, line.gate, role))
+                    meter.add(role, Usage(retries=1))
+                else:
+                    useful = took
+                    line.gate.answered()
+                    return message
+                finally:
+                    line.gate.leave()
+        finally:
+            if role == "agent":
+                meter.waited += time.monotonic() - began - useful
+
+    async def close(self) -> None:
+        """Close the connections. A later request opens new ones."""
+        line = self._lines.pop(asyncio.get_running_loop(), None)
+        if line:
+            await line.transport.close()
+
+    def _line(self) -> _Line:
+        loop = asyncio.get_running_loop()
+        if loop not in self._lines:
+            self._lines = {old: line for old, line in self._lines.items() if not old.is_closed()}
+            self._lines[loop] = _Line(Transport(self.settings, self._address))
+        return self._lines[loop]
+
+    def _body(
+        self, instructions: Sequence[str], messages: Sequence[Message], tools: Sequence[ToolSpec]
+    ) -> bytes:
+        fields = self._wire.request(instructions, messages, tools=bool(tools))
+        body = wire.to_json({name: value for name, value in fields.items() if value is not None})
+        if not tools:
+            return body
+        return b'%s,"tools":[%s]}' % (body[:-1], b",".join(map(self._tool, tools)))
+
+    def _tool(self, spec: ToolSpec) -> bytes:
+        if id(spec) not in self._tools:
+            if len(self._tools) >= _TOOLS_KEPT:
+                self._tools.clear()
+            # Holding the spec keeps its id from being given to another.
+            self._tools[id(spec)] = spec, wire.to_json(self._wire.tool(spec))
+        return self._tools[id(spec)][1]
+
+    def _read(self, body: bytes, messages: Sequence[Message], role: str, meter: Meter) -> Message:
+        self._reached = True
+        try:
+            reply = wire.from_json(body)
+        except (ValueError, RecursionError):
+            raise Trouble("passing", "the reply is cut off, or is not JSON") from None
+        if not isinstance(reply, dict):
+            raise Trouble("passing", "the reply is not a JSON object")
+        counted = isinstance(reply.get("usage"), dict) and bool(reply["usage"])
+        if counted:
+            meter.add(role, self._usage(reply))  # Even a useless reply is paid for.
+        if reply.get("error"):
+            raise trouble_in(reply)
+        try:
+            message = self._wire.message(reply, wire.CallIds(messages))
+        except (LookupError, TypeError, AttributeError) as error:
+            raise Trouble("passing", f"the reply does not fit the protocol ({error!r})") from None
+        if not counted:
+            meter.add(role, Usage(requests=1, cost=None))
+        return message
+
+    def _usage(self, reply: Json) -> Usage:
+        tokens = self._wire.tokens(reply["usage"])
+        return Usage(
+            requests=1,
+            input_tokens=tokens.input,
+            cached_tokens=tokens.cached,
+            output_tokens=tokens.output,
+            reasoning_tokens=tokens.reasoning,
+            cost=self._pricing.cost(tokens, reply.get("model")),
+        )
+
+    def _delay(self, trouble: Trouble, tries: _Tries, gate: Gate, role: str) -> float:
+        """Seconds until the next try. Raises where there is to be none."""
+        settings = self.settings
+        asked = trouble.retry_after
+        if trouble.kind == "throttled":
+            gate.throttled()
+            tries.throttles += 1
+            tries.stalls = tries.stalls + 1 if tries.replies_seen == gate.replies else 1
+            tries.replies_seen = gate.replies
+            if 0 < settings.retries < tries.stalls or (asked or 0) > _LONGEST_WAIT:
+                cause = self._cause(trouble, role)
+                raise FatalError(f"{cause} The limit does not lift; the quota may be spent.")
+            spent = tries.throttles > settings.retries * _THROTTLES_PER_RETRY
+            # Limits are counted by the minute, so with no hint the tries have to span one.
+            doublings = tries.stalls + 1 if asked is None else tries.stalls - 1
+        elif trouble.kind in ("passing", "unreachable"):
+            tries.faults += 1
+            spent = tries.faults > settings.retries or (asked or 0) > _LONGEST_WAIT
+            doublings = tries.faults - 1
+        else:
+            raise self._error(trouble, role) from None
+        if spent:
+            raise self._error(trouble, role) from None
+        backoff = min(_LONGEST_BACKOFF, settings.backoff * 2.0 ** min(doublings, 30))
+        return max(asked or 0.0, backoff) * random.uniform(1.0, 1.25)
+
+    def _error(self, trouble: Trouble, role: str) -> Exception:
+        cause = self._cause(trouble, role)
+        if trouble.kind in _AGENT_ENDINGS and role == "agent":
+            return AgentError(_AGENT_ENDINGS[trouble.kind], cause)
+        if trouble.kind == "key":
+            return FatalError(f"{cause} {self._address.key_hint}")
+        never_there = trouble.kind == "unreachable" and not self._reached
+        if trouble.kind == "fatal" or never_there or self._blames_an_option(trouble):
+            return FatalError(cause)
+        return HarnessError(cause)
+
+    def _blames_an_option(self, trouble: Trouble) -> bool:
+        named = any(name in str(trouble) for name in self.settings.options)
+        return trouble.kind == "rejected" and named and not self._reached
+
+    def _cause(self, trouble: Trouble, role: str) -> str:
+        detail = " ".join(self._address.scrub(str(trouble)).split())[:500].rstrip(".")
+        return f"The {role}'s model {self.settings.model} at {self._address.url} failed: {detail}."
+
+
+def open_model(settings: ModelSettings) -> Model:
+    """A model ready for use, or `InputError` for a missing key or address. Nothing is sent."""
+    return Model(settings)
+
+
+def _wire_for(settings: ModelSettings, vendor: str | None) -> wire.Wire:
+    if settings.provider == "anthropic":
+        return AnthropicMessages(settings)
+    if settings.provider == "responses":
+        return Responses(settings)
+    return Chat(settings, vendor)

@@ -1,0 +1,113 @@
+"""OpenAI's Responses API, used without state on the server."""
+
+from collections.abc import Sequence
+
+from doneness.core.messages import Json, Message, ToolCall, ToolSpec
+from doneness.models import wire
+from doneness.models.settings import ModelSettings
+from doneness.models.trouble import Trouble
+
+
+class Responses:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._settings = settings
+        # With nothing stored, reasoning reaches the next turn only in its encrypted form.
+        options: dict[str, Json] = {"store": False, "include": ["reasoning.encrypted_content"]}
+        options |= settings.options
+        if "max_tokens" in options:
+            options["max_output_tokens"] = options.pop("max_tokens")
+        effort = options.pop("reasoning_effort", None)
+        if effort:
+            options["reasoning"] = {**(options.get("reasoning") or {}), "effort": effort}
+        self._options = options
+
+    def tool(self, spec: ToolSpec) -> Json:
+        # Left to itself this API makes schemas strict, which turns optional arguments required.
+        return {
+            "type": "function",
+            "name": spec.name,
+            "description": spec.description,
+            "parameters": wire.parameters(self._settings, spec),
+            "strict": False,
+        }
+
+    def request(
+        self, instructions: Sequence[str], messages: Sequence[Message], *, tools: bool
+    ) -> dict[str, Json]:
+        items = wire.system_messages(self._settings, instructions)
+        for message in messages:
+            items += _encode(message)
+        body: dict[str, Json] = {"model": self._settings.name, "input": items}
+        if tools:
+            body["parallel_tool_calls"] = self._settings.parallel_tool_calls
+        return body | self._options
+
+    def tokens(self, usage: Json) -> wire.Tokens:
+        return wire.Tokens(
+            input=wire.count(usage, "input_tokens"),
+            output=wire.count(usage, "output_tokens"),
+            cached=wire.count(usage, "input_tokens_details", "cached_tokens"),
+            cache_write=wire.count(usage, "input_tokens_details", "cache_write_tokens"),
+            reasoning=wire.count(usage, "output_tokens_details", "reasoning_tokens"),
+        )
+
+    def message(self, reply: Json, ids: wire.CallIds) -> Message:
+        status = reply.get("status") or "completed"
+        why = (reply.get("incomplete_details") or {}).get("reason")
+        cut_off = status == "incomplete" and why != "content_filter"
+        if status != "completed" and not cut_off:
+            raise Trouble("passing", f"the provider broke off the reply ({why or status})")
+        if not isinstance(reply.get("output"), list):
+            raise Trouble("passing", "the reply has no output")
+
+        texts, thoughts, calls, echo = [], [], [], []
+        for item in reply["output"]:
+            if item["type"] == "message":
+                parts = item.get("content") or []
+                texts.append("".join(p.get("text") or p.get("refusal") or "" for p in parts))
+            elif item["type"] == "reasoning":
+                thoughts += [p["text"] for p in item.get("summary") or item.get("content") or []]
+            elif item["type"] == "function_call":
+                call = wire.read_call(
+                    ids.claim(item.get("call_id")),
+                    item.get("name"),
+                    item.get("arguments"),
+                    cut_off=item.get("status") == "incomplete",
+                )
+                calls.append(call)
+                item = item | _encode_call(call, item.get("arguments"))
+            echo.append({name: value for name, value in item.items() if value is not None})
+        # The API rejects a reasoning item that nothing follows.
+        while echo and echo[-1]["type"] == "reasoning":
+            echo.pop()
+        thought, text = wire.split_thought("\n\n".join(filter(None, texts)))
+        return Message(
+            "assistant",
+            text,
+            tuple(calls),
+            reasoning="\n\n".join(thoughts) or thought,
+            notes=(wire.CUT_OFF,) if cut_off else (),
+            native={"responses": echo},
+        )
+
+
+def _encode(message: Message) -> list[Json]:
+    if message.role == "tool":
+        result = {"call_id": message.call_id, "output": message.text}
+        return [{"type": "function_call_output", **result}]
+    echo = wire.native(message, "responses")
+    if echo is not None:
+        return list(echo)
+    items: list[Json] = [_encode_call(call) for call in message.calls]
+    if message.text or not items:
+        items.insert(0, {"role": message.role, "content": message.text})
+    return items
+
+
+def _encode_call(call: ToolCall, original: Json = None) -> dict[str, Json]:
+    return {
+        "type": "function_call",
+        "call_id": call.id,
+        "name": call.name,
+        "arguments": wire.argument_text(call, original),
+    }
