@@ -1,0 +1,71 @@
+"""Keeping a run within a sum of money or tokens."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from doneness.core.errors import InputError
+from doneness.core.usage import Usage
+
+_GROWTH = 3
+"""Under a budget, each attempt whose cost is known lets this many more run at once."""
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    """For the whole run: every role, every try, and every time that it was resumed."""
+
+    dollars: float | None = None
+    tokens: int | None = None
+
+
+class Ledger:
+    """Decides whether one more attempt can be paid for.
+
+    An attempt is never cut short for money, which would waste what it had cost and would drop
+    the long attempts from the score. So room is set aside for those under way instead.
+    """
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._limited = budget != Budget()
+        self.spent = Usage()
+        """Up to this moment, attempts under way included."""
+        self._settled = Usage()
+        self._graded = 0
+
+    def spend(self, usage: Usage) -> None:
+        self.spent += usage
+
+    def settle(self, usage: Mapping[str, Usage], *, graded: bool) -> None:
+        """Note what a finished try used. `spend` has already been told."""
+        self._settled = sum(usage.values(), self._settled)
+        self._graded += graded
+
+    def allows(self, running: int) -> bool:
+        if not self._limited:
+            return True
+        if running > self._graded * _GROWTH:
+            return False
+        spent, settled = self.spent, self._settled
+        if self._budget.dollars is not None:
+            if spent.cost is None or settled.cost is None:
+                return False
+            if not self._fits(self._budget.dollars, spent.cost, settled.cost, running):
+                return False
+        limit = self._budget.tokens
+        return limit is None or self._fits(limit, _tokens(spent), _tokens(settled), running)
+
+    def why_stopped(self) -> str:
+        if self._budget.dollars is not None and self.spent.cost is None:
+            raise InputError("a model has no known price, so --max-cost cannot be kept to")
+        money = "" if self.spent.cost is None else f"${self.spent.cost:,.2f} and "
+        used = f"{money}{_tokens(self.spent):,} tokens"
+        return f"the budget has no room for another attempt, after {used}"
+
+    def _fits(self, limit: float, spent: float, settled: float, running: int) -> bool:
+        each = settled / max(self._graded, 1)
+        return spent < limit and max(spent, settled + running * each) + each <= limit
+
+
+def _tokens(usage: Usage) -> int:
+    return usage.input_tokens + usage.output_tokens

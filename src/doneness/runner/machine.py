@@ -1,0 +1,38 @@
+"""How much of this machine a run takes."""
+
+import os
+import sys
+from contextlib import suppress
+
+_WAITING_PER_PROCESS = 64
+"""Attempts that wait on a model at once, before another process is worth its memory."""
+_SCRIPTED_PER_PROCESS = 200
+"""Attempts that wait on nothing, before another process is worth its start."""
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def workers_worth_starting(attempts: int, concurrency: int | None, *, waits: bool) -> int:
+    at_once = min(attempts, concurrency or attempts)
+    if waits:
+        return max(1, -(-at_once // _WAITING_PER_PROCESS))
+    return max(1, min(at_once, attempts // _SCRIPTED_PER_PROCESS))
+
+
+def allow_open_files(concurrency: int) -> None:
+    """Every attempt holds sockets or pipes, and the usual allowance is 256 or 1,024."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 256 + 8 * concurrency
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(wanted, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

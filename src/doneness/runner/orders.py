@@ -1,0 +1,66 @@
+"""What a coordinator and its workers tell each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+from doneness.core.errors import HarnessError, InputError
+from doneness.core.usage import Usage
+from doneness.store.packing import PackedAttempt, PackedScene
+
+
+@dataclass(frozen=True, slots=True)
+class Validate:
+    task: str
+    fingerprint: str
+
+
+@dataclass(frozen=True, slots=True)
+class Play:
+    task: str
+    fingerprint: str
+    index: int
+    with_scene: bool = False
+    """The store has no scene of this task yet."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    """The worker has its suite and players."""
+
+
+@dataclass(frozen=True, slots=True)
+class Validated:
+    task: str
+    faults_fitting: frozenset[int] = frozenset()
+    """Which of the plan's faults, by position, name a tool of this task."""
+
+
+@dataclass(frozen=True, slots=True)
+class Halt:
+    """The run cannot go on."""
+
+    error: InputError | HarnessError
+
+
+Order: TypeAlias = Validate | Play
+News: TypeAlias = Ready | Validated | Usage | PackedScene | PackedAttempt | Halt
+
+
+class WorkerLost(Exception):
+    """The process or machine behind a link is gone."""
+
+
+class Link(Protocol):
+    """The way to one worker. News arrives in the order in which it was sent."""
+
+    async def start(self) -> None: ...
+
+    def send(self, orders: Sequence[Order]) -> None:
+        """Never waits or fails. A loss shows in `receive`."""
+
+    async def receive(self) -> Sequence[News]:
+        """All that is new, once there is something, or `WorkerLost`."""
+
+    async def close(self) -> None:
+        """Drop unfinished orders, and wait for the worker to tidy up."""

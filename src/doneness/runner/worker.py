@@ -1,0 +1,143 @@
+"""Carrying out orders, many at once, in one event loop."""
+
+import asyncio
+import traceback
+from collections.abc import Callable
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from doneness.agents import Agent, run_attempt
+from doneness.agents.scripted import solution_of
+from doneness.core.attempt import Attempt, Reason, Verdict
+from doneness.core.errors import FatalError, HarnessError, InputError
+from doneness.core.suite import Suite
+from doneness.core.task import Task
+from doneness.core.usage import Meter
+from doneness.episode import Cast
+from doneness.runner.mailbox import Mailbox
+from doneness.runner.orders import Halt, News, Order, Play, Ready, Validate, Validated
+from doneness.runner.plan import Plan
+from doneness.store.packing import ScenePacker, pack_attempt
+
+_SECONDS_TO_UNWIND = 10
+
+
+async def work(
+    plan: Plan, suite: Suite | None, orders: Mailbox[Order], tell: Callable[[News], None]
+) -> None:
+    """Run until cancelled."""
+    async with AsyncExitStack() as stack:
+        try:
+            suite = suite or await stack.enter_async_context(plan.source.load())
+            agent, cast = await stack.enter_async_context(plan.players.open())
+            worker = _Worker(plan, suite, agent, replace(cast, faults=plan.faults), tell)
+        except Exception as error:
+            tell(_halt(error))
+            return
+        tell(Ready())
+        await worker.serve(orders)
+
+
+class _Worker:
+    def __init__(
+        self, plan: Plan, suite: Suite, agent: Agent, cast: Cast, tell: Callable[[News], None]
+    ) -> None:
+        self._plan = plan
+        self._suite = suite
+        self._agent = agent
+        self._cast = cast
+        self._tell = tell
+        self._fingerprints = {info.id: info.fingerprint for info in suite.infos()}
+        self._packer = ScenePacker()
+        self._scenes_sent: set[str] = set()
+        self._faults_fitting = {n for n, fault in enumerate(plan.faults) if fault.tool == "*"}
+        self._stopping = False
+
+    async def serve(self, orders: Mailbox[Order]) -> None:
+        running: set[asyncio.Task[None]] = set()
+        try:
+            while True:
+                for order in await orders.take():
+                    job = asyncio.create_task(self._carry_out(order))
+                    running.add(job)
+                    job.add_done_callback(running.discard)
+                    # Lets the first attempts' requests leave while later ones are being set up.
+                    await asyncio.sleep(0)
+        finally:
+            self._stopping = True
+            for job in running:
+                job.cancel()
+            if running:
+                await asyncio.wait(running, timeout=_SECONDS_TO_UNWIND)
+
+    async def _carry_out(self, order: Order) -> None:
+        try:
+            if self._fingerprints.get(order.task) != order.fingerprint:
+                raise FatalError(f"a worker's copy of the task {order.task} differs from ours")
+            if isinstance(order, Validate):
+                await self._validate(order)
+            else:
+                await self._play(order)
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            # Whatever happens, an order is answered, or the coordinator would wait for ever.
+            if not self._stopping:
+                self._tell(_halt(error))
+
+    async def _validate(self, order: Validate) -> None:
+        task = await self._suite.task(order.task)
+        if self._plan.players.needs_solutions:
+            solution_of(task)
+        if len(self._faults_fitting) < len(self._plan.faults):
+            await self._look_for_faulty_tools(task)
+        self._tell(Validated(task.id, frozenset(self._faults_fitting)))
+
+    async def _look_for_faulty_tools(self, task: Task) -> None:
+        sandbox = await task.world.open(task.setup)
+        try:
+            for position, fault in enumerate(self._plan.faults):
+                if any(fnmatchcase(tool.name, fault.tool) for tool in sandbox.tools):
+                    self._faults_fitting.add(position)
+        finally:
+            await sandbox.close()
+
+    async def _play(self, order: Play) -> None:
+        meter = Meter(self._tell)
+        try:
+            task = self._plan.adjusted(await self._suite.task(order.task))
+            attempt, scene = await run_attempt(
+                task, self._agent, self._cast, index=order.index, seed=self._plan.seed, meter=meter
+            )
+            packed = pack_attempt(attempt)
+        except (InputError, FatalError):
+            raise
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            packed, scene = pack_attempt(_broken(order, meter, error)), None
+        if self._stopping:
+            return  # Being cancelled may have shaped this attempt, so it must not count.
+        if order.with_scene and scene and order.task not in self._scenes_sent:
+            self._tell(self._packer.pack(order.task, scene))
+            self._scenes_sent.add(order.task)
+        self._tell(packed)
+
+
+def _broken(order: Play, meter: Meter, error: BaseException) -> Attempt:
+    """A bug in a world, a check or Doneness costs one attempt, not the run."""
+    cause = _described(error)
+    verdict = Verdict("error", (Reason("error", cause),))
+    return Attempt(order.task, order.index, verdict, ending_detail=cause, usage=dict(meter.usage))
+
+
+def _halt(error: BaseException) -> Halt:
+    """As one of our own plain errors, which survive pickling whatever the original held."""
+    kind = InputError if isinstance(error, InputError) else FatalError
+    return Halt(kind(_described(error)))
+
+
+def _described(error: BaseException) -> str:
+    if isinstance(error, InputError | HarnessError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" (at {Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"
