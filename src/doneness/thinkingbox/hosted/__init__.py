@@ -1,0 +1,1 @@
+"""Code that runs inside a tool server's process."""
