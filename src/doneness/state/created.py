@@ -91,9 +91,21 @@ class NewRows:
         for number in strays:
             change = self.rows[number]
             message = f"{describe(change, self.schema)}, which the task does not allow."
+            for slot, twin in row_of.items():
+                if self._repeats(number, slot, bound):
+                    original = label(self.schema, change.table, self.rows[twin].row)
+                    message += f" It repeats {original}."
+                    break
             name = label(self.schema, change.table, change.row)
             reasons.append(Reason("extra", message, change.table, name, calls=change.calls))
         return reasons
+
+    def _repeats(self, number: int, slot: int, bound: Bound) -> bool:
+        return (
+            slot < len(self.wanted)
+            and self.wanted[slot].table == self.rows[number].table
+            and not self.off(self.wanted[slot], number, bound)
+        )
 
     def off(self, wanted: Created, number: int, bound: Bound) -> Fields:
         """The expectations that this row does not meet."""
