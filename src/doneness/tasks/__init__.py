@@ -1,0 +1,1 @@
+"""Suites and tasks written as YAML files."""
