@@ -62,6 +62,7 @@ class Address:
     vendor: str | None
     """Who runs the host, where we know it."""
     local: bool
+    key_variable: str | None
     key_hint: str
     """What to tell someone whose key was turned down."""
     query: Mapping[str, str] = field(repr=False)
@@ -109,6 +110,7 @@ def address_of(settings: ModelSettings) -> Address:
         url=url,
         vendor=vendor,
         local=_is_loopback(host),
+        key_variable=variable,
         key_hint=_key_hint(variable, sent=bool(key) or has_own_key),
         query=query,
         headers=headers,
@@ -116,6 +118,14 @@ def address_of(settings: ModelSettings) -> Address:
             sorted((s for s in secrets if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
         ),
     )
+
+
+def variables_of(settings: ModelSettings) -> list[str]:
+    """What another machine needs from this environment in order to find the same address."""
+    names = [address_of(settings).key_variable, _PROVIDERS[settings.provider].url_variable]
+    if settings.provider == "azure":
+        names.append("OPENAI_API_VERSION")
+    return [name for name in names if name and name in os.environ]
 
 
 def _base_url(settings: ModelSettings, provider: _Provider) -> str:

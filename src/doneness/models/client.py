@@ -49,6 +49,7 @@ class Model:
     """Shared by every attempt in a process. It pickles as its settings."""
 
     def __init__(self, settings: ModelSettings) -> None:
+        """Raises `InputError` for a missing key or address. Nothing is sent."""
         self.settings = settings
         self._address = address_of(settings)
         self._wire = _wire_for(settings, self._address.vendor)
@@ -207,11 +208,6 @@ class Model:
     def _cause(self, trouble: Trouble, role: str) -> str:
         detail = " ".join(self._address.scrub(str(trouble)).split())[:500].rstrip(".")
         return f"The {role}'s model {self.settings.model} at {self._address.url} failed: {detail}."
-
-
-def open_model(settings: ModelSettings) -> Model:
-    """A model ready for use, or `InputError` for a missing key or address. Nothing is sent."""
-    return Model(settings)
 
 
 def _wire_for(settings: ModelSettings, vendor: str | None) -> wire.Wire:

@@ -1,11 +1,13 @@
 """Which model plays which part in a run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.task import TaskInfo
+from doneness.models.address import variables_of
 from doneness.models.settings import ModelSettings
 
 
@@ -19,6 +21,59 @@ class Roles:
     agent_options: Mapping[str, Json] = field(default_factory=dict, repr=False)
     user_may_leave: bool | None = None
     """Whether a model as user can end the episode. By default it can, except on a prose brief."""
+
+    @classmethod
+    def of(
+        cls,
+        *,
+        user: str | None = None,
+        judge: str | None = None,
+        rubrics: bool = True,
+        base_url: str | None = None,
+        base_urls: Mapping[str, str | None] | None = None,
+        options: Mapping[str, Mapping[str, Json]] | None = None,
+        shared: Mapping[str, Json] | None = None,
+        user_may_leave: bool | None = None,
+    ) -> Self:
+        """`base_urls` and `options` go by role, and win over `base_url` and `shared`."""
+        urls, own, common = base_urls or {}, options or {}, shared or {}
+
+        def settings(
+            role: str, model: str | None, like: ModelSettings | None
+        ) -> ModelSettings | None:
+            if model is not None:
+                like = ModelSettings(model, base_url).with_options(common)
+            if like is None:
+                if urls.get(role) or own.get(role):
+                    raise InputError(f"the {role} has settings but no model; add --{role} MODEL")
+                return None
+            url = urls.get(role) or like.base_url
+            return replace(like, base_url=url).with_options(own.get(role, {}))
+
+        as_user = settings("user", None if user == "scripted" else user, None)
+        # The judge borrows the user's model and connection, but not how it samples.
+        borrowed = None
+        if as_user:
+            sampling = ModelSettings(as_user.model).with_options(common).options
+            borrowed = replace(as_user, options=sampling)
+        return cls(
+            as_user,
+            settings("judge", judge, borrowed),
+            rubrics,
+            urls.get("agent") or base_url,
+            {**common, **own.get("agent", {})},
+            user_may_leave,
+        )
+
+    def models(self, agent: str | None = None) -> dict[str, ModelSettings]:
+        """The models that will be called, by role. `agent` is the agent's, if it is one."""
+        judge = self.judge if self.rubrics else None
+        found = {"agent": self.agent(agent) if agent else None, "user": self.user, "judge": judge}
+        return {role: settings for role, settings in found.items() if settings}
+
+    def key_variables(self, agent: str | None = None) -> list[str]:
+        """The environment variables that the models read. `InputError` if a key is missing."""
+        return sorted({name for each in self.models(agent).values() for name in variables_of(each)})
 
     def agent(self, model: str) -> ModelSettings:
         """The settings for an agent that is a model."""

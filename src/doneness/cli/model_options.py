@@ -1,0 +1,98 @@
+"""Options that say which models take part, and how they are called."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+import click
+
+from doneness.core.errors import InputError
+from doneness.core.messages import Json
+from doneness.models import Roles
+
+
+def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the flags for the agent's, the user's and the judge's models, as one `roles`."""
+    return _with_flags(command, ("agent", "user", "judge"))
+
+
+def cast_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The same, for a command whose agent is never a model of ours."""
+    return _with_flags(command, ("user", "judge"))
+
+
+_FLAGS = (
+    click.option(
+        "--user", metavar="MODEL|scripted", help="Who plays the user. [default: scripted]"
+    ),
+    click.option("--judge", metavar="MODEL", help="Who answers rubrics. [default: --user's model]"),
+    click.option("--no-rubrics", is_flag=True, help="Skip the checks that need a judge."),
+    click.option("--base-url", metavar="URL", help="The server of every model."),
+    click.option("--api-key-env", metavar="NAME", help="The variable that holds its key."),
+    click.option(
+        "--request-timeout",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="SECONDS",
+        help="For one try of one request to a model. [default: 300]",
+    ),
+    click.option(
+        "--request-retries",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Further tries after a provider's fault. [default: 5]",
+    ),
+    click.option(
+        "--user-may-leave/--user-stays",
+        default=None,
+        help="Whether a model as user can end an episode. [default: yes, except on prose briefs]",
+    ),
+)
+_SHARED = {"api_key_env": "api_key_env", "timeout": "request_timeout", "retries": "request_retries"}
+
+
+def _with_flags(command: Callable[..., Any], parts: Sequence[str]) -> Callable[..., Any]:
+    @wraps(command)
+    def gathered(**values: Any) -> Any:
+        shared = {name: values.pop(flag) for name, flag in _SHARED.items()}
+        roles = Roles.of(
+            user=values.pop("user"),
+            judge=values.pop("judge"),
+            rubrics=not values.pop("no_rubrics"),
+            base_url=values.pop("base_url"),
+            base_urls={part: values.pop(f"{part}_base_url") for part in parts},
+            options={part: _options(part, values.pop(f"{part}_option")) for part in parts},
+            shared={name: value for name, value in shared.items() if value is not None},
+            user_may_leave=values.pop("user_may_leave"),
+        )
+        return command(roles=roles, **values)
+
+    flags = list(_FLAGS)
+    for part in parts:
+        flags += [
+            click.option(f"--{part}-base-url", metavar="URL", help=f"The {part}'s own server."),
+            click.option(
+                f"--{part}-option",
+                multiple=True,
+                metavar="NAME=VALUE",
+                help=f"For the {part}'s model, such as temperature=0. May be repeated.",
+            ),
+        ]
+    for flag in reversed(flags):
+        flag(gathered)
+    return gathered
+
+
+def _options(part: str, pairs: Sequence[str]) -> dict[str, Json]:
+    options = {}
+    for pair in pairs:
+        name, equals, text = (piece.strip() for piece in pair.partition("="))
+        if not (name and equals):
+            raise InputError("write NAME=VALUE, as in temperature=0", f"--{part}-option")
+        try:
+            options[name] = json.loads(text)
+        except ValueError as error:
+            if text.startswith(("{", "[")):
+                raise InputError(f"{name} is not valid JSON: {error}", f"--{part}-option") from None
+            options[name] = {"True": True, "False": False, "None": None}.get(text, text)
+    return options
