@@ -1,5 +1,6 @@
 """Handing out attempts and storing what comes back."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,6 +67,8 @@ class Coordinator:
                 if result.status == "error":
                     self._errors_before.add((result.task, result.index))
         self._progress.usage = self._ledger.spent
+        self._progress.finished_before = self._progress.finished
+        self._progress.began = time.monotonic()
 
     def _hand_out(self) -> None:
         crew = self._crew

@@ -1,6 +1,7 @@
 """How far a run has come."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from doneness.core.usage import Usage
 
@@ -9,6 +10,8 @@ from doneness.core.usage import Usage
 class Progress:
     """Updated in place. Counts take in what was stored before the run was resumed."""
 
+    folder: Path | None = None
+    """Set once it holds the run."""
     tasks_to_validate: int = 0
     tasks_validated: int = 0
     planned: int = 0
@@ -19,6 +22,9 @@ class Progress:
     retried: int = 0
     running: int = 0
     usage: Usage = field(default_factory=Usage)
+    began: float = 0.0
+    """When the first attempt was handed out, by the monotonic clock."""
+    finished_before: int = 0
 
     @property
     def finished(self) -> int:

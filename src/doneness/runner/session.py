@@ -42,13 +42,17 @@ class Job:
     tasks: Sequence[TaskInfo]
     planned: Mapping[str, int]
     folder: Path
+    portable: bool = True
+    """Whether the plan can be sent to other processes."""
 
 
 async def carry_out(job: Job, suite: Suite, means: Means, progress: Progress) -> str | None:
     """Play every attempt that is not graded yet. Returns why it stopped, if for the budget."""
 
     def open_store() -> RunWriter:
-        return RunWriter.start(job.folder, job.provenance, job.tasks, job.planned)
+        run = RunWriter.start(job.folder, job.provenance, job.tasks, job.planned)
+        progress.folder = job.folder
+        return run
 
     async with AsyncExitStack() as stack:
         # An old run is opened first, to refuse at once; a new one last, so bad input leaves none.
@@ -87,7 +91,7 @@ async def _hire(
             size = means.processes or min(max(worthwhile, cluster.nodes), cluster.cores)
             new_link = cluster.new_link
         else:
-            size = means.processes or min(worthwhile, cores())
+            size = means.processes or min(worthwhile, cores() if job.portable else 1)
             here = partial(LocalLink, job.plan, suite)
             new_link = partial(ProcessLink, job.plan) if size > 1 else here
         concurrency = concurrency or max(CONCURRENCY, 4 * size)

@@ -88,6 +88,15 @@ class RunWriter(RunReader):
             self._packer = ScenePacker()  # The pieces that it handed out were not stored.
             raise
 
+    def add_task(self, info: TaskInfo) -> None:
+        """Admit a task that was not known at the start. This writer's `tasks` stay as they were."""
+        position = "SELECT coalesce(max(rowid), 0) FROM tasks"
+        with self._transaction() as db:
+            db.execute(
+                f"INSERT OR IGNORE INTO tasks (id, position, info) VALUES (?, ({position}), ?)",
+                (info.id, codec.dump(info)),
+            )
+
     def add_packed(
         self, attempts: Iterable[PackedAttempt], scenes: Iterable[PackedScene] = ()
     ) -> None:

@@ -1,0 +1,86 @@
+"""From the AGENT on a command line to an agent."""
+
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from doneness.agents.attempt import Agent
+from doneness.agents.external import Turn, described, external_agent, is_external
+from doneness.agents.model import ModelAgent
+from doneness.agents.scripted import Nothing, Reference
+from doneness.agents.scripted_careless import Careless
+from doneness.agents.scripted_replay import Replay
+from doneness.core.errors import InputError
+from doneness.core.messages import Json
+from doneness.core.task import fingerprint
+from doneness.models import ModelSettings, Roles, is_model
+
+FORMS = (
+    "openai/NAME, responses/NAME, anthropic/NAME, azure/NAME, reference, nothing, careless, "
+    "replay:FILE, python:MODULE:CALLABLE, command:COMMAND or a URL"
+)
+_SCRIPTED: Mapping[str, Agent] = {
+    "reference": Reference(),
+    "nothing": Nothing(),
+    "careless": Careless(),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class AgentSpec:
+    """All that is known of an agent before it starts. Each worker opens its own from a pickle."""
+
+    name: str
+    """As results show it. Never holds a key."""
+    open: Callable[[], AbstractAsyncContextManager[Agent]] = field(repr=False)
+    settings: Mapping[str, Json] = field(default_factory=dict)
+    """Whatever can move its score. A run stores them and resumes only on them."""
+    scripted: bool = False
+    needs_solutions: bool = False
+    is_model: bool = False
+    replay: Replay | None = field(default=None, repr=False)
+    portable: bool = True
+    """False for a live object, which plays in this process only."""
+
+
+def agent_spec(agent: str | Agent | Callable[[Turn], object], roles: Roles) -> AgentSpec:
+    """Raises `InputError` for whatever can be found wrong without calling the agent."""
+    if not isinstance(agent, str):
+        return _of_object(agent)
+    if agent in _SCRIPTED:
+        opener = partial(nullcontext, _SCRIPTED[agent])
+        return AgentSpec(agent, opener, scripted=True, needs_solutions=agent != "nothing")
+    if is_external(agent):
+        name, scripts = described(agent)
+        return AgentSpec(name, partial(external_agent, agent), scripts)
+    if is_model(agent):
+        model = roles.agent(agent)
+        return AgentSpec(agent, partial(_model_agent, model), model.provenance(), is_model=True)
+    kind, _, rest = agent.partition(":")
+    if kind == "replay" and rest:
+        replay = Replay.load(Path(rest).expanduser())
+        settings = {"calls": fingerprint(replay.attempts)}
+        return AgentSpec(agent, partial(nullcontext, replay), settings, True, replay=replay)
+    raise InputError(f"there is no agent {agent!r}. An agent is {FORMS}", "--agent")
+
+
+def _of_object(agent: Agent | Callable[[Turn], object]) -> AgentSpec:
+    if callable(agent):
+        named = agent if hasattr(agent, "__qualname__") else type(agent)
+        name = f"python:{named.__module__}:{named.__qualname__}"
+        return AgentSpec(name, partial(external_agent, agent), portable=False)
+    if not callable(getattr(agent, "play", None)):
+        raise InputError(f"an agent is text, a function, or has a method `play`, unlike {agent!r}")
+    name = f"python:{type(agent).__module__}:{type(agent).__qualname__}"
+    return AgentSpec(name, partial(nullcontext, agent), portable=False)
+
+
+@asynccontextmanager
+async def _model_agent(settings: ModelSettings) -> AsyncIterator[Agent]:
+    agent = ModelAgent(settings)
+    try:
+        yield agent
+    finally:
+        await agent.close()
