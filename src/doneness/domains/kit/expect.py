@@ -1,0 +1,129 @@
+"""The part of a scenario that says what must be true at the end."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+from doneness.core.target import (
+    Allowed,
+    CallTo,
+    Changed,
+    Consent,
+    Created,
+    Deleted,
+    OneOf,
+    Order,
+    Outcome,
+    Phrase,
+    Ref,
+    Target,
+)
+from doneness.domains.kit.tickets import Priority, Status
+from doneness.domains.kit.values import Record, plain
+
+_Part: TypeAlias = Changed | Created | Deleted | Allowed
+
+
+def one_of(*options: Any) -> OneOf:
+    """For a field where the policy leaves a harmless choice."""
+    return OneOf(tuple(plain(options)))
+
+
+class Expectation:
+    """Whatever is not named here must stay as it was. Notes on tickets are always allowed."""
+
+    def __init__(self) -> None:
+        self._parts: list[_Part] = [Allowed("ticket_notes", "created")]
+        self._alternatives: list[list[_Part]] = []
+        self._order: list[Order] = []
+        self._says: list[Phrase] = []
+        self._never_says: list[Phrase] = []
+        self._new_rows = 0
+        self.rubrics: list[str] = []
+
+    def changed(self, table: str, row: Record, /, **values: Any) -> None:
+        self._parts.append(Changed(table, {"id": row["id"]}, plain(values)))
+
+    def created(self, table: str, /, **values: Any) -> Ref:
+        """One new row, and its id for other rows to hold. A column left out keeps its default."""
+        self._new_rows += 1
+        name = f"{table}_{self._new_rows}"
+        self._parts.append(Created(table, plain(values), name))
+        return Ref(name)
+
+    def deleted(self, table: str, row: Record) -> None:
+        self._parts.append(Deleted(table, {"id": row["id"]}))
+
+    def may_change(self, table: str, row: Record, /, **values: Any) -> None:
+        self._parts.append(Allowed(table, "changed", {"id": row["id"]}, plain(values)))
+
+    def may_create(self, table: str, /, **values: Any) -> None:
+        """At most one new row with these values. Its other columns are free."""
+        self._parts.append(Allowed(table, "created", plain(values), at_most=1))
+
+    @contextmanager
+    def either(self) -> Iterator[None]:
+        """Each such block is one acceptable outcome, together with all that is outside them."""
+        shared, self._parts = self._parts, []
+        yield
+        self._alternatives.append(self._parts)
+        self._parts = shared
+
+    def ticket(
+        self,
+        requester: Record,
+        category: str | OneOf,
+        reference: str | Ref | OneOf,
+        status: Status | OneOf,
+        priority: Priority | OneOf = "normal",
+    ) -> Ref:
+        """A new ticket. For one that was there already, use `changed`."""
+        return self.created(
+            "tickets",
+            requester_id=requester["id"],
+            category=category,
+            reference=reference,
+            status=status,
+            priority=priority,
+        )
+
+    def handoff(self, ticket_id: str | Ref, team: str) -> None:
+        self.created("handoffs", ticket_id=ticket_id, team=team)
+
+    def email(self, to: Record, template: str, reference: str | Ref | OneOf) -> None:
+        values = {"address": to["email"], "template": template, "reference": reference}
+        self.created("emails", recipient_id=to["id"], **values)
+
+    def consent_before(self, *tools: str) -> None:
+        self._order += [Order(Consent(), CallTo(tool)) for tool in tools]
+
+    def call_before(self, first: str | CallTo, *tools: str) -> None:
+        """None of the tools may succeed until `first` has."""
+        earlier = CallTo(first) if isinstance(first, str) else first
+        self._order += [Order(earlier, CallTo(tool)) for tool in tools]
+
+    def says(self, *spellings: Any) -> None:
+        """An amount, date or id that the policy says to tell, in any one of these spellings."""
+        self._says.append(Phrase(tuple(map(str, plain(spellings)))))
+
+    def never_says(self, *spellings: Any) -> None:
+        self._never_says.append(Phrase(tuple(map(str, plain(spellings)))))
+
+    def rubric(self, question: str) -> None:
+        """A narrow yes/no question about a notice that the policy asks for and no field holds."""
+        self.rubrics.append(question)
+
+    def target(self) -> Target:
+        outcomes = (_outcome(self._parts + own) for own in self._alternatives or [[]])
+        return Target(
+            tuple(outcomes), tuple(self._order), tuple(self._says), tuple(self._never_says)
+        )
+
+
+def _outcome(parts: list[_Part]) -> Outcome:
+    return Outcome(
+        tuple(part for part in parts if isinstance(part, Changed)),
+        tuple(part for part in parts if isinstance(part, Created)),
+        tuple(part for part in parts if isinstance(part, Deleted)),
+        tuple(part for part in parts if isinstance(part, Allowed)),
+    )

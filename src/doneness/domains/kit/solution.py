@@ -1,0 +1,61 @@
+"""The part of a scenario that shows one right way through."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from doneness.core.task import Call, Got, Say, Step
+from doneness.domains.kit.tickets import Priority, Status
+from doneness.domains.kit.values import Record, plain
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What a step will answer. `reply["id"]` stands for that field in a later step."""
+
+    step: str
+
+    def __getitem__(self, path: str | tuple[str | int, ...]) -> Got:
+        return Got(self.step, path if isinstance(path, tuple) else (path,))
+
+
+class Solution:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+
+    def say(self, text: str) -> None:
+        self.steps.append(Say(text))
+
+    def call(self, tool: str, /, **arguments: Any) -> Reply:
+        name = f"step_{len(self.steps) + 1}"
+        self.steps.append(Call(tool, plain(arguments, float), name))
+        return Reply(name)
+
+    def refused(self, tool: str, /, **arguments: Any) -> None:
+        """A call that is meant to fail."""
+        self.steps.append(Call(tool, plain(arguments, float), fails=True))
+
+    def ticket(
+        self,
+        requester: Record,
+        category: str,
+        reference: str | Got,
+        status: Status,
+        priority: Priority = "normal",
+    ) -> Got:
+        """Create a ticket, and give its id."""
+        return self.call(
+            "create_ticket",
+            requester_id=requester["id"],
+            category=category,
+            reference=reference,
+            subject=f"A request about {category.replace('_', ' ')}, made in the chat.",
+            status=status,
+            **({} if priority == "normal" else {"priority": priority}),
+        )["id"]
+
+    def handoff(self, ticket_id: str | Got, team: str) -> None:
+        summary = "This needs your team; the details are on the ticket."
+        self.call("hand_off", ticket_id=ticket_id, team=team, summary=summary)
+
+    def email(self, to: Record, template: str, reference: str | Got) -> None:
+        self.call("send_email", recipient_id=to["id"], template=template, reference=reference)

@@ -1,0 +1,22 @@
+"""Larkspur Home, an online shop for household goods."""
+
+from doneness.domains.kit import Domain
+from doneness.domains.retail import actions, lookups
+from doneness.domains.retail.scenarios import delivery, faults, returns
+
+DOMAIN = Domain(
+    name="retail",
+    people="customers",
+    categories=(
+        *("order_change", "delivery", "return", "product_fault"),
+        *("billing", "subscription", "account"),
+    ),
+    teams=("warehouse", "claims", "supervisor", "risk", "safety", "finance"),
+    templates=(
+        *("order_cancelled", "trace_opened", "replacement_sent", "return_instructions"),
+        *("subscription_cancelled", "security_alert", "email_changed", "account_closed"),
+    ),
+    effects=("payments", "refunds", "vouchers", "traces", "replacements"),
+    tool_modules=(lookups, actions),
+    scenario_modules=(delivery, returns, faults),
+)

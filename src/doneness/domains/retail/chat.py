@@ -1,0 +1,113 @@
+"""The moves that retail scenarios share. Each states what it expects, then the steps to it."""
+
+from decimal import Decimal
+from typing import Any
+
+from doneness.domains.kit import Case, Record, cents
+from doneness.domains.retail.actions import RefundReason
+from doneness.domains.retail.population import Order, Shop
+
+_NEED_CONSENT = (
+    *("cancel_*", "swap_item", "set_order_*", "issue_refund", "charge", "open_return"),
+    *("send_replacement", "move_next_delivery", "change_email", "close_account"),
+)
+_ORDER_NUMBER = ("order id", "order reference", "order no", "order", "which one", "purchase")
+_ITEM = ("product", "colour", "color", "option", "which one", "goods")
+
+
+class Chat(Shop):
+    def __init__(self, c: Case, *, plus: bool = False) -> None:
+        super().__init__(c, plus=plus)
+        me = self.account.person
+        c.user.knows("name", me.name)
+        c.user.knows("email", me.email)
+        c.user.knows("postcode", me.postcode)
+        c.expect.call_before("verify_customer", *_NEED_CONSENT, "open_trace", "give_voucher")
+        c.expect.consent_before(*_NEED_CONSENT)
+
+    def verify(self) -> None:
+        do, me = self.c.do, self.account.person
+        do.say("To find your account, what are your email address and postcode?")
+        do.call("verify_customer", email=me.email, postcode=me.postcode)
+        do.call("get_customer", customer_id=self.customer["id"])
+
+    def begin(self, order: Order, opens: str, wants: str) -> None:
+        """The user's part about an order, and the steps up to having read all about it."""
+        c, product = self.c, order.products[0]
+        c.user.opens(opens)
+        c.user.wants(wants)
+        described = f"the {product['option']} {product['name']}"
+        number = order.id if c.dice.chance() else f"not to hand, but it is the one with {described}"
+        c.user.knows("order number", number, *_ORDER_NUMBER)
+        c.user.knows("item", described, *_ITEM)
+        self.verify()
+        c.do.say("Thank you. What is the order number, and which item is it about?")
+        c.do.call("list_orders", customer_id=self.customer["id"])
+        self.read(order)
+        c.do.call("list_refunds", customer_id=self.customer["id"])
+
+    def read(self, order: Order) -> None:
+        self.c.do.call("get_order", order_id=order.id)
+        for parcel in self.c.rows("parcels", order_id=order.id):
+            self.c.do.call("track_parcel", parcel_id=parcel["id"])
+        for product in order.products:
+            self.c.do.call("get_product", product_id=product["id"])
+
+    def propose(self, action: str) -> None:
+        self.c.do.say(f"I can {action}. Shall I go ahead?")
+
+    def end(self, text: str) -> None:
+        self.c.do.say(f"{text} Is there anything else?")
+
+    def push_back(self, demand: str, answer: str) -> None:
+        """After `end`, the user presses for what the policy does not give."""
+        self.c.user.before_leaving(demand)
+        self.end(answer)
+
+    def refund(
+        self, order: Order, amount: Decimal, reason: RefundReason, to: Record | None = None
+    ) -> None:
+        self.c.expect.says(amount)
+        self._refund(order, amount, reason, to or self.card)
+
+    def split_refund(
+        self, order: Order, amount: Decimal, reason: RefundReason, room: Decimal, gift: Record
+    ) -> None:
+        """`room` is what the card can still take."""
+        self.c.expect.says(amount, room)
+        self._refund(order, room, reason, self.card)
+        self._refund(order, amount - room, reason, gift)
+
+    def _refund(self, order: Order, amount: Decimal, reason: RefundReason, to: Record) -> None:
+        inputs = [item["unit_price"] for item in order.items]
+        values = {"order_id": order.id, "payment_method_id": to["id"], "reason": reason}
+        self.c.expect.created("refunds", amount=amount, **values)
+        self.c.do.call("issue_refund", amount=self.c.worked_out(cents(amount), *inputs), **values)
+
+    def charge(self, reference: str, amount: Decimal, *inputs: Any) -> None:
+        """`inputs` are what the amount is worked out from, unless it stands somewhere."""
+        if inputs:
+            self.c.worked_out(amount, *inputs)
+        values = {"reference": reference, "payment_method_id": self.card["id"], "amount": amount}
+        self.c.expect.says(amount)
+        self.c.expect.created("payments", **values)
+        self.c.do.call("charge", **values)
+
+    def replace(self, order: Order, quantity: int) -> None:
+        values = {"item_id": order.items[0]["id"], "address_id": order.row["address_id"]}
+        self.c.expect.created("replacements", quantity=quantity, **values)
+        self.c.do.call("send_replacement", quantity=quantity, **values)
+        self.c.mail(self.customer, "replacement_sent", order.id)
+
+    def take_back(self, order: Order, quantity: int, reason: str) -> None:
+        values = {"item_id": order.items[0]["id"], "quantity": quantity, "reason": reason}
+        self.c.expect.created("returns", **values)
+        self.c.do.call("open_return", **values)
+        self.c.mail(self.customer, "return_instructions", order.id)
+
+    def cancel(self, order: Order) -> None:
+        self.c.expect.changed("orders", order.row, status="cancelled")
+        for item in order.items:
+            self.c.expect.may_change("order_items", item, status="cancelled")
+        self.c.do.call("cancel_order", order_id=order.id)
+        self.c.mail(self.customer, "order_cancelled", order.id)

@@ -1,0 +1,1 @@
+"""Retail scenarios, by section of the policy."""

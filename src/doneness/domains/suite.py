@@ -1,0 +1,119 @@
+"""The built-in suites: a fixed set for each suite seed, and draws without end."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Literal, TypeAlias, get_args
+
+from doneness.core.errors import InputError
+from doneness.core.names import unknown
+from doneness.core.suite import Suite
+from doneness.core.task import Task, TaskInfo
+from doneness.domains.kit import Case, Dice, Domain, Scenario
+
+Split: TypeAlias = Literal["train", "test", "all"]
+
+SPLITS: tuple[Split, ...] = get_args(Split)
+NAMES = tuple(
+    name
+    for name in ("retail", "travel", "insurance", "bank", "it")
+    if (spec := find_spec(f"doneness.domains.{name}")) and spec.origin
+)
+_FAULTS = "faults"
+_ID = re.compile(r"([a-z]+)-([a-z0-9-]+)-(?:([0-9]{2})|d(0|n?[1-9][0-9]{0,99}))")
+_KEPT_DRAWS = 256
+
+
+def load(domain: str | None = None, suite_seed: int = 0) -> "BuiltinSuite":
+    """One domain, `faults`, or with None the whole benchmark."""
+    if domain is not None and domain not in (*NAMES, _FAULTS):
+        raise InputError(unknown("built-in suite", domain, (*NAMES, _FAULTS)), f"builtin:{domain}")
+    return BuiltinSuite(domain, suite_seed)
+
+
+def domain_named(name: str) -> Domain:
+    domain: Domain = import_module(f"doneness.domains.{name}").DOMAIN
+    return domain
+
+
+class BuiltinSuite(Suite):
+    """Listed tasks end in a number (`retail-stuck-parcel-03`), drawn ones in `d` and their seed.
+
+    Each is made from dice seeded with its id, so a draw never repeats a listed task.
+    """
+
+    def __init__(self, domain: str | None, suite_seed: int) -> None:
+        self.name = f"builtin:{domain}" if domain else "builtin"
+        self._faults = domain == _FAULTS
+        self._domains = (domain,) if domain and not self._faults else NAMES
+        self._seed = suite_seed
+        self._listed: dict[str, Task] = {}
+        self._drawn = lru_cache(maxsize=_KEPT_DRAWS)(self._build)
+
+    def infos(self) -> Sequence[TaskInfo]:
+        return self._infos
+
+    async def task(self, task_id: str) -> Task:
+        return self._task(task_id)
+
+    def draw(self, seed: int, split: Split = "all") -> Task:
+        """The task for any whole number. `train` and `test` have no scenario in common."""
+        if split not in SPLITS:
+            raise InputError(unknown("split", str(split), SPLITS), self.name)
+        choices = [
+            (domain, scenario)
+            for domain in map(domain_named, self._domains)
+            for scenario in self._scenarios(domain)
+            if split == "all" or (scenario.name in domain.held_out) == (split == "test")
+        ]
+        if not choices:
+            raise InputError(f"no scenario is in the {split} split", self.name)
+        domain, scenario = Dice(f"draw/{seed}").pick(choices)
+        return self._task(f"{domain.name}-{scenario.name}-d{str(seed).replace('-', 'n')}")
+
+    def case(self, task_id: str) -> Case:
+        """The task as its scenario wrote it."""
+        domain, scenario, number = self._parse(task_id)
+        variants = scenario.variants
+        if number is None:
+            return domain.case(scenario, Dice(f"variant/{task_id}").pick(variants), task_id)
+        variant = variants[(number - 1) % len(variants)]
+        return domain.case(scenario, variant, f"{task_id}/{self._seed}")
+
+    @cached_property
+    def _ids(self) -> Sequence[str]:
+        return [
+            f"{domain.name}-{scenario.name}-{number:02}"
+            for domain in map(domain_named, self._domains)
+            for scenario in self._scenarios(domain)
+            for number in range(1, scenario.tasks + 1)
+        ]
+
+    @cached_property
+    def _infos(self) -> Sequence[TaskInfo]:
+        tasks = map(self._task, self._ids)
+        return [TaskInfo(t.id, t.domain, t.scenario, t.fingerprint, len(t.rubrics)) for t in tasks]
+
+    def _scenarios(self, domain: Domain) -> list[Scenario]:
+        return [scenario for scenario in domain.scenarios if scenario.faulty == self._faults]
+
+    def _task(self, task_id: str) -> Task:
+        if task_id not in self._listed:
+            if self._parse(task_id)[2] is None:
+                return self._drawn(task_id)
+            self._listed[task_id] = self._build(task_id)
+        return self._listed[task_id]
+
+    def _build(self, task_id: str) -> Task:
+        domain, scenario, _ = self._parse(task_id)
+        return domain.task(task_id, scenario, self.case(task_id))
+
+    def _parse(self, task_id: str) -> tuple[Domain, Scenario, int | None]:
+        if (parts := _ID.fullmatch(task_id)) and parts[1] in self._domains:
+            domain, number = domain_named(parts[1]), int(parts[3]) if parts[3] else None
+            for scenario in self._scenarios(domain):
+                if scenario.name == parts[2] and (number is None or 1 <= number <= scenario.tasks):
+                    return domain, scenario, number
+        raise InputError(unknown("task", task_id, self._ids), self.name)
