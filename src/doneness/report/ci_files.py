@@ -73,7 +73,7 @@ def _blocks(summary: Summary, gates: Sequence[GateResult]) -> Iterator[str]:
         yield _table(digest.Grid("Tasks that did not pass every time", header, rows, more), "---")
     for grid in digest.grids(summary):
         yield _table(grid, "---:")
-    lines = [*digest.causes(summary), *digest.remarks(summary), *digest.costs(summary)]
+    lines = [*digest.causes(summary), *map(str, digest.remarks(summary)), *digest.costs(summary)]
     if lines:
         yield "\n".join(f"- {_escaped(line)}" for line in lines)
 

@@ -8,6 +8,19 @@ from doneness.report.summary import Summary
 from doneness.report.words import CAUSES, count, dollars, duration, listing, percent, span
 from doneness.store import Party
 
+_CUT_SHORT = ("turn_limit", "call_limit", "time_limit", "context_overflow", "agent_crash")
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    topic: str
+    text: str
+    mark: str = ""
+    """What the page calls the attempts that this is about."""
+
+    def __str__(self) -> str:
+        return f"{self.topic}: {self.text}"
+
 
 @dataclass(frozen=True, slots=True)
 class Headline:
@@ -69,7 +82,7 @@ def headlines(figures: Figures) -> tuple[Headline, Headline, Headline]:
 
 def warnings(summary: Summary) -> Iterator[str]:
     """Whatever keeps the headline figures from being the whole story."""
-    figures, findings = summary.figures, summary.findings
+    figures = summary.figures
     if figures.missing:
         yield f"Incomplete: {count(figures.missing, 'attempt has', 'attempts have')} not been made."
     if figures.errors:
@@ -78,42 +91,50 @@ def warnings(summary: Summary) -> Iterator[str]:
             f"Incomplete: {count(figures.errors, 'attempt is', 'attempts are')} ungraded. An error "
             f"is neither a pass nor a failure, and is left out of the rates.{first}"
         )
-    if findings.user_stuck:
-        yield (
-            f"In {count(findings.user_stuck, 'failure')} the scripted user could not answer a "
-            "question. Try a model as user: --user MODEL."
-        )
 
 
-def remarks(summary: Summary) -> Iterator[str]:
+def remarks(summary: Summary) -> Iterator[Remark]:
     figures, findings = summary.figures, summary.findings
     if figures.failed and findings.silent_failures is not None:
-        yield (
-            f"Silent failures: {findings.silent_failures:,} of {count(figures.failed, 'failure')} "
-            "ended normally, with no error in the last tool reply."
+        yield Remark(
+            "Silent failures",
+            f"{findings.silent_failures:,} of {count(figures.failed, 'failure')} ended normally, "
+            "with no error in the last tool reply.",
+            "silent failure" if findings.silent_failures else "",
         )
     if findings.false_claims is not None:
-        yield (
-            f"False claims: in {findings.false_claims:,} of {findings.claims_checked:,} attempts "
-            "that the judge read, the agent said something that the records contradict."
+        yield Remark(
+            "False claims",
+            f"{findings.false_claims:,} of {count(findings.claims_checked, 'attempt')} that the "
+            "judge read told the user something that the records contradict.",
+            "false claim" if findings.false_claims else "",
         )
     if findings.duplicated_effects:
-        repeats = count(findings.duplicated_effects, "failure")
-        yield f"Duplicated effects: in {repeats} a repeated call changed the records twice."
+        repeats = f"{count(findings.duplicated_effects, 'failure')} had a repeated call"
+        text = f"{repeats} change the records twice."
+        yield Remark("Duplicated effects", text, "duplicated effect")
+    if findings.user_stuck:
+        stuck = count(findings.user_stuck, "failure")
+        text = f"{stuck} came after a question that the scripted user could not answer."
+        yield Remark("User stuck", f"{text} Try a model as user: --user MODEL.", "user stuck")
     if findings.equivalent:
         matching = count(findings.equivalent, "failure matches", "failures match")
-        yield f"Equivalent: {matching} the target once generated ids are renamed."
+        text = f"{matching} the target once generated ids are renamed."
+        yield Remark("Equivalent", text, "equivalent")
     if findings.faults:
-        yield f"Injected faults: {listing(findings.faults)}."
+        yield Remark("Injected faults", f"{listing(findings.faults)}.", "injected fault")
     if findings.guard:
-        yield f"Guard decisions: {listing(findings.guard)}."
+        yield Remark("Guard decisions", f"{listing(findings.guard)}.")
+    if cut := {name: n for name, n in findings.endings.items() if name in _CUT_SHORT}:
+        yield Remark("Cut short", f"{listing(cut).replace('_', ' ')}.")
     if findings.errors_retried:
         retried = count(findings.errors_retried, "try", "tries")
-        yield f"Errors that a later try replaced: {retried}."
+        yield Remark("Errors retried", f"{retried} ended in an error, and a later one took over.")
     if figures.solved_always:
-        yield (
-            f"A clean record is no proof: {figures.k} of {figures.k} still allows a failure rate "
-            f"of {percent(summary.clean_record_bound)} (one-sided, 95%)."
+        yield Remark(
+            "A clean record is no proof",
+            f"{figures.k} of {figures.k} still allows a failure rate of "
+            f"{percent(summary.clean_record_bound)} (one-sided, 95%).",
         )
 
 
@@ -159,6 +180,19 @@ def domain_grid(summary: Summary) -> Grid:
         for name, one in summary.domains.items()
     )
     return Grid("By domain", header, rows)
+
+
+def usage_grid(summary: Summary) -> Grid:
+    header = ("Role", "Requests", "Tokens in", "Cached", "Tokens out", "Cost")
+    rows = tuple(
+        (
+            role.capitalize(),
+            *(f"{n:,}" for n in (u.requests, u.input_tokens, u.cached_tokens, u.output_tokens)),
+            dollars(u.cost),
+        )
+        for role, u in summary.spending.usage.items()
+    )
+    return Grid("Tokens", header, rows, "Costs per success and per task are the agent's alone.")
 
 
 def estimate_grid(figures: Figures, heading: str = "Estimates over k attempts") -> Grid:

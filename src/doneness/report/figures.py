@@ -33,6 +33,15 @@ class TaskScore:
     def always(self) -> bool:
         return 0 < self.passed == self.graded and not self.errors and not self.missing
 
+    @property
+    def group(self) -> str:
+        """`always`, `flaky` or `never`; `incomplete` while ungraded attempts could change it."""
+        if self.passed and self.failed:
+            return "flaky"
+        if self.errors or self.missing or not self.graded:
+            return "incomplete"
+        return "always" if self.passed else "never"
+
     def with_errors_failed(self) -> Self:
         return replace(self, failed=self.failed + self.errors, errors=0)
 

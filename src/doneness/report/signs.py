@@ -48,6 +48,17 @@ def last_words(attempt: Attempt) -> str:
     return "\n\n".join(said) or last
 
 
+def telling(attempt: Attempt) -> tuple[bool, ...]:
+    """Ranks failures by how well each shows, at a glance, words that the records belie."""
+    reasons = attempt.verdict.reasons
+    return (
+        bool(attempt.verdict.false_claims),
+        is_silent_failure(attempt) and bool(last_words(attempt)),
+        any(reason.cause in ("wrong_value", "wrong_record") for reason in reasons),
+        sum(len(reason.message) for reason in reasons) < 200,
+    )
+
+
 def places(verdict: Verdict) -> set[str]:
     """Where it went wrong: `table.field`, or the table alone for a whole row."""
     return {f"{r.table}.{r.field}" if r.field else r.table for r in verdict.reasons if r.table}

@@ -12,10 +12,10 @@ from doneness.core.attempt import Attempt
 from doneness.core.messages import Message
 from doneness.core.records import Schema
 from doneness.report import digest
-from doneness.report.changes import change_line
 from doneness.report.signs import is_silent_failure, last_words
 from doneness.report.summary import Summary
 from doneness.report.words import CAUSES, printable
+from doneness.state import describe, significant
 
 _STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
 _LONGEST_REPLY = 400
@@ -69,7 +69,7 @@ def print_summary(summary: Summary, out: Console | None = None) -> None:
     print_headlines(summary, out)
     for grid in digest.grids(summary):
         print_grid(grid, out)
-    print_lines([*digest.causes(summary), *digest.remarks(summary)], out)
+    print_lines([*digest.causes(summary), *map(str, digest.remarks(summary))], out)
     print_lines(digest.costs(summary), out, "dim")
 
 
@@ -91,7 +91,7 @@ def print_said_and_done(attempt: Attempt, schema: Schema, out: Console | None = 
         text(f"{CAUSES[reason.cause].capitalize()}: ", "bold red") + text(reason.message)
         for reason in verdict.reasons
     ]
-    changes = [change_line(change, schema) for change in attempt.changes]
+    changes = [describe(change, schema) for change in significant(schema, attempt.changes)]
     if shown:
         shown.append(Text())
     shown += [text(line, "dim") for line in changes or ["Nothing changed."]]

@@ -15,6 +15,23 @@ CAUSES: Mapping[Cause, str] = {
     "check": "task's own check",
     "error": "error",
 }
+GROUPS = {
+    "always": "Always passed",
+    "flaky": "Flaky",
+    "never": "Never passed",
+    "incomplete": "Too early to say",
+}
+ENDINGS = {
+    "done": "The agent said it was done",
+    "goodbye": "The user said goodbye",
+    "stopped": "The agent stopped",
+    "turn_limit": "Stopped at the turn limit",
+    "call_limit": "Stopped at the call limit",
+    "time_limit": "Stopped at the time limit",
+    "context_overflow": "The context overflowed",
+    "agent_crash": "The agent crashed",
+    "error": "Cut short by an error",
+}
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )

@@ -1,0 +1,97 @@
+// One attempt: what the agent said beside what the records show, then the conversation.
+import { VERDICTS, badge } from "./cells.js";
+import { unpack } from "./data.js";
+import { capital, el, folded } from "./dom.js";
+import { link } from "./route.js";
+import { reasonItem, stepList } from "./steps.js";
+
+const CHANGES_AT_ONCE = 12;
+
+export function attemptView(task, attempt) {
+  const letter = attempt.status[0];
+  const bare = !attempt.steps.length && !attempt.changes.length;
+  return [
+    el("section.card", { id: "verdict" },
+      el("div.card-head",
+        el("div.verdict",
+          badge(letter),
+          el("h2", `Attempt ${attempt.index} ${letter === "e" ? "is " : ""}${VERDICTS[letter].word}`),
+          attempt.marks.map((mark) => el("span.chip", capital(mark))),
+        ),
+        el("span.note", attempt.facts.join(" · ")),
+      ),
+      bare
+        ? [attempt.reasons.length > 0 && reasonList(task, attempt), el("p.note", "No conversation was recorded.")]
+        : el("div.versus", said(attempt), records(task, attempt)),
+    ),
+    !bare && el("section.card", { id: "conversation" },
+      el("div.card-head", el("h2", "Conversation")),
+      task.instructions.length > 0 && folded("details.instructions", "The agent's instructions", async () => (
+        el("pre", { tabindex: 0 }, (await Promise.all(task.instructions.map(unpack))).join("\n\n"))
+      )),
+      stepList(attempt.steps, attempt),
+    ),
+  ];
+}
+
+export function reasonList(task, attempt) {
+  if (attempt.status === "pass") {
+    return el("ul.reasons", el("li.pass", el("b", "As the task asks"), el("p", "Every check is met.")));
+  }
+  return el("ul.reasons", attempt.reasons.map((reason) => reasonItem(reason, madeBy(task, attempt, reason.calls))));
+}
+
+function said(attempt) {
+  return el("div.said",
+    el("h3", "What the agent said"),
+    el("blockquote", attempt.said || el("span.soft", "(nothing)")),
+    attempt.claims?.length > 0
+      && el("ul.reasons", attempt.claims.map((claim) => el("li", el("b", "False claim"), el("p", claim)))),
+    attempt.claims?.length === 0 && el("p.note", "The judge found no false claim."),
+    attempt.detail !== "" && el("p.notice", attempt.detail),
+    attempt.earlier.map(([when, status]) => el("p.note", `The verdict was “${status}” until it was regraded at ${when}.`)),
+  );
+}
+
+function records(task, attempt) {
+  const blamed = (change) => attempt.reasons.filter((reason) => reason.record === change.record);
+  const changes = attempt.changes.toSorted((one, other) => blamed(other).length - blamed(one).length);
+  const listed = (some) => el("div", some.map((change) => changeItem(task, attempt, change, blamed(change))));
+  const rest = changes.slice(CHANGES_AT_ONCE);
+  return el("div",
+    el("h3", "What the records show"),
+    reasonList(task, attempt),
+    el("h3", "Every change"),
+    changes.length ? listed(changes.slice(0, CHANGES_AT_ONCE)) : el("p.note", "No change was recorded."),
+    rest.length > 0 && folded("details", `${rest.length} more`, () => listed(rest)),
+  );
+}
+
+function changeItem(task, attempt, change, reasons) {
+  const value = ({ name, before, after, ignored }) => {
+    const wrong = reasons.some((reason) => reason.field === name);
+    return el("dd",
+      before !== undefined && el("del", before),
+      before !== undefined && after !== undefined && " → ",
+      after !== undefined && el(wrong ? "span.wrong" : "span", after),
+      wrong && el("small", "wrong"),
+      ignored && el("small", "not graded"),
+    );
+  };
+  return el("div.change",
+    el("header",
+      el("code", change.name),
+      el("span.note", change.kind),
+      reasons.some((reason) => !reason.field) && el("span.chip.fail", "not allowed"),
+      madeBy(task, attempt, change.calls),
+    ),
+    el("dl.pairs", change.fields.map((field) => [el("dt", field.name), value(field)])),
+  );
+}
+
+function madeBy(task, attempt, ids) {
+  const calls = attempt.steps.filter((step) => ids.includes(step.id));
+  return calls.length > 0 && el("div.made-by", calls.map((call) => el("a", {
+    href: link({ task: task.id, attempt: attempt.index, call: call.number }),
+  }, `Call ${call.number}: ${call.name}`)));
+}

@@ -1,0 +1,78 @@
+// The steps of a conversation: messages, and calls with their replies.
+import { run } from "./data.js";
+import { capital, el, folded } from "./dom.js";
+
+const SPEAKERS = { user: "User", agent: "Agent", reasoning: "Reasoning", tool: "Tool" };
+const LONGEST_PREVIEW = 200;
+
+export function reasonItem(reason, ...more) {
+  return el(reason.cause === "error" ? "li.error" : "li",
+    el("b", capital(run.causes[reason.cause])), el("p", reason.message), more);
+}
+
+/** With `others`, the calls of another attempt, arguments that differ from theirs are marked. */
+export function stepList(steps, attempt, others = null) {
+  return el("ol.steps", steps.map((step) => (
+    step.kind === "call" ? callStep(step, attempt, others) : messageStep(step)
+  )));
+}
+
+function messageStep(step) {
+  const body = step.kind === "reasoning"
+    ? folded("details", step.text.slice(0, LONGEST_PREVIEW), () => el("pre", step.text))
+    : el("p", step.text || el("span.soft", "(nothing)"));
+  return el(`li.step.${step.kind}`, el("span.who", SPEAKERS[step.kind]), el("div.body", body, notes(step)));
+}
+
+function callStep(step, attempt, others) {
+  const blame = attempt?.reasons.filter((reason) => reason.calls.includes(step.id)) ?? [];
+  const wrote = attempt?.changes.filter((change) => change.calls.includes(step.id)) ?? [];
+  const twin = others?.find((other) => other.name === step.name);
+  const theirs = twin && new Map(twin.arguments);
+  return el(`li.step.call${blame.length ? ".blamed" : ""}`, { "data-call": step.number, tabindex: -1 },
+    el("span.who", `Call ${step.number}`),
+    el("div.body",
+      el("header",
+        el("code", step.name),
+        step.error && el("span.chip.error", step.error.replaceAll("_", " ")),
+        notes(step),
+        wrote.slice(0, 3).map((change) => el("span.chip", `${change.kind} ${change.name}`)),
+        wrote.length > 3 && el("span.chip", `and ${wrote.length - 3} more`),
+      ),
+      el("dl.pairs", step.arguments.map(([name, value]) => [
+        el("dt", name),
+        el("dd", theirs && theirs.get(name) !== value ? [el("mark", value), el("small", "differs")] : value),
+      ])),
+      step.reply === undefined
+        ? el("p.note", "No reply: the episode ended first.")
+        : folded("details", ["Reply ", el("code", step.reply.slice(0, LONGEST_PREVIEW))],
+          () => el("pre", { tabindex: 0 }, indented(step.reply))),
+      blame.length > 0 && el("ul.reasons", blame.map((reason) => reasonItem(reason))),
+    ),
+  );
+}
+
+function notes(step) {
+  return (step.notes ?? []).map((note) => {
+    const text = note.replace(/^fault:/, "injected fault:").replace(":", ": ").replaceAll("_", " ");
+    return el(note.startsWith("fault:") ? "span.chip.error" : "span.chip", text);
+  });
+}
+
+// JSON is laid out token by token, since parsing and printing it would round long numbers.
+function indented(text) {
+  try {
+    JSON.parse(text);
+  } catch {
+    return text;
+  }
+  let depth = 0;
+  const newline = () => `\n${"  ".repeat(Math.min(depth, 20))}`;
+  return text.replace(/"(?:\\.|[^"\\])*"|\{\s*\}|\[\s*\]|[{}[\],:]|\s+/g, (token) => {
+    if (token === "{" || token === "[") depth += 1;
+    if (token === "}" || token === "]") depth -= 1;
+    if (token === "{" || token === "[" || token === ",") return token + newline();
+    if (token === "}" || token === "]") return newline() + token;
+    return token === ":" ? ": " : token.trim();
+  });
+}

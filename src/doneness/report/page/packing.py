@@ -1,0 +1,216 @@
+"""Attempts as the page holds them: one compressed pack per task, opened only when asked for."""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import TextIO
+
+from doneness.core.attempt import Attempt, Reason
+from doneness.core.messages import Json, Message
+from doneness.core.records import Change, Schema
+from doneness.core.usage import Usage
+from doneness.report.figures import TaskScore
+from doneness.report.results import UNKNOWN_ENDING, Results
+from doneness.report.signs import (
+    has_duplicated_effect,
+    is_silent_failure,
+    last_words,
+    places,
+    telling,
+)
+from doneness.report.words import ENDINGS, count, dollars, duration, printable
+from doneness.state import label, show
+from doneness.state.diff import table_of
+from doneness.state.values import column_of
+
+_LONGEST_TEXT = 20_000
+_LONGEST_REASON = 200
+
+
+class Packer:
+    def __init__(self, results: Results, out: TextIO) -> None:
+        self.example: Attempt | None = None
+        """The failure that the overview shows."""
+        self._results, self._out = results, out
+        self._packs = 0
+        self._instructions: dict[str, int] = {}
+
+    def add(self, score: TaskScore) -> Json:
+        """Write the task's pack, and return its entry in the index."""
+        task = score.info.id
+        attempts = list(self._results.attempts(task))
+        scene = self._results.scene(task, records=False)
+        schema = scene.baseline.schema if scene else {}
+        texts = _Texts()
+        packed = {one.index: self._attempt(one, schema, texts) for one in attempts}
+        failures = [
+            one for one in (self.example, *attempts) if one and one.verdict.status == "fail"
+        ]
+        self.example = max(failures, key=telling, default=None)
+
+        verdicts = ["-"] * max([score.planned, *(one.index + 1 for one in attempts)])
+        tags: dict[str, list[int]] = {}
+        for one in attempts:
+            verdicts[one.index] = one.verdict.status[0]
+            for tag in _tags(one):
+                tags.setdefault(tag, []).append(one.index)
+        return {
+            "id": task,
+            "domain": score.info.domain,
+            "group": score.group,
+            "passed": score.passed,
+            "verdicts": "".join(verdicts),
+            "why": printable(score.first_reason[:_LONGEST_REASON]),
+            "tags": tags,
+            "pack": self._write({"attempts": packed, "texts": texts.listed()}),
+            "instructions": [self._shared(text) for text in scene.instructions] if scene else [],
+        }
+
+    def _shared(self, text: str) -> int:
+        if text not in self._instructions:
+            self._instructions[text] = self._write(printable(text))
+        return self._instructions[text]
+
+    def _write(self, value: Json) -> int:
+        data = zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+        self._packs += 1
+        text = base64.b64encode(data).decode()
+        self._out.write(f'<script type="text/plain" id="pack-{self._packs}">{text}</script>\n')
+        return self._packs
+
+    def _attempt(self, attempt: Attempt, schema: Schema, texts: "_Texts") -> Json:
+        verdict = attempt.verdict
+        earlier = self._results.earlier_verdicts(attempt.task, attempt.index)
+        return {
+            "index": attempt.index,
+            "status": verdict.status,
+            "facts": list(_facts(attempt)),
+            "detail": printable(attempt.ending_detail) if verdict.status != "error" else "",
+            "marks": list(_marks(attempt)),
+            "said": texts(last_words(attempt)),
+            "claims": verdict.false_claims and [printable(one) for one in verdict.false_claims],
+            "reasons": [_reason(reason) for reason in verdict.reasons],
+            "changes": [_change(change, schema, texts) for change in attempt.changes],
+            "steps": _steps(attempt.transcript, texts),
+            "earlier": [[when, old.status] for when, old in earlier],
+        }
+
+
+class _Texts:
+    """Numbers each distinct text. Attempts repeat tool replies too far apart for zlib to see."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {"": 0}
+
+    def __call__(self, text: str) -> int:
+        return self._numbers.setdefault(text, len(self._numbers))
+
+    def listed(self) -> list[str]:
+        return [printable(_cut(text)) for text in self._numbers]
+
+
+def _cut(text: str) -> str:
+    if len(text) <= _LONGEST_TEXT:
+        return text
+    return f"{text[:_LONGEST_TEXT]}… ({len(text):,} characters; `doneness export` has them all)"
+
+
+def _marks(attempt: Attempt) -> Iterator[str]:
+    if is_silent_failure(attempt):
+        yield "silent failure"
+    if attempt.verdict.false_claims:
+        yield "false claim"
+    if has_duplicated_effect(attempt):
+        yield "duplicated effect"
+    yield from (flag.replace("_", " ") for flag in attempt.verdict.flags)
+    if any(note.startswith("fault:") for one in attempt.transcript for note in one.notes):
+        yield "injected fault"
+
+
+def _tags(attempt: Attempt) -> Iterator[str]:
+    """What the grid can be narrowed to."""
+    yield from (f"mark:{mark}" for mark in _marks(attempt))
+    if attempt.verdict.status == "fail":
+        yield from sorted({f"cause:{reason.cause}" for reason in attempt.verdict.reasons})
+        yield from sorted(f"field:{place}" for place in places(attempt.verdict))
+
+
+def _facts(attempt: Attempt) -> Iterator[str]:
+    if attempt.ending != UNKNOWN_ENDING:
+        yield ENDINGS.get(attempt.ending) or f"Ending: {printable(attempt.ending)}"
+    if attempt.transcript:
+        yield count(sum(len(message.calls) for message in attempt.transcript), "call")
+    if attempt.seconds:
+        yield duration(attempt.seconds)
+    if attempt.usage:
+        used = sum(attempt.usage.values(), Usage())
+        yield count(used.input_tokens + used.output_tokens, "token")
+        if "agent" in attempt.usage:
+            yield f"cost {dollars(used.cost)}"
+
+
+def _reason(reason: Reason) -> Json:
+    return {
+        "cause": reason.cause,
+        "message": printable(reason.message),
+        "record": printable(reason.record or ""),
+        "field": printable(reason.field or ""),
+        "calls": reason.calls,
+    }
+
+
+def _change(change: Change, schema: Schema, texts: _Texts) -> Json:
+    table = table_of(schema, change.table)
+    before, after = change.before or {}, change.after or {}
+    fields = [
+        [
+            printable(name),
+            None if change.before is None else texts(show(before.get(name))),
+            None if change.after is None else texts(show(after.get(name))),
+            table.ignored or column_of(table, name).ignored,
+        ]
+        for name in {**before, **after}
+        if before.get(name) != after.get(name) and (name not in table.key or (before and after))
+    ]
+    record = printable(label(schema, change.table, change.row))
+    return {
+        "record": record,
+        "name": record if table.key else printable(change.table),
+        "kind": change.kind,
+        "fields": fields,
+        "calls": change.calls,
+    }
+
+
+def _steps(transcript: Sequence[Message], texts: _Texts) -> list[Json]:
+    """The conversation with each reply joined to its call.
+
+    Arguments go as text, since a browser would round a long number.
+    """
+    steps: list[Json] = []
+    calls: dict[str | None, Json] = {}
+    for message in transcript:
+        notes = {"notes": [printable(note) for note in message.notes]} if message.notes else {}
+        if message.role == "tool":
+            reply = {"reply": texts(message.text), "error": message.error, **notes}
+            if call := calls.pop(message.call_id, None):
+                call.update(reply)
+            else:
+                steps.append({"kind": "tool", "text": texts(message.text), **notes})
+            continue
+        if message.reasoning:
+            steps.append({"kind": "reasoning", "text": texts(message.reasoning)})
+        if message.text or not message.calls:
+            kind = "user" if message.role == "user" else "agent"
+            steps.append({"kind": kind, "text": texts(message.text), **notes})
+        for one in message.calls:
+            arguments = [[printable(k), texts(show(v))] for k, v in one.arguments.items()]
+            calls[one.id] = {
+                "kind": "call",
+                "id": one.id,
+                "name": printable(one.name),
+                "arguments": [["(unreadable)", texts(one.raw)]] if one.raw else arguments,
+            }
+            steps.append(calls[one.id])
+    return steps
