@@ -176,6 +176,13 @@ class WorldConfig(_Section):
         {}, description="The columns that identify a row, for tables that declare no key."
     )
 
+    settle_seconds: float = Field(
+        0,
+        ge=0,
+        le=60,
+        description="Wait this long after each call, for a server that writes after it replies.",
+    )
+
     @model_validator(mode="after")
     def _whole(self) -> Self:
         if self.database is not None and self.backend is not None:

@@ -11,19 +11,21 @@ from doneness.worlds.seed_files import read_text
 _DELIMITERS = ",;\t"
 
 
-def read_csv(path: Path) -> list[Row]:
-    """Every cell stays text, for the column's type to convert. An empty cell is left out."""
-    text = read_text(path).lstrip("\n")
+def read_csv(path: Path) -> dict[int, Row]:
+    """Rows by line. A cell stays text, for its column to convert, and an empty one is left out."""
+    whole = read_text(path)
+    text = whole.lstrip("\n")
     first, _, rest = text.partition("\n")
-    skipped = 0
+    skipped = len(whole) - len(text)
     if first.lower().startswith("sep=") and len(first) == len("sep=;"):
-        text, delimiter, skipped = rest, first[-1], 1
+        text, delimiter, skipped = rest, first[-1], skipped + 1
     else:
         delimiter = max(_DELIMITERS, key=first.count)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
     try:
         header = _header(next(reader, []))
-        return [_row(header, cells) for cells in reader if any(map(str.strip, cells))]
+        filled = (cells for cells in reader if any(map(str.strip, cells)))
+        return {reader.line_num + skipped: _row(header, cells) for cells in filled}
     except csv.Error as error:
         line = max(reader.line_num, 1) + skipped
         raise InputError(f"cannot read this CSV: {error}", f"{path}:{line}") from error

@@ -1,11 +1,13 @@
 """A small process that outlives its parent just long enough to clean up after it.
 
-It reads lines: `+N` and `-N` add and remove a process group. Its input ends when the parent ends,
-even by `kill -9`. It then stops the groups that are left and removes the folder it was given.
+It reads lines: `+N` and `-N` add and remove a process group, and `!JSON` names a last command
+with its input. Its own input ends when the parent ends, even by `kill -9`. It then stops the groups
+that are left, runs that command and removes the folder it was given.
 It runs as a script and imports only the standard library.
 """
 
 import contextlib
+import json
 import os
 import shutil
 import signal
@@ -40,8 +42,11 @@ def main(folder: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     groups: set[int] = set()
+    last = None
     for line in sys.stdin:
-        if line.startswith("+"):
+        if line.startswith("!"):
+            last = json.loads(line[1:])
+        elif line.startswith("+"):
             groups.add(int(line[1:]))
         else:
             groups.discard(int(line[1:]))
@@ -52,6 +57,9 @@ def main(folder: str) -> None:
         left = [leader for leader in left if _is_alive(leader)]
     for leader in left:
         signal_group(leader, force=True)
+    if last is not None:
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            subprocess.run(last["command"], input=last["input"].encode(), timeout=300)
     shutil.rmtree(folder, ignore_errors=True)
 
 

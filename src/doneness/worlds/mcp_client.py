@@ -111,6 +111,11 @@ class McpClient:
         request = types.CallToolRequest(method="tools/call", params=params)
         return await self._while_alive(self._request(request), f"failed during a call to {name}")
 
+    async def check(self) -> None:
+        """Raise `HarnessError` if the server has gone since its last reply."""
+        if self._lost.is_set() or (self._process is not None and self._process.fate()):
+            raise self._trouble(f"stopped by itself: {await self._fate()}")
+
     async def close(self) -> None:
         holder, self._holder = self._holder, None
         if holder is None:

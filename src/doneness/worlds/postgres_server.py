@@ -7,9 +7,11 @@ owns it. A living owner holds an advisory lock named after the token.
 import contextlib
 import hashlib
 import itertools
+import json
 import os
 import re
 import secrets
+import sys
 import threading
 from collections.abc import Iterator
 from typing import Any
@@ -32,6 +34,7 @@ _CANDIDATES = """
     FROM pg_database d
     WHERE d.datname LIKE 'doneness%' AND pg_get_userbyid(d.datdba) = current_user
 """
+_DROP = sql.SQL("DROP DATABASE IF EXISTS {} WITH (FORCE)")
 _HELD = "SELECT (classid::bigint << 32) | objid::bigint FROM pg_locks WHERE locktype = 'advisory'"
 _SETTINGS = """
     SELECT unnest(s.setconfig) FROM pg_db_role_setting s
@@ -98,8 +101,8 @@ class PostgresServer:
         self._address = address
         self._place = place
         # A database cannot be copied while anyone is connected to it.
-        self._home = "postgres" if template == address.database else address.database
-        self._token = secrets.token_hex(7)
+        self.home = "postgres" if template == address.database else address.database
+        self.token = secrets.token_hex(7)
         self._numbers = itertools.count()
         self._made: set[str] = set()
         self._busy = threading.RLock()
@@ -109,7 +112,7 @@ class PostgresServer:
         self._sweep()
 
     def create(self, template: str) -> str:
-        name = f"doneness_{self._token}_{_checksum(self._token)}_{next(self._numbers)}"
+        name = f"doneness_{self.token}_{_checksum(self.token)}_{next(self._numbers)}"
         command = sql.SQL("CREATE DATABASE {} TEMPLATE {}")
         with self._busy, self._address.blamed("copying the database"):
             try:
@@ -117,6 +120,11 @@ class PostgresServer:
             except (errors.InvalidCatalogName, errors.InsufficientPrivilege) as error:
                 cause = f"cannot create a database: {error.diag.message_primary}"
                 raise InputError(cause, self._place) from None
+            except errors.ObjectInUse:
+                raise HarnessError(
+                    f"cannot copy the database {template} while anyone is connected to it. If that "
+                    "is an MCP server, it does not use the {database} that it is given"
+                ) from None
             self._made.add(name)
             self._copy_settings(template, name)
         return name
@@ -125,8 +133,7 @@ class PostgresServer:
         """One that cannot be dropped now is left to the next sweep."""
         with self._busy, contextlib.suppress(psycopg.Error):
             if name in self._made:
-                command = sql.SQL("DROP DATABASE IF EXISTS {} WITH (FORCE)")
-                self._admin().execute(command.format(sql.Identifier(name)))
+                self._admin().execute(_DROP.format(sql.Identifier(name)))
                 self._made.remove(name)
 
     def close(self) -> None:
@@ -140,10 +147,10 @@ class PostgresServer:
 
     def _admin(self) -> Connection:
         if self._connection is None or self._connection.closed:
-            self._connection = self._address.connect(self._home)
+            self._connection = self._address.connect(self.home)
             if self._connection.info.server_version >= 140000:
                 self._connection.execute("SET idle_session_timeout = 0")
-            self._connection.execute("SELECT pg_advisory_lock_shared(%s)", [int(self._token, 16)])
+            self._connection.execute("SELECT pg_advisory_lock_shared(%s)", [int(self.token, 16)])
         return self._connection
 
     def _copy_settings(self, template: str, name: str) -> None:
@@ -173,6 +180,16 @@ class PostgresServer:
                         admin.execute(command.format(sql.Identifier(name)))
 
 
+def drop_orphans(address: Address, home: str | None, token: str) -> None:
+    """Drop the databases of an owner that has just died."""
+    with address.connect(home) as admin:
+        # Its session ends only after a CREATE DATABASE that was under way.
+        admin.execute("SELECT pg_advisory_lock(%s)", [int(token, 16)])
+        for name, _ in admin.execute(_CANDIDATES).fetchall():
+            if _owner(name) == int(token, 16):
+                admin.execute(_DROP.format(sql.Identifier(name)))
+
+
 def _checksum(token: str) -> str:
     return hashlib.sha256(f"doneness {token}".encode()).hexdigest()[:8]
 
@@ -182,3 +199,9 @@ def _owner(name: str) -> int | None:
     if found is None or found["checksum"] != _checksum(found["token"]):
         return None
     return int(found["token"], 16)
+
+
+if __name__ == "__main__":
+    # Run by the keeper. The URL comes as input because anyone can read a command line.
+    url, home, token = json.load(sys.stdin)
+    drop_orphans(Address(url, "the keeper"), home, token)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doneness.core.errors import HarnessError, InputError
+from doneness.worlds.clock import clock_moved
 from doneness.worlds.config import ServerConfig
 from doneness.worlds.placeholders import expand, python_for
 from doneness.worlds.ports import reserved_port
@@ -35,7 +36,11 @@ class Server:
         self._preloader: Preloader | None = None
 
     async def connect(
-        self, values: Mapping[str, str], workspace: Workspace, stack: AsyncExitStack
+        self,
+        values: Mapping[str, str],
+        workspace: Workspace,
+        stack: AsyncExitStack,
+        days_later: int = 0,
     ) -> "McpClient":
         """`values` fill the placeholders. Closing `stack` ends the server."""
         from doneness.worlds.mcp_client import McpClient
@@ -51,7 +56,7 @@ class Server:
         process = None
         if command:
             try:
-                process = await self._start(command, env, workspace)
+                process = await self._start(command, env, workspace, days_later)
             except HarnessError as error:
                 raise HarnessError(secrets.hide(str(error))) from None
             stack.push_async_callback(process.stop)
@@ -66,11 +71,12 @@ class Server:
             await preloader.close()
 
     async def _start(
-        self, command: list[str], env: Mapping[str, str], workspace: Workspace
+        self, command: list[str], env: Mapping[str, str], workspace: Workspace, days_later: int
     ) -> ServerProcess:
         config, stdio = self._config, self._config.url is None
-        if not config.preload:
-            env = server_environment(env)
+        clock = clock_moved(days_later)
+        if clock or not config.preload:
+            env = server_environment({**clock, **env})
             return await SpawnedServer.start(command, env, self._folder, workspace, stdio=stdio)
         if self._preloader is None:
             varying = [name for name, text in config.env.items() if self._varies(text)]

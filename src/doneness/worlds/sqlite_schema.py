@@ -1,9 +1,11 @@
 """The schema and rows of a SQLite database."""
 
 import json
+import math
 import re
 import sqlite3
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from doneness.core.messages import Json
@@ -21,6 +23,10 @@ _TYPES: Sequence[tuple[str, ColumnType]] = (
     ("BLOB", "blob"),
 )
 _LITERAL = re.compile(r"""[-+]?[\d.]+(e[-+]?\d+)?|x?'([^']|'')*'|null|true|false""", re.IGNORECASE)
+_MIRROR = re.compile(
+    r"CREATE VIRTUAL TABLE.*\bUSING\s+fts\d.*\bcontent\s*=\s*['\"]?\w", re.I | re.S
+)
+"""A search index over another table, whose rows it would show a second time."""
 
 
 def quoted(name: str) -> str:
@@ -28,11 +34,35 @@ def quoted(name: str) -> str:
 
 
 def read_schema(connection: sqlite3.Connection) -> dict[str, Table]:
-    names = connection.execute(
-        "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite!_%' "
+    tables = connection.execute(
+        "SELECT name, sql FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite!_%' "
         "ESCAPE '!' ORDER BY name"
     ).fetchall()
-    return {name: _read_table(connection, name) for (name,) in names}
+    # A search index keeps its workings in shadow tables, whose bytes depend on the order of writes.
+    shadows = {row[1] for row in connection.execute("PRAGMA table_list") if row[2] == "shadow"}
+    schema = {}
+    for name, definition in tables:
+        if name in shadows or _MIRROR.match(definition):
+            continue
+        try:
+            schema[name] = _read_table(connection, name)
+        except sqlite3.OperationalError as error:
+            # Without its extension, a virtual table's rows still show in the tables behind it.
+            if "no such module" not in str(error):
+                raise
+    return _spelled_as_declared(schema)
+
+
+def _spelled_as_declared(schema: dict[str, Table]) -> dict[str, Table]:
+    """A foreign key may name its parent in any case, or name one that does not exist."""
+    names = {f"{t}.{c}".lower(): f"{t}.{c}" for t, table in schema.items() for c in table.columns}
+    for name, table in schema.items():
+        columns = {
+            c: replace(column, references=names.get((column.references or "").lower()))
+            for c, column in table.columns.items()
+        }
+        schema[name] = replace(table, columns=columns)
+    return schema
 
 
 def _key(connection: sqlite3.Connection, table: str) -> tuple[str, ...]:
@@ -72,6 +102,8 @@ def _evaluated(connection: sqlite3.Connection, literal: str) -> Json:
 
 
 def _plain(value: Any) -> Json:
+    if isinstance(value, float) and math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
     return value.hex() if isinstance(value, bytes) else value
 
 

@@ -1,7 +1,9 @@
 """Imports the Python files that a suite names."""
 
+import asyncio
 import hashlib
 import importlib.util
+import inspect
 import sys
 import threading
 import traceback
@@ -35,6 +37,11 @@ def load(spec: str, folder: Path) -> Any:
         public = [known for known in vars(module) if not known.startswith("_")]
         raise InputError(unknown("name", name, public), str(path))
     return getattr(module, name)
+
+
+def finished(result: Any) -> Any:
+    """What a function returned, whether it is plain or async. Not for the event loop's thread."""
+    return asyncio.run(result) if inspect.iscoroutine(result) else result
 
 
 def place_of(error: BaseException, path: Path) -> str:

@@ -1,11 +1,13 @@
 """A world's temporary folder and its processes, none of which outlive us."""
 
 import contextlib
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from doneness.core.errors import HarnessError
@@ -47,7 +49,12 @@ class Workspace:
     def forget(self, leader: int) -> None:
         self._tell(f"-{leader}\n")
 
+    def after_a_crash(self, command: Sequence[str], text: str) -> None:
+        """Have this command run, with the text as its input, if we end without closing."""
+        self._tell(f"!{json.dumps({'command': command, 'input': text})}\n")
+
     def close(self) -> None:
+        self._tell("!null\n")
         assert self._keeper.stdin is not None
         self._keeper.stdin.close()
         if self._lock is not None:

@@ -1,0 +1,174 @@
+"""The world that a suite file describes."""
+
+import asyncio
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+from pathlib import Path
+
+from doneness.core.errors import HarnessError, InputError
+from doneness.core.protocols import Setup
+from doneness.core.records import Baseline, Schema
+from doneness.core.task import fingerprint
+from doneness.worlds.backend import BackendSource
+from doneness.worlds.capture import CAPTURE_TABLES, Capture
+from doneness.worlds.config import WorldConfig
+from doneness.worlds.database import DatabaseSource, Engine
+from doneness.worlds.functions import FunctionTool
+from doneness.worlds.placeholders import expand
+from doneness.worlds.python_tools import load_tools
+from doneness.worlds.queries import require_postgres
+from doneness.worlds.redaction import HIDDEN, is_secret, without_passwords
+from doneness.worlds.sandbox import SuiteSandbox
+from doneness.worlds.servers import Server
+from doneness.worlds.sources import Source
+from doneness.worlds.sqlite import SqliteEngine
+from doneness.worlds.user_code import source_of
+from doneness.worlds.workspace import Workspace
+
+__all__ = ["SuiteWorld", "WorldConfig", "build_world"]
+
+_NO_ROWS = Setup()
+_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".go", ".sh", ".jar")
+
+
+def build_world(config: WorldConfig, folder: Path, place: str | None = None) -> "SuiteWorld":
+    """Starts nothing and connects to nothing. `place` is where messages say the config stands."""
+    return SuiteWorld(config, folder.absolute(), place or str(folder / "suite.yaml"))
+
+
+class SuiteWorld:
+    def __init__(self, config: WorldConfig, folder: Path, place: str) -> None:
+        self._config, self._folder, self._place = config, folder, place
+        self._servers = [Server(n, c, folder, place) for n, c in config.all_servers.items()]
+        self._prepared: tuple[Workspace, Source] | None = None
+        # Twenty interpreters that start at once on two cores would all miss their time limit.
+        self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
+        for setting, path in self._files():
+            if not path.is_file():
+                raise InputError(f"world.{setting}: there is no file {path}", place)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of the settings and of the files that they name. No secret goes into it."""
+        settings = self._config.model_dump(exclude_defaults=True)
+        if "postgres" in settings.get("database", {}):
+            settings["database"]["postgres"] = HIDDEN
+        for server in [settings.get("server", {}), *settings.get("servers", {}).values()]:
+            for values in (server.get("env", {}), server.get("headers", {})):
+                values.update({name: HIDDEN for name in values if is_secret(name)})
+        paths = [path for _, path in self._files()]
+        for server in self._config.all_servers.values():
+            words = (word.removeprefix("{folder}/") for word in server.command)
+            paths += [self._folder / word for word in words if word.endswith(_CODE)]
+        paths += [Path(f"{path}-wal") for path in paths]
+        digests = [_digest(path) for path in paths if os.path.isfile(path) and path.stat().st_size]
+        return fingerprint(without_passwords(repr(settings)), digests)
+
+    async def schema(self) -> Schema:
+        return (await self.baseline(_NO_ROWS)).schema
+
+    async def baseline(self, setup: Setup) -> Baseline:
+        """Starts no server. Bad seeds, settings and given rows raise `InputError`."""
+        return await self._prepare()[1].baseline(setup)
+
+    async def open(self, setup: Setup, *, days_later: int = 0) -> SuiteSandbox:
+        workspace, source = self._prepare()
+        functions = self._functions
+        async with AsyncExitStack() as stack:
+            copy = await source.copy(setup)
+            stack.push_async_callback(copy.close)
+            capture = Capture()
+            await capture.start(self._config.capture, stack)
+            scratch = workspace.new_folder()
+            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+            now = (datetime.now(UTC) + timedelta(days_later)).isoformat(timespec="seconds")
+            values = {"scratch": str(scratch), "now": setup.now or now, "folder": str(self._folder)}
+            values |= {**copy.placeholders, **capture.placeholders}
+            sandbox = SuiteSandbox(copy, capture, values, self._config.settle_seconds)
+            sandbox.resources = stack.pop_all()
+        try:
+            for server in self._servers:
+                async with self._starting:
+                    client = await server.connect(values, workspace, sandbox.servers, days_later)
+                sandbox.add_server(client, server.prefix, self._place)
+            for tool in functions:
+                sandbox.add_function(tool, self._place)
+            if not sandbox.tools:
+                raise HarnessError("the world's MCP servers list no tools")
+            await sandbox.begin()
+        except BaseException:
+            await sandbox.close()
+            raise
+        return sandbox
+
+    async def close(self) -> None:
+        """Stop every process, and remove every file and database, that this world made."""
+        prepared, self._prepared = self._prepared, None
+        async with AsyncExitStack() as stack:
+            if prepared is not None:
+                stack.push_async_callback(asyncio.to_thread, prepared[0].close)
+                stack.push_async_callback(prepared[1].close)
+            for server in self._servers:
+                stack.push_async_callback(server.close)
+
+    @cached_property
+    def _functions(self) -> list[FunctionTool]:
+        return [tool for spec in self._config.tools for tool in load_tools(spec, self._folder)]
+
+    def _prepare(self) -> tuple[Workspace, Source]:
+        if self._prepared is None:
+            config, workspace = self._config, Workspace()
+            captured: Schema = {name: CAPTURE_TABLES[name] for name in config.capture}
+            source: Source
+            try:
+                if config.database is None:
+                    source = BackendSource(config, captured, self._folder, self._place)
+                else:
+                    source = DatabaseSource(self._engine(workspace), config, captured, self._place)
+            except BaseException:
+                workspace.close()
+                raise
+            self._prepared = workspace, source
+        return self._prepared
+
+    def _engine(self, workspace: Workspace) -> Engine:
+        database = self._config.database
+        assert database is not None
+        seeds = [self._path(seed) for seed in database.seed]
+        if database.sqlite is not None:
+            return SqliteEngine(self._path(database.sqlite), seeds, self._folder, workspace)
+        require_postgres(self._place)
+        from doneness.worlds.postgres import PostgresEngine
+
+        url = expand(database.postgres or "", {}, self._place)
+        template = database.template and expand(database.template, {}, self._place)
+        return PostgresEngine(url, template, seeds, workspace, self._place)
+
+    def _path(self, text: str) -> Path:
+        return self._folder / os.path.expanduser(expand(text, {}, self._place))
+
+    def _files(self) -> Iterator[tuple[str, Path]]:
+        if database := self._config.database:
+            if database.sqlite is not None:
+                yield "database.sqlite", self._path(database.sqlite)
+            yield from (("database.seed", self._path(seed)) for seed in database.seed)
+        if backend := self._config.backend:
+            for spec in filter(None, (backend.reset, backend.snapshot, backend.close)):
+                yield "backend", source_of(spec, self._folder)
+        yield from (("tools", source_of(spec, self._folder)) for spec in self._config.tools)
+
+
+def _digest(path: Path) -> str:
+    try:
+        if path.suffix.lower() in (*_CODE, ".sql", ".csv", ".tsv"):
+            # A checkout with Windows line ends is the same suite.
+            return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", str(path)) from None
