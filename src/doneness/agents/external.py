@@ -1,0 +1,120 @@
+"""A team's own agent: a Python callable, a command or an HTTP endpoint."""
+
+import asyncio
+import hashlib
+import os
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from doneness.agents.external_turn import SCRIPTS, Desk, Respond, Turn
+from doneness.core.errors import AgentError, HarnessError
+from doneness.episode import Episode
+from doneness.episode.endpoint import ToolReply
+from doneness.episode.endpoint_calls import plain_tools
+from doneness.worlds.redaction import Secrets, without_passwords
+from doneness.worlds.user_code import source_of
+
+if TYPE_CHECKING:
+    from doneness.episode.endpoint_http import Endpoints
+
+__all__ = ["ExternalAgent", "ToolReply", "Turn", "described", "external_agent", "is_external"]
+
+MCP_HOST = "DONENESS_MCP_HOST"
+_SECONDS_TO_STOP = 10
+
+
+def is_external(text: str) -> bool:
+    return text.startswith(("python:", "command:", "http://", "https://"))
+
+
+def described(text: str) -> tuple[str, dict[str, str]]:
+    """The name to store, and a digest of each script named, so that no run resumes on an edit."""
+    kind, _, rest = text.partition(":")
+    if kind.startswith("http"):
+        return without_passwords(text.partition("?")[0]), {}
+    named = [source_of(rest, Path())] if kind == "python" else map(Path, rest.split())
+    scripts = [path for path in named if path.suffix in SCRIPTS and os.path.isfile(path)]
+    digests = {path.name: hashlib.sha256(path.read_bytes()).hexdigest()[:16] for path in scripts}
+    return _without_keys(text), digests
+
+
+def _without_keys(text: str) -> str:
+    return without_passwords(Secrets.among([], os.environ).hide_in_reply(text))
+
+
+@dataclass(frozen=True, slots=True)
+class ExternalAgent:
+    respond: Respond
+    endpoints: "Endpoints"
+
+    async def play(self, episode: Episode) -> None:
+        desk, conversation = Desk(episode), uuid.uuid4().hex
+        instructions = "\n\n".join(episode.instructions)
+        state: dict[str, Any] = {}
+        try:
+            with self.endpoints.serving(desk) as url:
+                while not episode.done:
+                    said = [
+                        {"role": str(message.role), "content": message.text}
+                        for message in episode.transcript
+                        if message.role != "tool" and (message.text or not message.calls)
+                    ]
+                    tools = plain_tools(episode.tools)
+                    turn = Turn(conversation, instructions, said, url, tools, state, desk)
+                    if (reply := await self._reply(turn, episode, desk)) is not None:
+                        await episode.say(reply)
+        except (AgentError, HarnessError) as error:
+            error.args = (_without_keys(str(error)),)
+            raise
+        finally:
+            desk.closed = True
+        if desk.trouble:
+            raise desk.trouble
+
+    async def _reply(self, turn: Turn, episode: Episode, desk: Desk) -> str | None:
+        """None where the episode ended while the agent was at work."""
+        working = asyncio.ensure_future(self.respond(turn))
+        try:
+            while not working.done() and not episode.done:
+                # Asked anew after each wait, since the agent's clock stands while tools run.
+                if (left := episode.seconds_left) <= 0:
+                    limit = episode.task.limits.seconds
+                    raise AgentError("time_limit", f"The agent did not finish in {limit:g} s.")
+                waits: list[asyncio.Future[Any]] = [working, desk.interrupted]
+                await asyncio.wait(waits, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+            return None if episode.done else working.result()
+        finally:
+            working.add_done_callback(lambda done: done.cancelled() or done.exception())
+            if working.cancel():
+                desk.closed = True
+                await asyncio.wait([working], timeout=_SECONDS_TO_STOP)
+
+
+@asynccontextmanager
+async def external_agent(agent: str | Callable[..., Any]) -> AsyncIterator[ExternalAgent]:
+    """Raises `InputError` where the agent cannot be found or reached."""
+    from doneness.episode.endpoint_http import LOOPBACK, Endpoints
+
+    host = os.environ.get(MCP_HOST) or LOOPBACK
+    async with _responder(agent, host) as respond, Endpoints.open(host) as endpoints:
+        yield ExternalAgent(respond, endpoints)
+
+
+def _responder(
+    agent: str | Callable[..., Any], mcp_host: str
+) -> AbstractAsyncContextManager[Respond]:
+    if not isinstance(agent, str) or agent.startswith("python:"):
+        from doneness.agents.external_python import python_agent
+
+        return python_agent(agent)
+    if agent.startswith("command:"):
+        from doneness.agents.external_command import command_agent
+
+        return command_agent(agent)
+    from doneness.agents.external_http import http_agent
+
+    return http_agent(agent, mcp_host)
