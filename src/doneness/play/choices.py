@@ -1,0 +1,34 @@
+"""What passes between the command line and a game."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from doneness.models import Roles
+    from doneness.suites import SuiteOptions
+
+
+@dataclass(frozen=True, slots=True)
+class Choices:
+    suite: str
+    options: "SuiteOptions"
+    roles: "Roles"
+    globs: tuple[str, ...] = ()
+    seed: int | None = None
+    position: int | None = None
+    out: Path | None = None
+    name: str = "person"
+    record: Path | None = None
+    brief: bool = False
+    """Leave the instructions and tools out of the opening."""
+    columns: int | None = None
+    """The terminal's width. None where output goes to no terminal."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    text: str = ""
+    error: str = ""
+    status: int = 0
+    over: bool = False

@@ -1,0 +1,207 @@
+"""One episode with a person as the agent. Until it ends, only what an agent would see is shown."""
+
+import asyncio
+import io
+import json
+import math
+import random
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, closing
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+
+from rich.console import Console
+
+from doneness.agents.model import open_cast
+from doneness.core.attempt import Attempt
+from doneness.core.errors import FatalError, InputError
+from doneness.core.messages import Message
+from doneness.core.names import unknown
+from doneness.core.suite import Suite
+from doneness.core.task import Task, TaskInfo
+from doneness.episode import Episode
+from doneness.play.choices import Choices, Shown
+from doneness.play.signatures import signature
+from doneness.play.steps import VERBS, calls_in
+from doneness.report.terminal import print_said_and_done
+from doneness.report.words import printable
+from doneness.serve.archive import Archive, provenance_of
+from doneness.suites import load_suite
+
+HELP = "\n".join(VERBS.values())
+_SECONDS_TO_WAIT_FOR_RUN = 20
+_UNGRADED = 3
+
+
+def dealt(infos: Sequence[TaskInfo], seed: int) -> list[TaskInfo]:
+    """A shuffled order in which every scenario comes once before any comes twice."""
+    shuffled = random.Random(seed).sample(list(infos), len(infos))
+    by_scenario: dict[tuple[str, str], list[TaskInfo]] = defaultdict(list)
+    for info in shuffled:
+        by_scenario[info.domain, info.scenario].append(info)
+    return [info for row in zip_longest(*by_scenario.values()) for info in row if info]
+
+
+@asynccontextmanager
+async def open_game(choices: Choices) -> AsyncIterator["Game"]:
+    if choices.record:
+        from doneness import authoring
+
+        authoring.check_free(choices.record)
+    async with (
+        load_suite(choices.suite, choices.options) as suite,
+        open_cast(choices.roles) as cast,
+    ):
+        task = await _chosen(suite, choices)
+        if choices.out:
+            (await _archive(choices.out, choices, suite)).close()  # Refuse now, not after the game.
+        untimed = replace(task, limits=replace(task.limits, seconds=math.inf))
+        episode = await Episode.start(untimed, cast)
+        try:
+            yield Game(episode, task, suite, choices)
+        finally:
+            await episode.close()
+
+
+async def _chosen(suite: Suite, choices: Choices) -> Task:
+    infos = suite.select(choices.globs)
+    if not infos:
+        raise InputError("the suite has no task", choices.suite)
+    # Over all of them, since naming the one that was dealt would give it away.
+    choices.roles.check(infos, live_agent=True)
+    if choices.seed is None and choices.position is None:
+        return await suite.task(random.choice(infos).id)
+    position = choices.position or 1
+    if position > len(infos):
+        raise InputError(f"there are only {len(infos)} tasks", "--position")
+    return await suite.task(dealt(infos, choices.seed or 0)[position - 1].id)
+
+
+async def _archive(folder: Path, choices: Choices, suite: Suite) -> Archive:
+    """Players who share a run each hold it for a moment, so a refusal is worth waiting out."""
+    origin = provenance_of(choices.suite, choices.options, suite, choices.roles, choices.name)
+    deadline = asyncio.get_running_loop().time() + _SECONDS_TO_WAIT_FOR_RUN
+    while True:
+        try:
+            return Archive(folder, origin, suite)
+        except InputError as error:
+            busy = any(sign in str(error) for sign in ("another process", "anything yet"))
+            if not busy or asyncio.get_running_loop().time() > deadline:
+                raise
+        await asyncio.sleep(random.uniform(0.02, 0.2))
+
+
+class Game:
+    def __init__(self, episode: Episode, task: Task, suite: Suite, choices: Choices) -> None:
+        self._episode, self._task, self._suite, self._choices = episode, task, suite, choices
+
+    def opening(self, how_to_go_on: str) -> Shown:
+        parts = [self._policy(), self._tools()] if not self._choices.brief else []
+        parts += [f"== Commands ==\n{how_to_go_on}", self._conversation()]
+        return Shown(printable("\n\n".join(parts)))
+
+    async def act(self, words: Sequence[str]) -> Shown:
+        try:
+            if words[0] == "quit":
+                return Shown("Given up. Nothing was graded or stored.", over=True)
+            said = await self._act(words[0], words[1:])
+        except InputError as error:
+            return Shown(error=printable(f"{error}"), status=2)
+        if not self._episode.done:
+            return Shown(printable(said))
+        ending = await self._ending()
+        text = "\n\n".join(filter(None, [printable(said), ending.text]))
+        return replace(ending, text=text)
+
+    async def _act(self, verb: str, rest: Sequence[str]) -> str:
+        if verb not in VERBS:
+            raise InputError(unknown("command", verb, VERBS))
+        if verb == "call":
+            return await self._step(Message("assistant", calls=calls_in(rest, self._episode.tools)))
+        if verb == "say":
+            if not (text := " ".join(rest).strip()):
+                raise InputError("write say TEXT")
+            return await self._step(Message("assistant", text))
+        if verb == "tools" and rest:
+            return "\n".join(map(self._schema, rest))
+        if rest:
+            raise InputError(f"{verb} takes no words after it")
+        if verb == "finish":
+            self._episode.end("stopped")
+            return ""
+        views = {"show": self._conversation, "policy": self._policy, "tools": self._tools}
+        return views[verb]() if verb in views else HELP
+
+    async def _step(self, message: Message) -> str:
+        before = len(self._episode.transcript)
+        try:
+            await self._episode.step(message)
+        except FatalError:
+            return ""  # The episode has ended with this as its cause.
+        return "\n".join(self._lines(before + 1))
+
+    def _policy(self) -> str:
+        return "== Instructions ==\n" + "\n\n".join(self._episode.instructions).strip()
+
+    def _tools(self) -> str:
+        return "== Tools (? marks an optional argument) ==\n" + "\n".join(
+            map(signature, self._episode.tools)
+        )
+
+    def _schema(self, name: str) -> str:
+        tools = {tool.name: tool for tool in self._episode.tools}
+        if name not in tools:
+            raise InputError(unknown("tool", name, tools))
+        schema = json.dumps(tools[name].input_schema, ensure_ascii=False)
+        return f"{signature(tools[name])}\n{schema}"
+
+    def _conversation(self) -> str:
+        return "\n".join(["== Conversation ==", *self._lines(0)])
+
+    def _lines(self, start: int) -> Iterator[str]:
+        transcript = self._episode.transcript
+        names = {call.id: call.name for message in transcript for call in message.calls}
+        for message in transcript[start:]:
+            if message.role == "tool":
+                yield f"{names.get(message.call_id or '', 'tool')} -> {message.text}"
+            elif message.text:
+                yield f"{'user' if message.role == 'user' else 'you'}: {message.text}"
+            for call in message.calls:
+                yield f"call {call.name} {json.dumps(dict(call.arguments), ensure_ascii=False)}"
+
+    async def _ending(self) -> Shown:
+        attempt = await self._episode.finish()
+        remarks, troubles = [], []
+        for keep in (self._store, self._record):
+            try:
+                attempt, remark = await keep(attempt)
+                remarks.append(remark)
+            except (InputError, FatalError) as error:
+                troubles.append(str(error))
+        text = "\n".join(filter(None, [self._verdict(attempt), *remarks]))
+        status = 2 if troubles else _UNGRADED if attempt.verdict.status == "error" else 0
+        return Shown(text, printable("\n".join(troubles)), status, over=True)
+
+    def _verdict(self, attempt: Attempt) -> str:
+        page = io.StringIO()
+        width, colour = self._choices.columns or 200, self._choices.columns is not None
+        console = Console(file=page, width=width, force_terminal=colour, highlight=False)
+        print_said_and_done(attempt, self._episode.baseline.schema, console)
+        return page.getvalue().rstrip()
+
+    async def _store(self, attempt: Attempt) -> tuple[Attempt, str]:
+        if (out := self._choices.out) is None:
+            return attempt, ""
+        with closing(await _archive(out, self._choices, self._suite)) as archive:
+            attempt = archive.add(self._task, attempt, self._episode.scene)
+        return attempt, f"Stored: doneness show {out} {attempt.task} {attempt.index}"
+
+    async def _record(self, attempt: Attempt) -> tuple[Attempt, str]:
+        if (path := self._choices.record) is None:
+            return attempt, ""
+        from doneness import authoring
+
+        authoring.record(path, self._task, attempt, self._episode.baseline)
+        return attempt, f"Recorded as a task: {path}"

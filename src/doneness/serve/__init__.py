@@ -1,0 +1,1 @@
+"""Suites as environments: in this process, over OpenEnv and over MCP."""
