@@ -1,13 +1,11 @@
 """Agents that follow written steps instead of thinking."""
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from doneness.core.errors import InputError
-from doneness.core.messages import DONE, Json
-from doneness.core.task import Got, Say, Step, Task
+from doneness.core.messages import DONE
+from doneness.core.task import Say, Step, Task, filled
 from doneness.episode import Episode
 
 
@@ -29,25 +27,6 @@ class Steps:
                 reply = await episode.call(step.tool, filled(step.arguments, replies))
                 if step.name and reply:
                     replies[step.name] = reply.text
-
-
-def filled(value: Any, replies: Mapping[str, str]) -> Json:
-    """The arguments with each `Got` looked up. One that finds nothing becomes null."""
-    if isinstance(value, Got):
-        if value.step not in replies:
-            return None
-        try:
-            found = json.loads(replies[value.step])
-            for part in value.path:
-                found = found[part]
-        except (ValueError, LookupError, TypeError):
-            return None if value.path else replies[value.step]
-        return found
-    if isinstance(value, Mapping):
-        return {key: filled(item, replies) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [filled(item, replies) for item in value]
-    return value
 
 
 def solution_of(task: Task) -> Sequence[Step]:

@@ -1,6 +1,7 @@
 """A task, and the values that it is made of."""
 
 import hashlib
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -19,6 +20,25 @@ class Got:
 
     step: str
     path: tuple[str | int, ...]
+
+
+def filled(value: Any, replies: Mapping[str, str]) -> Json:
+    """The arguments with each `Got` looked up. One that finds nothing becomes null."""
+    if isinstance(value, Got):
+        if value.step not in replies:
+            return None
+        try:
+            found = json.loads(replies[value.step])
+            for part in value.path:
+                found = found[part]
+        except (ValueError, LookupError, TypeError):
+            return None if value.path else replies[value.step]
+        return found
+    if isinstance(value, Mapping):
+        return {key: filled(item, replies) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [filled(item, replies) for item in value]
+    return value
 
 
 @dataclass(frozen=True, slots=True)

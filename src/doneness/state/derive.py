@@ -38,7 +38,12 @@ def outcome_of(
     return _without_idle_names(Outcome(tuple(changed), tuple(created), tuple(deleted)), ())
 
 
-def completed(outcome: Outcome, changes: Sequence[Change], baseline: Baseline) -> Outcome:
+def completed(
+    outcome: Outcome,
+    changes: Sequence[Change],
+    baseline: Baseline,
+    supplied: Collection[tuple[str, Json]] = (),
+) -> Outcome:
     """The outcome, with the columns it leaves out of new rows taken from a solution's changes.
 
     A new row that the solution does not make stays as it is written.
@@ -47,7 +52,7 @@ def completed(outcome: Outcome, changes: Sequence[Change], baseline: Baseline) -
     made = comparison.rows(comparison.best_pins())
     pairs = [(wanted, made.get(slot)) for slot, wanted in enumerate(outcome.created)]
     names = {id(change): wanted.name for wanted, change in pairs if change and wanted.name}
-    new = _NewIds(baseline.schema, [change for _, change in pairs if change], names, ())
+    new = _NewIds(baseline.schema, [change for _, change in pairs if change], names, supplied)
     created = tuple(
         Created(wanted.table, new.checked(change) | {**wanted.values}, new.name(change))
         if change
