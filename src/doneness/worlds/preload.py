@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from doneness.worlds.fork import Child, ForkHost
+from doneness.worlds.keeper import signal_group
+from doneness.worlds.server_process import given_time_to_end
 
 _ENTRY = Path(__file__).with_name("preload_entry.py")
 
@@ -67,4 +69,9 @@ class ForkedServer:
         return self._child.stderr()
 
     async def stop(self) -> None:
-        await self._child.close()
+        try:
+            # The same warning that a spawned server gets, so that both can save their work.
+            if self.fate() is None and signal_group(self._child.pid, force=False):
+                await given_time_to_end(self)
+        finally:
+            await self._child.close()

@@ -37,6 +37,8 @@ def serve(payload: dict[str, Any]) -> None:
     os.environ.update(payload["env"])
     if not payload["stdio"]:
         os.dup2(2, 1)
+    # The host's object still takes its descriptor for the seekable file that it began as.
+    sys.stdout = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
     first, *rest = payload["arguments"]
     if first == "-m":
         sys.argv = rest

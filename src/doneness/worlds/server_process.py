@@ -51,6 +51,12 @@ async def ended(process: ServerProcess, pause: float = 0.1) -> None:
         await asyncio.sleep(pause)
 
 
+async def given_time_to_end(process: ServerProcess) -> None:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(GRACE_SECONDS):
+            await ended(process, 0.005)
+
+
 class SpawnedServer:
     """A program in a process group of its own, which the workspace stops if we die first."""
 
@@ -125,14 +131,9 @@ class SpawnedServer:
         self._process.stdin.close()
         try:
             signal_group(self._process.pid, force=False)
-            await self._wait()
+            await given_time_to_end(self)
         finally:
             signal_group(self._process.pid, force=True)
             self._workspace.forget(self._process.pid)
-        await self._wait()
+        await given_time_to_end(self)
         self._process._transport.close()  # type: ignore[attr-defined]
-
-    async def _wait(self) -> None:
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(GRACE_SECONDS):
-                await ended(self, 0.005)

@@ -1,5 +1,6 @@
 """Starts one of a world's MCP servers for an attempt, and connects to it."""
 
+import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
@@ -75,7 +76,7 @@ class Server:
     ) -> ServerProcess:
         config, stdio = self._config, self._config.url is None
         clock = clock_moved(days_later)
-        if clock or not config.preload:
+        if clock or not config.preload or not hasattr(os, "fork"):
             env = server_environment({**clock, **env})
             return await SpawnedServer.start(command, env, self._folder, workspace, stdio=stdio)
         if self._preloader is None:

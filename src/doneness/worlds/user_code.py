@@ -1,5 +1,6 @@
 """Imports the Python files that a suite names."""
 
+import ast
 import asyncio
 import hashlib
 import importlib.util
@@ -7,6 +8,7 @@ import inspect
 import sys
 import threading
 import traceback
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -51,6 +53,37 @@ def place_of(error: BaseException, path: Path) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == str(path)]
     return f"{path}:{lines[-1]}" if lines else str(path)
+
+
+def with_local_imports(paths: Sequence[Path], folder: Path) -> list[Path]:
+    """The files, and those beside them or in the folder that they import, however indirectly."""
+    found = list(dict.fromkeys(paths))
+    for path in found:
+        for name, level in _imports_in(path) if path.suffix == ".py" else ():
+            for root in path.parents[level - 1 : level] if level else (path.parent, folder):
+                found += [file for file in module_files(name, root) if file not in found]
+    return found
+
+
+def module_files(name: str, root: Path) -> list[Path]:
+    """The files under `root` that importing the dotted name would run."""
+    files = []
+    for part in filter(None, name.split(".")):
+        files += [root / f"{part}.py", root / part / "__init__.py"]
+        root /= part
+    return [file for file in files if file.is_file()]
+
+
+def _imports_in(path: Path) -> Iterator[tuple[str, int]]:
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from ((alias.name, 0) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from ((f"{node.module or ''}.{alias.name}", node.level) for alias in node.names)
 
 
 def _imported(path: Path, folder: Path) -> ModuleType:

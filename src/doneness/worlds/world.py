@@ -27,7 +27,7 @@ from doneness.worlds.sandbox import SuiteSandbox
 from doneness.worlds.servers import Server
 from doneness.worlds.sources import Source
 from doneness.worlds.sqlite import SqliteEngine
-from doneness.worlds.user_code import source_of
+from doneness.worlds.user_code import module_files, source_of, with_local_imports
 from doneness.worlds.workspace import Workspace
 
 __all__ = ["SuiteWorld", "WorldConfig", "build_world"]
@@ -65,6 +65,9 @@ class SuiteWorld:
         for server in self._config.all_servers.values():
             words = (word.removeprefix("{folder}/") for word in server.command)
             paths += [self._folder / word for word in words if word.endswith(_CODE)]
+            if server.command[1:2] == ["-m"]:
+                paths += module_files("".join(server.command[2:3]) + ".__main__", self._folder)
+        paths = with_local_imports(paths, self._folder)
         paths += [Path(f"{path}-wal") for path in paths]
         digests = [_digest(path) for path in paths if os.path.isfile(path) and path.stat().st_size]
         return fingerprint(without_passwords(repr(settings)), digests)
