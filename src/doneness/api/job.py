@@ -20,6 +20,7 @@ from doneness.core.suite import Suite
 from doneness.core.task import Limits, TaskInfo
 from doneness.faults import parse_fault
 from doneness.models import ModelSettings
+from doneness.models.pricing import may_be_priced
 from doneness.runner import Budget, Job, Plan
 from doneness.store import Party, Provenance, RunReader, is_run
 
@@ -68,7 +69,8 @@ def _settings(request: Request) -> dict[str, Json]:
         "rubrics": request.roles.rubrics,
         "claims": request.claims,
         "faults": list(request.faults),
-        "limits": dict(request.limits),
+        # Patience with tools moves no verdict, and may be raised in order to redo errors.
+        "limits": {name: n for name, n in request.limits.items() if name != "tool_seconds"},
         "user_may_leave": request.roles.user_may_leave,
     }
     for layer in request.layers:
@@ -101,6 +103,12 @@ def _check_lineup(request: Request, lineup: Lineup, tasks: Sequence[TaskInfo]) -
         raise InputError(f"needs a judge; {advice}", "--claims")
     if means.budget != Budget() and not lineup.models and not agent.scripted:
         raise InputError("no budget can be kept, as this agent calls its model out of our sight")
+    if means.budget.dollars is not None:
+        for role, model in lineup.models.items():
+            if not may_be_priced(model):
+                prices = f"""--{role}-option 'prices={{"input": 2.5, "output": 10}}'"""
+                advice = f"add {prices} (dollars per million tokens), or use --max-tokens"
+                raise InputError(f"{model.model} has no known price; {advice}", "--max-cost")
     if not agent.portable and (means.ray or (means.processes or 1) > 1):
         raise InputError("an agent given as an object plays in this process only")
 

@@ -40,7 +40,7 @@ class Status:
             parts.append(tokens if usage.cost is None else dollars(usage.cost))
         if retries := usage.retries + progress.retried:
             parts.append(count(retries, "retry", "retries"))
-        if 0 < (new := done - progress.finished_before) and done < total:
+        if (new := done - progress.finished_before) > 0 and done < total:
             seconds = (self._clock() - progress.began) / new * (total - done)
             parts.append(f"{duration(max(round(seconds), 1))} left")
         return ", ".join(parts)

@@ -3,6 +3,8 @@
 import asyncio
 import os
 import signal
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -82,7 +84,8 @@ def command(
         suite, agent, k, globs, out, options, roles, claims, seed, faults, limits, means=means
     )
     progress = Progress()
-    stopped = asyncio.run(_until_stopped(request, progress))
+    with redirect_stdout(sys.stderr):  # A `print` in a user's tool must not break `--json`.
+        stopped = asyncio.run(_until_stopped(request, progress))
     status = UNGRADED
     try:
         if progress.folder:

@@ -1,6 +1,6 @@
 """What a reply cost."""
 
-from doneness.models.address import Address
+from doneness.models.address import Address, address_of
 from doneness.models.settings import ModelSettings, Prices
 from doneness.models.wire import Tokens
 
@@ -47,6 +47,15 @@ class Pricing:
         """An unknown host is taken for a gateway to the protocol's own provider."""
         provider = self._settings.provider
         return self._address.vendor or ("openai" if provider == "responses" else provider)
+
+
+def may_be_priced(settings: ModelSettings) -> bool:
+    """False where it is clear before any request that the cost will be unknown."""
+    address = address_of(settings)
+    # Azure's replies name the model behind a deployment, and OpenRouter's say what they cost.
+    if {settings.provider, address.vendor} & {"azure", "openrouter"}:
+        return True
+    return Pricing(settings, address).cost(Tokens(1, 1), None) is not None
 
 
 def _at(prices: Prices, tokens: Tokens) -> float:

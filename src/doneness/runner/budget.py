@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from doneness.core.errors import InputError
 from doneness.core.usage import Usage
 
 _GROWTH = 3
@@ -57,7 +56,7 @@ class Ledger:
 
     def why_stopped(self) -> str:
         if self._budget.dollars is not None and self.spent.cost is None:
-            raise InputError("a model has no known price, so --max-cost cannot be kept to")
+            return "a reply had no known price, so --max-cost cannot be kept; use --max-tokens"
         money = "" if self.spent.cost is None else f"${self.spent.cost:,.2f} and "
         used = f"{money}{_tokens(self.spent):,} tokens"
         return f"the budget has no room for another attempt, after {used}"

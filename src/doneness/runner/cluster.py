@@ -3,11 +3,10 @@
 import asyncio
 import logging
 import os
-import tempfile
+import signal
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from doneness.core.errors import InputError
@@ -16,6 +15,7 @@ from doneness.runner.machine import allow_open_files
 from doneness.runner.orders import Link, News, Order, WorkerLost
 from doneness.runner.plan import Plan
 from doneness.runner.shipping import pack_folder, unpack_folder
+from doneness.worlds.workspace import Workspace
 
 _SECONDS_TO_BE_PLACED = 300
 _SECONDS_TO_TIDY_UP = 25
@@ -41,10 +41,13 @@ async def cluster_at(address: str, plan: Plan, concurrency: int) -> AsyncIterato
     files = pack_folder(plan.source.folder) if plan.source.folder else None
     ours = not ray.is_initialized()
     if ours:
+        on_terminate = signal.getsignal(signal.SIGTERM)
         try:
             ray.init(address, logging_level=logging.ERROR, configure_logging=True)
         except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
             raise InputError(f"cannot join the cluster at {address}: {error}", "--ray") from None
+        if signal.getsignal(signal.SIGTERM) is not on_terminate:
+            signal.signal(signal.SIGTERM, on_terminate)  # Ray's own handler exits on the spot.
     try:
         # Keys travel as an object in memory. Ray would log and display a `runtime_env`.
         keys = {name: os.environ[name] for name in plan.players.key_variables if name in os.environ}
@@ -73,10 +76,10 @@ class _Actor:
     async def start(self, kit: _Kit) -> None:
         os.environ.update(kit.keys)
         allow_open_files(kit.concurrency)
-        self._folder = tempfile.TemporaryDirectory(prefix="doneness-suite-")
+        self._workspace = Workspace()  # Unlike a plain temporary folder, it goes if we are killed.
         plan = kit.plan
         if kit.files is not None:
-            folder = unpack_folder(kit.files, Path(self._folder.name))
+            folder = unpack_folder(kit.files, self._workspace.new_folder())
             plan = replace(plan, source=plan.source.moved_to(folder))
             os.chdir(folder)
         self._link = LocalLink(plan)
@@ -90,7 +93,7 @@ class _Actor:
 
     async def close(self) -> None:
         await self._link.close()
-        self._folder.cleanup()
+        self._workspace.close()
 
 
 class _RayLink:

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-_WAITING_PER_PROCESS = 64
+_WAITING_PER_PROCESS = 128
 """Attempts that wait on a model at once, before another process is worth its memory."""
 _SCRIPTED_PER_PROCESS = 200
 """Attempts that wait on nothing, before another process is worth its start."""
