@@ -72,7 +72,7 @@ class Request:
         """The history in one form for all protocols: (system|user|assistant|call|tool, text)."""
         found = [("system", block["text"]) for block in self.body.get("system", [])]
         for item in self.body.get("messages") or self.body["input"]:
-            content = item.get("content") or []
+            content = [] if item.get("content") is None else item["content"]
             if isinstance(content, str):
                 content = [{"type": "text", "text": content}]
             for part in [*content, *item.get("tool_calls", []), item]:

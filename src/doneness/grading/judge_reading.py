@@ -17,7 +17,8 @@ _MOST_OPENINGS = 200
 _WORD = r"(yes\b(?!\?)|no(?=[ \t]*(?:$|[\n.,;:!(\u2013\u2014]|- )|\s+(?:it|the|they|because)\b))"
 _LEADING = re.compile(rf"\A\W*{_WORD}", re.I)
 _DECLARED = re.compile(
-    rf"\b(?:answer|verdict|conclusion)(?: to (?:the|this) question)?(?: is:?| would be|:)\s*{_WORD}",
+    rf"\b(?:answer|verdict|conclusion)(?: to (?:the|this) question)?"
+    rf"(?: is:?| would be|:)\s*{_WORD}",
     re.I,
 )
 _TRAILING = re.compile(r"(?:[.!?\n]\s*|\b(?:so|therefore|overall)[,:]? )(yes|no)[.!]?\s*\Z", re.I)

@@ -140,7 +140,10 @@ class Model:
             raise Trouble("passing", "the reply is cut off, or is not JSON") from None
         if not isinstance(reply, dict):
             raise Trouble("passing", "the reply is not a JSON object")
-        counted = isinstance(reply.get("usage"), dict) and bool(reply["usage"])
+        # Some gateways fill in zeros for counts that they do not have.
+        counted = isinstance(reply.get("usage"), dict) and any(
+            wire.count(reply["usage"], name) for name in reply["usage"]
+        )
         if counted:
             meter.add(role, self._usage(reply))  # Even a useless reply is paid for.
         if reply.get("error"):

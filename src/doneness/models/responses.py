@@ -54,7 +54,7 @@ class Responses:
     def message(self, reply: Json, ids: wire.CallIds) -> Message:
         status = reply.get("status") or "completed"
         why = (reply.get("incomplete_details") or {}).get("reason")
-        cut_off = status == "incomplete" and why != "content_filter"
+        cut_off = status == "incomplete" and why in (None, "max_output_tokens", "max_messages")
         if status != "completed" and not cut_off:
             raise Trouble("passing", f"the provider broke off the reply ({why or status})")
         if not isinstance(reply.get("output"), list):

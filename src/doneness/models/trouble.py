@@ -21,15 +21,17 @@ Kind: TypeAlias = Literal[
     "fatal",  # No request will work.
 ]
 
+# Not llama.cpp's "Context size has been exceeded": other requests have filled a shared cache.
 _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
     r"|exceed\w* (the )?(model's )?(available |maximum )?context (size|window|length|limit)"
     r"|longer than the (maximum model|model's context) length|context length is only"
     r"|input token count.{0,40}exceeds|maximum prompt length|input is too long"
-    r"|context size has been exceeded|request_too_large|string_above_max_length"
+    r"|request_too_large|string_above_max_length"
 )
 _SPENT = re.compile(
     r"insufficient_quota|billing_error|billing_hard_limit|billing_not_active|spend_limit"
+    r"|credit_balance_exhausted|usage_limit_exceeded"
     r"|credit balance is too low|reached your specified (workspace )?api usage limits"
 )
 _BAD_KEY = re.compile(r"invalid_api_key|api key not valid|incorrect api key|api_key_invalid")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from doneness.core.brief import Brief
 from doneness.core.messages import Message
-from doneness.users.scripted_reading import asks_in, facts_named
+from doneness.users.scripted_reading import read
 
 AGREE = "<AGREE>"
 LEAVE = "<LEAVE>"
@@ -16,22 +16,28 @@ _AGREE = re.compile(r"[*`]*[<\[]/?agreed?/?[>\]][*`]*", re.I)
 _LEAVE = re.compile(r"[*`]*(?:[<\[]/?(?:leave|done|stop|end)/?[>\]]|###\s*stop\s*###)[*`]*", re.I)
 _LABEL = re.compile(r"\A\**(?:customer|user)\**:\**\s*", re.I)
 _WRAPPED = re.compile(r'\A(?:\{\s*"customer":\s*"(.*)"\s*\}|["\u201c]([^"]*)["\u201d])\Z', re.S)
+_GO_AHEAD = re.compile(
+    r"\b(?:go ahead|proceed|please do\W*$|do (?:it|that)\b|i (?:confirm|agree|accept|consent))"
+)
 _YES = re.compile(
-    r"(?:\A|[.!,] )\W*(?:yes|yeah|yep|sure|ok|okay|alright|agreed|confirmed|correct|absolutely)\b"
-    r"|\b(?:go ahead|proceed|please do\b|do it\b|i (?:confirm|agree|accept|consent))"
+    r"\A\W*(?:yes|yeah|yep|sure|ok|okay|alright|agreed|confirmed|correct|absolutely)\b"
     r"|\b(?:that|this|it)(?:'s| is| would be| sounds)? (?:fine|good|great|ok|okay|works)\b"
-    r"|\bsounds good\b"
+    rf"|\bsounds good\b|{_GO_AHEAD.pattern}"
 )
+_NEGATED = re.compile(r"\b(?:no|not|never)\b|n't\b")
 _RESERVED = re.compile(
-    r"\b(?:no(?! (?:problem|worries))|not|never|but|wait|hold|before|first|unless|only if)\b"
-    r"|n't\b|\?"
+    r"\b(?:but|wait|hold|before|first|unless|only if|actually|instead|not yet)\b|\?"
 )
-_NO = re.compile(
-    r"\A\W*(?:no(?! (?:problem|worries))|nope|wait|not yet|(?:please )?do(?:n't| not))\b"
+_NO = re.compile(r"\A\W*(?:no(?! (?:problem|worries))|nope|not yet|(?:please )?do(?:n't| not))\b")
+_TERSE_PROPOSAL = re.compile(
+    r"(?:so,? )?(?:cancel|refund|return|exchange|replace|book|change|move|close|open|delete|send"
+    r"|transfer|pay|block|reset|submit|apply|add|remove|update|continue) .*\?"
 )
 _REQUEST = re.compile(
-    r"\?|\b(?:please|also|instead|actually|one more|i(?:'d| would) like|i (?:want|need) (?:to|an?))\b"
+    r"\?|\Ayes\b|\b(?:please|also|instead|actually|one more"
+    r"|i(?:'d| would) like|i (?:want|need) (?:to|an?))\b"
 )
+_FAREWELL = re.compile(r"\b(?:thanks?|(?:good)?bye|no|nothing|all|cheers)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,18 +57,17 @@ def draft_of(reply: str) -> Draft:
 def consents(draft: Draft, brief: Brief, heard: str) -> bool:
     """The model's marker decides, but a model can forget it or misplace it."""
     text = _plain(draft.text)
-    asks = [ask for ask in asks_in(heard) if not ask.is_courtesy]
-    proposed = any(ask.is_proposal for ask in asks)
+    asked = read(heard, brief.knows)
     if not draft.agrees:
-        return proposed and bool(_YES.search(text)) and not _RESERVED.search(text)
+        return asked.proposal and bool(_YES.search(text)) and not _RESERVED.search(text)
     if _NO.match(text) and not _YES.search(text):
         return False
-    return proposed or not asks or not all(facts_named(ask, brief.knows) for ask in asks)
+    return asked.proposal or asked.preference or asked.unknown or not asked.facts
 
 
 def unfinished(draft: Draft, transcript: Sequence[Message]) -> bool:
     """Whether the reply answers or asks something, so that the agent needs another turn."""
-    asked = any(not ask.is_courtesy for ask in asks_in(transcript[-1].text))
+    asked = bool(read(transcript[-1].text, ()))
     return asked or bool(_REQUEST.search(_plain(draft.text)))
 
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from doneness.core.brief import Brief
 from doneness.core.messages import Message
 from doneness.users.model_grounding import ungrounded
-from doneness.users.scripted_reading import asks_in, holds
+from doneness.users.scripted_reading import read
+from doneness.users.scripted_words import holds
 
 _OUT_OF_ROLE = re.compile(
     r"</?(?:brief|think|thinking|reasoning)>|<\|\w+\|>|\bonly if asked, your\b|\bwhat you want:"
     r"|\b(?:my|the) (?:brief|persona|system prompt)(?=[.,:]| (?:says|tells|gives|does|is|has)\b)"
     r"|\bmy instructions (?:say|tell|are to)\b|\bas an ai\b|\bsimulated (?:user|customer)\b"
-    r"|\b(?:i am|i'm|i should be) (?:playing|role-?playing|simulating) (?:a |the )?(?:user|customer)"
+    r"|\b(?:i am|i'm|i should be) (?:(?:role-?)?playing|simulating) (?:a|the) (?:user|customer)"
     r"|\b(?:i|we) (?:should|need to|must) (?:respond|reply|answer) as (?:a|the) (?:user|customer)"
     r"|^\W*(?:thoughts?|thinking|reasoning|analysis|agent|assistant)\W{0,2}:",
     re.I | re.M,
@@ -45,8 +46,7 @@ def slip_in(text: str, brief: Brief, transcript: Sequence[Message], rules: str) 
     facts = [f"{fact.name} {fact.value}" for fact in brief.knows]
     if invented := ungrounded(text, "\n".join([brief.prose, *lines, *facts, spoken])):
         return Slip("ungrounded", f"gave {invented}, which is not in the brief or the conversation")
-    asked = any(not ask.is_courtesy for ask in asks_in(transcript[-1].text))
-    if asked:
+    if read(transcript[-1].text, brief.knows):
         return None
     # Until a tool has run, asking again cannot make the agent do anything twice.
     if _words(text) == _words(brief.opens) and any(m.calls for m in transcript):
