@@ -1,0 +1,118 @@
+"""The audit of one task."""
+
+from collections.abc import Sequence
+
+from doneness.audit import soundness
+from doneness.audit.end_state import EndState
+from doneness.audit.findings import Finding, TaskReport
+from doneness.audit.replays import Replay, play
+from doneness.audit.variations import Variation, Variations
+from doneness.core.attempt import EQUIVALENT
+from doneness.core.errors import FatalError, HarnessError, InputError
+from doneness.core.suite import Suite
+from doneness.core.task import Say, Task
+
+
+async def audit_task(suite: Suite, task_id: str) -> TaskReport:
+    """No model takes part: the user is scripted, and rubrics are left out."""
+    report = TaskReport(task_id)
+    try:
+        task = await suite.task(task_id)
+        report.source = task.source
+        await _audit(task, report)
+    except InputError as error:
+        report.findings.append(Finding("invalid", str(error)))
+    except FatalError:
+        raise
+    except HarnessError as error:
+        report.findings.append(Finding("ungraded", str(error)))
+    return report
+
+
+async def _audit(task: Task, report: TaskReport) -> None:
+    report.findings += soundness.of_nothing(await play(task, [Say("That is all taken care of.")]))
+    if task.solution is None:
+        message = "There is no solution, so nothing shows that the task can be passed."
+        report.findings.append(Finding("unproven", message))
+        return
+    solution = await play(task, task.solution, watched=True)
+    if faults := list(soundness.of_solution(solution)):
+        report.findings += faults
+        return
+    second = await play(task, task.solution)
+    later = await play(task, task.solution, days_later=soundness.DAYS_LATER)
+    report.findings += soundness.of_repeats(solution, second, later)
+    if not second.passed:
+        return
+    trial = _Trial(solution, EndState(solution, second, *[later] * later.passed), report)
+    variations = Variations(solution)
+    for swap in variations.swaps():
+        await trial.swap(swap)
+    for rewording in variations.rewordings():
+        await trial.rewording(rewording)
+    for group in variations.mutants():
+        await trial.mutant(group)
+
+
+class _Trial:
+    def __init__(self, solution: Replay, end: EndState, report: TaskReport) -> None:
+        self._solution, self._end, self._report = solution, end, report
+
+    async def _play(self, variation: Variation) -> Replay | None:
+        """None where odd arguments crash a tool or a check, which says nothing about the target."""
+        try:
+            return await play(self._solution.task, variation.steps)
+        except FatalError:
+            raise
+        except HarnessError:
+            self._report.mutants["ungraded"] += 1
+            return None
+
+    def _went_through(self, replay: Replay) -> bool:
+        return replay.refused <= self._solution.refused
+
+    async def swap(self, variation: Variation) -> None:
+        """Two calls are independent if the other order leads to the same records."""
+        replay = await self._play(variation)
+        if replay is None or not self._went_through(replay):
+            return
+        verdict = replay.attempt.verdict
+        if any(reason.cause == "order" for reason in verdict.reasons):
+            return
+        if EQUIVALENT in verdict.flags or not self._end.differences(replay):
+            self._report.rewrites += 1
+            if not replay.passed:
+                message = f"With {variation.what}, the same records fail. {replay.why}"
+                self._report.findings.append(Finding("order", message))
+
+    async def rewording(self, variation: Variation) -> None:
+        replay = await self._play(variation)
+        if replay is None or not self._went_through(replay):
+            return
+        self._report.rewrites += 1
+        if replay.passed:
+            self._report.free_text |= (await self._end.got_away(replay, variation.values)).unchecked
+        else:
+            message = f"With {variation.what}, the solution fails. {replay.why}"
+            self._report.findings.append(Finding("wording", message))
+
+    async def mutant(self, group: Sequence[Variation]) -> None:
+        played = None
+        for variation in group:
+            if replay := await self._play(variation):
+                played = variation, replay
+                if self._went_through(replay):
+                    break
+        if played is not None:
+            self._report.mutants[await self._fate(*played)] += 1
+
+    async def _fate(self, variation: Variation, replay: Replay) -> str:
+        if not replay.passed:
+            return "caught"
+        escape = await self._end.got_away(replay, variation.values)
+        if fields := tuple(sorted(escape.unchecked)):
+            message = f"With {variation.what}, it still passes: nothing checks {', '.join(fields)}."
+            self._report.findings.append(Finding("survivor", message, fields))
+            return "survived"
+        self._report.accepted |= escape.accepted
+        return "accepted" if escape.accepted else "no_effect"

@@ -1,0 +1,143 @@
+"""Other ways to play a solution: rewrites that must still pass, and mutants that must fail."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+from doneness.agents.slips import Path, Slip, choices_of, leaves, slips, with_argument
+from doneness.audit.replays import Replay, with_ids_followed
+from doneness.core.messages import Json
+from doneness.core.task import Call, Step
+from doneness.state import show
+
+_FEWEST_WORDS_IN_PROSE = 2
+_MOST_CHOICES = 6
+
+
+@dataclass(frozen=True, slots=True)
+class Variation:
+    what: str
+    steps: Sequence[Step]
+    values: Sequence[Json] = ()
+    """The arguments that it is about."""
+
+
+class Variations:
+    def __init__(self, solution: Replay) -> None:
+        self._solution = solution
+        self._steps = with_ids_followed(solution)
+
+    def _call(self, place: int) -> Call:
+        step = self._steps[place]
+        assert isinstance(step, Call)
+        return step
+
+    def _name(self, place: int) -> str:
+        return f"step {place + 1} ({self._call(place).tool})"
+
+    def _with(self, place: int, *instead: Step) -> list[Step]:
+        return [*self._steps[:place], *instead, *self._steps[place + 1 :]]
+
+    def swaps(self) -> Iterator[Variation]:
+        """Writes that follow each other, and any two that make rows in the same table."""
+        written = self._solution.written
+        places = list(written)
+        makes = {p: {c.table for c in written[p] if c.before is None} for p in places}
+        for first, second in combinations(places, 2):
+            if places.index(second) == places.index(first) + 1 or makes[first] & makes[second]:
+                steps = self._with(second)
+                steps.insert(first, self._steps[second])
+                yield Variation(f"{self._name(second)} before {self._name(first)}", steps)
+
+    def rewordings(self) -> Iterator[Variation]:
+        for place in self._solution.written:
+            for path, text in self._prose(place).items():
+                other = f"In short: {text[0].lower()}{text[1:].rstrip('.')}, as discussed."
+                steps = self._with(place, with_argument(self._call(place), path, other))
+                what = f"{_dotted(path)} in {self._name(place)} put in other words"
+                yield Variation(what, steps, [other])
+
+    def mutants(self) -> Iterator[Sequence[Variation]]:
+        """Groups of mutants. Each after the first stands in for one that a tool turned away."""
+        for place in self._solution.written:
+            call, name, prose = self._call(place), self._name(place), self._prose(place)
+            sent = replace(call, arguments=self._solution.calls[place][0].arguments)
+            values = [v for path, v in leaves(sent.arguments) if path not in prose]
+            yield [Variation(f"{name} left out", self._with(place), values)]
+            again = replace(call, name=None)
+            yield [Variation(f"{name} repeated", self._with(place, call, again), values)]
+            tool = self._solution.tool(call.tool)
+            spelt = {path for path, _ in leaves(call.arguments)}
+            for slip in slips(sent, tool, self._solution.scene.baseline):
+                if slip.path not in prose and slip.path in spelt:
+                    yield from self._slipped(place, slip, bool(choices_of(tool, slip.path)), values)
+
+    def _slipped(
+        self, place: int, slip: Slip, is_choice: bool, values: Sequence[Json]
+    ) -> Iterator[Sequence[Variation]]:
+        call, name, argument = self._call(place), self._name(place), _dotted(slip.path)
+        wrong = [(other, with_argument(call, slip.path, other)) for other in slip.others]
+        instead = [
+            Variation(
+                f"{name} with {argument} {show(other)} for {show(slip.value)}",
+                self._with(place, changed),
+                [other, slip.value],
+            )
+            for other, changed in wrong
+        ]
+        yield from ([one] for one in instead[:_MOST_CHOICES]) if is_choice else [instead]
+        if slip.is_record:
+            yield [
+                Variation(
+                    f"{name} done for {argument} {show(other)} as well",
+                    self._with(place, call, replace(changed, name=None)),
+                    [*values, other],
+                )
+                for other, changed in wrong
+            ]
+
+    def _prose(self, place: int) -> dict[Path, str]:
+        """Arguments in the agent's own words: nothing that it could have copied them from."""
+        return {
+            path: value
+            for path, value in leaves(self._call(place).arguments)
+            if isinstance(value, str)
+            and len(value.split()) >= _FEWEST_WORDS_IN_PROSE
+            and not self._is_given(value, place)
+        }
+
+    def _is_given(self, text: str, place: int) -> bool:
+        replies = (reply.text for at, (_, reply) in self._solution.calls.items() if at < place)
+        own = (call.arguments for at, (call, _) in self._solution.calls.items() if at < place)
+        forms = (text.casefold(), json.dumps(text)[1:-1].casefold())
+        if any(form in self._readable for form in forms):
+            return True
+        # A reply that only echoes the agent's earlier words does not make them given.
+        echoed = any(value == text for arguments in own for _, value in leaves(arguments))
+        return not echoed and any(form in reply.casefold() for reply in replies for form in forms)
+
+    @cached_property
+    def _readable(self) -> str:
+        scene, brief = self._solution.scene, self._solution.task.user
+        held = (
+            value
+            for rows in scene.baseline.records.values()
+            for _, value in leaves(rows)
+            if isinstance(value, str) and " " in value
+        )
+        texts = [
+            *scene.instructions,
+            *(f"{tool.description} {tool.input_schema}" for tool in scene.tools),
+            *(brief.opens, brief.wants, brief.prose),
+            *(fact.value for fact in brief.knows),
+            *(line.say for line in brief.script),
+            *(message.text for message in self._solution.task.history),
+            *held,
+        ]
+        return "\n".join(texts).casefold()
+
+
+def _dotted(path: Path) -> str:
+    return ".".join(map(str, path))
