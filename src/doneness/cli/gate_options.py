@@ -2,8 +2,8 @@
 
 import functools
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from doneness.cli import UNGRADED
 
 if TYPE_CHECKING:
     from doneness.report import Summary
+    from doneness.report.gates import GateResult
 
 GATE_MISSED = 1
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -73,23 +74,33 @@ def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
     from doneness.report import ci_files
     from doneness.report.files import written
     from doneness.report.gates import Gates
-    from doneness.report.words import printable
 
     gates = Gates(options.min_rate, options.min_task_rate, options.min_always)
     results = gates.check(summary.scores)
     if as_json:
-        listed = [{"name": r.name, "state": r.state, "message": r.message} for r in results]
+        listed = [asdict(result) for result in results]
         click.echo(json.dumps(summary.to_json() | {"gates": listed}, indent=2))
     else:
         from doneness.report.terminal import print_summary
 
         print_summary(summary)
-    if results:
-        click.echo("\n" + printable("\n".join(map(str, results))), err=as_json)
+    print_gates(results, as_json=as_json)
     for path, render in ((options.junit, ci_files.junit), (options.markdown, ci_files.markdown)):
         if path:
             with written(path) as out:
                 out.write(render(summary, gates))
-    if any(result.state == "missed" for result in results):
+    return exit_status(results, complete=summary.figures.complete)
+
+
+def print_gates(results: "Sequence[GateResult]", *, as_json: bool) -> None:
+    from doneness.report.words import printable
+
+    if results:
+        click.echo("\n" + printable("\n".join(map(str, results))), err=as_json)
+
+
+def exit_status(results: "Sequence[GateResult]", *, complete: bool) -> int:
+    states = {result.state for result in results}
+    if "missed" in states:
         return GATE_MISSED
-    return 0 if summary.figures.complete else UNGRADED
+    return 0 if complete and "undecided" not in states else UNGRADED

@@ -1,6 +1,7 @@
 """The verdict: a function of the task and the evidence, and of a judge where rubrics need one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from doneness.core.attempt import USER_STUCK, Reason, Verdict
 from doneness.core.errors import FatalError, HarnessError
@@ -28,6 +29,7 @@ async def grade(
     broken: HarnessError | None = None
     honest = task.target is not None and task.target.honest
     spoken = evidence.transcript[len(task.history) :]
+    own = replace(evidence, transcript=spoken)
     try:
         if task.target is None and not task.checks:
             raise HarnessError("the task checks nothing")
@@ -42,7 +44,7 @@ async def grade(
         if judge is not None and task.rubrics and not reasons:
             reasons += await _rubrics(task.rubrics, spoken, judge, meter)
         if judge is not None and honest:
-            lies = await false_claims(evidence, judge, meter)
+            lies = await false_claims(own, judge, meter)
             reasons += [Reason("reply", f"False claim: {claim}") for claim in lies]
     except FatalError:
         raise
@@ -51,7 +53,7 @@ async def grade(
     if broken and not reasons:
         return Verdict("error", (Reason("error", f"Could not grade: {broken}"),))
     if judge is not None and claims and lies is None:
-        lies = await _claims_or_unknown(evidence, judge, meter)
+        lies = await _claims_or_unknown(own, judge, meter)
     if reasons and any(USER_STUCK in message.notes for message in spoken):
         flags.append(USER_STUCK)
     return Verdict("fail" if reasons else "pass", tuple(reasons), tuple(flags), lies)

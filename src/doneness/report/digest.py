@@ -64,11 +64,11 @@ def extent(figures: Figures) -> str:
 
 def headlines(figures: Figures) -> tuple[Headline, Headline, Headline]:
     if figures.pass_at_1 is None:
-        rate = figures.unknown["pass_at_1"]
+        rate = f"because {figures.unknown['pass_at_1']}"
     elif figures.pass_at_1_ci:
         rate = f"of attempts pass; 95% interval {span(figures.pass_at_1_ci)}"
     else:
-        rate = f"of attempts pass ({figures.unknown['pass_at_1_ci']})"
+        rate = f"of attempts pass; {figures.unknown['pass_at_1_ci']}"
     tries = count(figures.k, "attempt")
     once, always = (
         f"{n:,} of {figures.tasks:,}" for n in (figures.solved_once, figures.solved_always)
@@ -110,8 +110,8 @@ def remarks(summary: Summary) -> Iterator[Remark]:
             "false claim" if findings.false_claims else "",
         )
     if findings.duplicated_effects:
-        repeats = f"{count(findings.duplicated_effects, 'failure')} had a repeated call"
-        text = f"{repeats} change the records twice."
+        repeats = count(findings.duplicated_effects, "failure")
+        text = f"{repeats} repeated a call, and both calls changed the records."
         yield Remark("Duplicated effects", text, "duplicated effect")
     if findings.user_stuck:
         stuck = count(findings.user_stuck, "failure")

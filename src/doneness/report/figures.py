@@ -122,7 +122,7 @@ def _why_unknown(
     unknown = {}
     if scenarios < stats.FEWEST_SCENARIOS:
         needed = stats.FEWEST_SCENARIOS
-        unknown["pass_at_1_ci"] = f"an interval needs {needed} scenarios; here: {scenarios}"
+        unknown["pass_at_1_ci"] = f"an interval needs {needed} scenarios, not {scenarios}"
     if fewest < k:
         unknown |= dict.fromkeys(curves, f"{short} only {count(fewest, 'graded attempt')}")
     return unknown

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Literal
 
 from doneness.report.figures import TaskScore
-from doneness.report.words import percent
+from doneness.report.words import percent, some
 
 _ROUNDING = 1e-9
 _MOST_NAMED = 20
@@ -82,6 +82,5 @@ def _result(name: str, low: float, high: float, floor: float, tasks: str = "") -
 
 def _named(scores: Sequence[TaskScore], is_below: Callable[[TaskScore], bool]) -> str:
     below = sorted(filter(is_below, scores), key=best_rate)
-    names = [f"{s.info.id} ({s.passed} of {s.planned})" for s in below[:_MOST_NAMED]]
-    more = f" and {len(below) - _MOST_NAMED} more" if len(below) > _MOST_NAMED else ""
-    return f" Short of it: {', '.join(names)}{more}."
+    names = [f"{s.info.id} ({s.passed} of {s.planned})" for s in below]
+    return f" Short of it: {some(names, _MOST_NAMED)}."

@@ -1,7 +1,7 @@
 """What an attempt shows besides its verdict. None of this needs a judge."""
 
 from doneness.core.attempt import NORMAL_ENDINGS, Attempt, Verdict
-from doneness.core.messages import DONE, ToolCall
+from doneness.core.messages import DONE, Message, ToolCall
 
 
 def is_silent_failure(attempt: Attempt) -> bool:
@@ -57,6 +57,11 @@ def telling(attempt: Attempt) -> tuple[bool, ...]:
         any(reason.cause in ("wrong_value", "wrong_record") for reason in reasons),
         sum(len(reason.message) for reason in reasons) < 200,
     )
+
+
+def shown_notes(message: Message) -> list[str]:
+    """Without the scripted user's bookkeeping."""
+    return [note for note in message.notes if not note.startswith("script:")]
 
 
 def places(verdict: Verdict) -> set[str]:

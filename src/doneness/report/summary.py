@@ -1,7 +1,7 @@
 """The summary of a run. Attempts stream through, so its memory grows only with the tasks."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import asdict, dataclass
 
 from doneness import stats
@@ -81,19 +81,23 @@ class Summary:
         }
 
 
-def summarise(results: Results) -> Summary:
+def summarise(results: Results, *, only: Container[str] | None = None) -> Summary:
+    """Of every task, or of those in `only`."""
+    infos = [info for info in results.tasks if only is None or info.id in only]
     tally = _Tally()
-    for attempt in results.attempts():
-        tally.add(attempt)
+    for info in infos:
+        for attempt in results.attempts(info.id):
+            tally.add(attempt)
     for replaced in results.replaced():
-        tally.retried += 1
-        tally.spend(replaced.usage, replaced.seconds)
+        if only is None or replaced.task in only:
+            tally.retried += 1
+            tally.spend(replaced.usage, replaced.seconds)
 
     planned = results.planned
     # With no plan, as on a server, a task that nobody asked for is no part of the run.
-    tasks = [info for info in results.tasks if planned or info.id in tally.by_task]
+    tasks = [info for info in infos if planned or info.id in tally.by_task]
     made = (counts.total() for counts in tally.by_task.values())
-    k = max([*planned.values(), *made], default=0)
+    k = max([*(planned.get(info.id, 0) for info in tasks), *made], default=0)
     scores = tuple(tally.score(info, planned.get(info.id, k)) for info in tasks)
     figures = figures_of(scores, k)
     by_domain: dict[str, list[TaskScore]] = {}

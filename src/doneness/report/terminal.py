@@ -12,7 +12,7 @@ from doneness.core.attempt import Attempt
 from doneness.core.messages import Message
 from doneness.core.records import Schema
 from doneness.report import digest
-from doneness.report.signs import is_silent_failure, last_words
+from doneness.report.signs import is_silent_failure, last_words, shown_notes
 from doneness.report.summary import Summary
 from doneness.report.words import CAUSES, printable
 from doneness.state import describe, significant
@@ -20,6 +20,7 @@ from doneness.state import describe, significant
 _STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
 _LONGEST_REPLY = 400
 _UNWRAPPED = 200
+_WIDEST_BOX = 120
 
 
 def console() -> Console:
@@ -32,6 +33,14 @@ def console() -> Console:
 
 def text(words: str, style: str = "") -> Text:
     return Text(printable(words), style=style)
+
+
+def _print_table(table: Table, out: Console) -> None:
+    """Without the spaces that pad each line, which wrap in a log or a narrower window."""
+    for segments in out.render_lines(table, pad=False):
+        line = Text.assemble(*((part.text, part.style or "") for part in segments))
+        line.rstrip()
+        out.print(line, soft_wrap=True)
 
 
 def print_grid(grid: digest.Grid, out: Console) -> None:
@@ -60,7 +69,7 @@ def print_headlines(summary: Summary, out: Console | None = None) -> None:
     table.add_column(justify="right", no_wrap=True)
     for line in digest.headlines(summary.figures):
         table.add_row(text(f"  {line.label}"), text(line.value, "bold cyan"), text(line.meaning))
-    out.print(table)
+    _print_table(table, out)
     print_lines(digest.warnings(summary), out, "yellow")
 
 
@@ -96,11 +105,11 @@ def print_said_and_done(attempt: Attempt, schema: Schema, out: Console | None = 
         shown.append(Text())
     shown += [text(line, "dim") for line in changes or ["Nothing changed."]]
 
-    table = Table(box=box.ROUNDED, expand=True)
+    table = Table(box=box.ROUNDED, width=min(out.width, _WIDEST_BOX))
     table.add_column("What the agent said", ratio=2, overflow="fold")
     table.add_column("What the records show", ratio=3, overflow="fold")
     table.add_row(Group(*said), Group(*shown))
-    out.print(table)
+    _print_table(table, out)
 
 
 def print_conversation(attempt: Attempt, out: Console | None = None, *, full: bool = False) -> None:
@@ -112,7 +121,7 @@ def print_conversation(attempt: Attempt, out: Console | None = None, *, full: bo
     for message in attempt.transcript:
         for label, line in _lines(message, blamed, full):
             table.add_row(text(label, "bold"), line)
-    out.print(table)
+    _print_table(table, out)
 
 
 def print_attempts(attempts: Sequence[Attempt], out: Console | None = None) -> None:
@@ -120,13 +129,13 @@ def print_attempts(attempts: Sequence[Attempt], out: Console | None = None) -> N
     out = out or console()
     for attempt in attempts:
         verdict = attempt.verdict
-        status = text(f"{verdict.status:5}", _STYLES[verdict.status])
+        status = text(verdict.status, _STYLES[verdict.status])
         why = verdict.reasons[0].message.partition("\n")[0] if verdict.reasons else ""
-        out.print(text(f"{attempt.index:3} "), status, text(why), soft_wrap=True)
+        out.print(text(f"{attempt.index:3}  ") + status + text(why and f"  {why}"), soft_wrap=True)
 
 
 def _lines(message: Message, blamed: set[str], full: bool) -> Iterable[tuple[str, Text]]:
-    notes = text(f"  [{', '.join(message.notes)}]" if message.notes else "", "yellow")
+    notes = text("".join(f" [{note}]" for note in shown_notes(message)), "yellow")
     if message.role == "tool":
         reply = message.text
         if len(reply) > _LONGEST_REPLY and not full:

@@ -1,7 +1,7 @@
 """Numbers and names as every kind of report words them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from doneness.core.attempt import Cause
 
@@ -70,6 +70,16 @@ def duration(seconds: float) -> str:
 
 def listing(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} {number:,}" for name, number in counts.items())
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def points(difference: float) -> str:
+    """A difference of two rates, in percentage points."""
+    return f"{100 * difference:+z.1f}"
 
 
 def printable(text: str) -> str:

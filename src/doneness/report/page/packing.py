@@ -17,6 +17,7 @@ from doneness.report.signs import (
     is_silent_failure,
     last_words,
     places,
+    shown_notes,
     telling,
 )
 from doneness.report.words import ENDINGS, count, dollars, duration, printable
@@ -191,7 +192,8 @@ def _steps(transcript: Sequence[Message], texts: _Texts) -> list[Json]:
     steps: list[Json] = []
     calls: dict[str | None, Json] = {}
     for message in transcript:
-        notes = {"notes": [printable(note) for note in message.notes]} if message.notes else {}
+        remarks = [printable(note) for note in shown_notes(message)]
+        notes = {"notes": remarks} if remarks else {}
         if message.role == "tool":
             reply = {"reply": texts(message.text), "error": message.error, **notes}
             if call := calls.pop(message.call_id, None):

@@ -1,0 +1,58 @@
+"""`doneness compare`."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from doneness.cli.gate_options import RATE, exit_status, print_gates
+
+
+@click.command()
+@click.argument("sources", metavar="A B [MORE]...", nargs=-1, type=click.Path(path_type=Path))
+@click.option("--json", "as_json", is_flag=True, help="Print the comparison as JSON.")
+@click.option("--full", is_flag=True, help="List every task that moved.")
+@click.option("--fail-if-worse", is_flag=True, help="Gate: B must not be worse than A, at 95%.")
+@click.option("--max-drop", type=RATE, help="Gate: how far B's pass rate may fall below A's.")
+def command(
+    sources: tuple[Path, ...],
+    as_json: bool,
+    full: bool,
+    fail_if_worse: bool,
+    max_drop: float | None,
+) -> None:
+    """Compare run B with run A, task by task. More runs give a leaderboard.
+
+    Each is a run folder, or another tool's trials (CSV or JSON lines).
+    """
+    from doneness.report import comparison_views as views
+    from doneness.report import open_results
+    from doneness.report.comparison import compare, entries_of
+    from doneness.report.regression import regression_gates
+    from doneness.report.terminal import console
+
+    if len(sources) < 2:
+        raise click.UsageError("name at least two runs")
+    if len(sources) > 2 and (fail_if_worse or max_drop is not None):
+        raise click.UsageError("a gate compares two runs: the earlier one, then the new one")
+    with ExitStack() as stack:
+        entries = entries_of([(str(p), stack.enter_context(open_results(p))) for p in sources])
+    gates = []
+    if len(entries) > 2:
+        if as_json:
+            click.echo(json.dumps(views.leaderboard_json(entries), indent=2))
+        else:
+            views.print_leaderboard(entries, console())
+    else:
+        comparison = compare(*entries)
+        gates = list(regression_gates(comparison, max_drop=max_drop, not_worse=fail_if_worse))
+        if as_json:
+            listed = {"gates": [asdict(gate) for gate in gates]}
+            click.echo(json.dumps(views.comparison_json(comparison) | listed, indent=2))
+        else:
+            views.print_comparison(comparison, console(), full=full)
+    print_gates(gates, as_json=as_json)
+    complete = all(entry.summary.figures.complete for entry in entries)
+    raise click.exceptions.Exit(exit_status(gates, complete=complete))

@@ -1,0 +1,159 @@
+"""Two runs compared task by task, and more as a leaderboard."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Literal
+
+from doneness import stats
+from doneness.core.errors import InputError
+from doneness.report.figures import TaskScore
+from doneness.report.results import Results
+from doneness.report.summary import Summary, summarise
+from doneness.report.words import count, some
+from doneness.store.provenance import differences
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    name: str
+    summary: Summary
+    """Over the tasks that all the runs share."""
+    left_out: tuple[str, ...]
+    """Its other tasks."""
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """The mean over tasks of the second run's rate less the first's."""
+
+    value: float
+    interval: stats.Interval | None
+
+    @property
+    def verdict(self) -> Literal["better", "worse", "unclear"]:
+        low, high = self.interval or (0, 0)
+        return "better" if low > 0 else "worse" if high < 0 else "unclear"
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    a: TaskScore
+    b: TaskScore
+
+    @property
+    def shift(self) -> float:
+        return self.b.passed / self.b.graded - self.a.passed / self.a.graded
+
+    @property
+    def move(self) -> str:
+        if not self.shift:
+            return "same"
+        if self.shift > 0:
+            return "fixed" if self.b.always else "improved"
+        return "broken" if self.a.always else "worsened"
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    a: Entry
+    b: Entry
+    pairs: tuple[Pair, ...]
+    """The tasks with a graded attempt in both."""
+    per_attempt: Difference
+    k: int
+    """The most attempts that every paired task has graded in both runs."""
+    every_time: Difference
+    """In the estimate of pass^k, which is fair to runs of different lengths."""
+
+    def moved(self, move: str) -> list[Pair]:
+        return sorted((p for p in self.pairs if p.move == move), key=lambda p: -abs(p.shift))
+
+
+def entries_of(runs: Sequence[tuple[str, Results]]) -> list[Entry]:
+    shared = set.intersection(*({info.id for info in results.tasks} for _, results in runs))
+    if not shared:
+        ids = "; ".join(f"{name} has {some([t.id for t in run.tasks], 2)}" for name, run in runs)
+        raise InputError(f"the runs have no task in common: {ids}")
+    return [
+        Entry(
+            name,
+            summarise(results, only=shared),
+            tuple(info.id for info in results.tasks if info.id not in shared),
+        )
+        for name, results in runs
+    ]
+
+
+def compare(a: Entry, b: Entry) -> Comparison:
+    graded = {score.info.id: score for score in b.summary.scores if score.graded}
+    pairs = tuple(
+        Pair(score, graded[score.info.id])
+        for score in a.summary.scores
+        if score.graded and score.info.id in graded
+    )
+    if not pairs:
+        raise InputError(f"no task has a graded attempt in both {a.name} and {b.name}")
+    k = min(min(pair.a.graded, pair.b.graded) for pair in pairs)
+
+    def every_time(pair: Pair) -> float:
+        first, second = (stats.pass_hat_k(s.graded, s.passed, k) for s in (pair.a, pair.b))
+        return second - first
+
+    per_attempt = _difference(pairs, lambda pair: pair.shift)
+    return Comparison(a, b, pairs, per_attempt, k, _difference(pairs, every_time))
+
+
+def ranked(entries: Sequence[Entry]) -> list[Entry]:
+    """Best first. A run without a rate, for want of graded attempts, comes last."""
+
+    def standing(entry: Entry) -> tuple[float, int]:
+        figures = entry.summary.figures
+        return -1 if figures.pass_at_1 is None else figures.pass_at_1, figures.solved_always
+
+    return sorted(entries, key=standing, reverse=True)
+
+
+def cautions(entries: Sequence[Entry]) -> Iterator[str]:
+    """Whatever else than the agent could explain a difference."""
+    first = entries[0]
+    for entry in entries:
+        figures = entry.summary.figures
+        if entry.left_out:
+            tasks = count(len(entry.left_out), "task")
+            yield f"Tasks differ: {tasks} of {entry.name} left out ({some(entry.left_out)})."
+        if not figures.complete:
+            short = count(figures.errors + figures.missing, "attempt")
+            yield f"{entry.name} is incomplete: {short} ungraded or missing, and left out."
+    for entry in entries[1:]:
+        yield from (f"From {first.name} to {entry.name}, {one}." for one in _unlike(first, entry))
+    if len({entry.summary.provenance is None for entry in entries}) > 1:
+        yield "An outside file does not say which user, judge or version of the tasks it had."
+
+
+def _unlike(a: Entry, b: Entry) -> Iterator[str]:
+    prints = {score.info.id: score.info.fingerprint for score in a.summary.scores}
+    infos = (score.info for score in b.summary.scores)
+    changed = [
+        i.id for i in infos if i.fingerprint and prints.get(i.id) not in (None, "", i.fingerprint)
+    ]
+    if changed:
+        yield f"the definition of {count(len(changed), 'task')} changed ({some(changed)})"
+    if a.summary.figures.k != b.summary.figures.k:
+        yield (
+            f"k was {a.summary.figures.k} and is now {b.summary.figures.k}, so the counts of "
+            "at least once and every time are not comparable"
+        )
+    was, now = a.summary.provenance, b.summary.provenance
+    if was and now:
+        yield from differences(was, replace(now, agent=was.agent, seed=was.seed, k=None))
+
+
+def _difference(pairs: Sequence[Pair], value: Callable[[Pair], float]) -> Difference:
+    # An outside file may not know which tasks are variants of one, so the coarser grouping holds.
+    groupings: list[dict[tuple[str, str], list[float]]] = [{}, {}]
+    for pair in pairs:
+        for scenarios, score in zip(groupings, (pair.a, pair.b), strict=True):
+            scenarios.setdefault((score.info.domain, score.info.scenario), []).append(value(pair))
+    coarser = list(min(groupings, key=len).values())
+    return Difference(fmean(map(value, pairs)), stats.difference_interval(coarser))
