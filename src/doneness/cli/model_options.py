@@ -22,11 +22,23 @@ def cast_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return _with_flags(command, ("user", "judge"))
 
 
-_FLAGS = (
+def judge_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """The same, for a command that only grades."""
+    return _with_flags(command, ("judge",))
+
+
+_USER_FLAGS = (
     click.option(
         "--user", metavar="MODEL|scripted", help="Who plays the user. [default: scripted]"
     ),
-    click.option("--judge", metavar="MODEL", help="Who answers rubrics. [default: --user's model]"),
+    click.option(
+        "--user-may-leave/--user-stays",
+        default=None,
+        help="Whether a model as user can end an episode. [default: yes, except on prose briefs]",
+    ),
+)
+_FLAGS = (
+    click.option("--judge", metavar="MODEL", help="Who answers rubrics. [default: user's model]"),
     click.option("--no-rubrics", is_flag=True, help="Skip the checks that need a judge."),
     click.option("--base-url", metavar="URL", help="The server of every model."),
     click.option("--api-key-env", metavar="NAME", help="The variable that holds its key."),
@@ -42,11 +54,6 @@ _FLAGS = (
         metavar="N",
         help="Further tries after a provider's fault. [default: 5]",
     ),
-    click.option(
-        "--user-may-leave/--user-stays",
-        default=None,
-        help="Whether a model as user can end an episode. [default: yes, except on prose briefs]",
-    ),
 )
 _SHARED = {"api_key_env": "api_key_env", "timeout": "request_timeout", "retries": "request_retries"}
 
@@ -56,18 +63,18 @@ def _with_flags(command: Callable[..., Any], parts: Sequence[str]) -> Callable[.
     def gathered(**values: Any) -> Any:
         shared = {name: values.pop(flag) for name, flag in _SHARED.items()}
         roles = Roles.of(
-            user=values.pop("user"),
+            user=values.pop("user", None),
             judge=values.pop("judge"),
             rubrics=not values.pop("no_rubrics"),
             base_url=values.pop("base_url"),
             base_urls={part: values.pop(f"{part}_base_url") for part in parts},
             options={part: _options(part, values.pop(f"{part}_option")) for part in parts},
             shared={name: value for name, value in shared.items() if value is not None},
-            user_may_leave=values.pop("user_may_leave"),
+            user_may_leave=values.pop("user_may_leave", None),
         )
         return command(roles=roles, **values)
 
-    flags = list(_FLAGS)
+    flags = [*(_USER_FLAGS if "user" in parts else ()), *_FLAGS]
     for part in parts:
         flags += [
             click.option(f"--{part}-base-url", metavar="URL", help=f"The {part}'s own server."),

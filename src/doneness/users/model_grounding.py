@@ -29,12 +29,16 @@ _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _QUANTITY = re.compile(
     r"(?:[$\u20ac\u00a3\u00a5]|\b(?:usd|eur|gbp)) ?\d[\d,.]*"
     r"|(?<![\w.,-])\d[\d,.]* ?(?:[$\u20ac\u00a3%]|(?:usd|eur|gbp|dollars?|euros?|pounds?|points?"
-    r"|miles?|km|kg|gb|mb|hours?|minutes?)\b)"
+    r"|miles?|km|kg|[kmgt]b|k?w|mah|ml|mm|hz|btu|rpm|hours?|minutes?)\b)"
     r"|(?<![\w.-])\d+(?:,\d{3})*\.\d\d?(?![\w-]|\.\d)|\b\d{1,3}(?:,\d{3})+\b"
     r"|\b\d\d?(?::\d\d)+(?: ?[ap]m)?|\b\d{1,3}-\d{1,3}(?![\w-])(?= [a-z])",
     re.I,
 )
 _TOKEN = re.compile(r"\+?[a-z0-9]+(?:[-_][a-z0-9]+)*", re.I)
+_GROUPS = re.compile(r"(?<![\w-])\+?\d+(?:[ ().-]{1,2}\d+)+(?![\w-])")
+_SHORT_NUMBER = re.compile(
+    r"(?:#|\b(?:order|number|id|code|ticket)(?: is)?:? )(\d{3})\b(?![-., ]?\d)", re.I
+)
 _LOCAL_DIGITS = 9
 
 
@@ -42,7 +46,7 @@ def ungrounded(reply: str, known: str) -> str | None:
     """The first identifier or full date of the reply that is not in `known`, however written."""
     reply, known = _plain(reply), _plain(known)
     for address in _EMAIL.findall(reply):
-        if address.lower() not in known.lower():
+        if not re.search(rf"(?<![\w+-])(?<!\w\.){re.escape(address)}(?!\.?\w)", known, re.I):
             return str(address)
     reply = _EMAIL.sub(" ", reply)
     written: dict[str, list[tuple[int | None, int, int]]] = {}
@@ -53,17 +57,15 @@ def ungrounded(reply: str, known: str) -> str | None:
             return text
     for text in sorted(written, key=len, reverse=True):
         reply = reply.replace(text, " ")
-    suspects = [t for t in _TOKEN.findall(_QUANTITY.sub(" ", reply)) if _is_identifier(t)]
-    squashed = _squashed(known) if suspects else ""
-    return next((token for token in suspects if not _token_known(token, squashed)), None)
+    reply = _QUANTITY.sub(" ", reply)
+    # A card or phone number may be grouped in any way.
+    reply = _GROUPS.sub(lambda run: " " if _token_known(run[0], known) else run[0], reply)
+    suspects = [*filter(_is_identifier, _TOKEN.findall(reply)), *_SHORT_NUMBER.findall(reply)]
+    return next((token for token in suspects if not _token_known(token, known)), None)
 
 
 def _plain(text: str) -> str:
     return re.sub("[\u2010-\u2013]", "-", unicodedata.normalize("NFKC", text)).replace("*", "")
-
-
-def _squashed(text: str) -> str:
-    return re.sub(r"[^a-z0-9\n]", "", text.lower())
 
 
 def _is_identifier(token: str) -> bool:
@@ -71,14 +73,18 @@ def _is_identifier(token: str) -> bool:
     return digits >= 4 or (digits >= 1 and len(token) >= 6 and token.isupper())
 
 
-def _token_known(token: str, squashed: str) -> bool:
-    if _squashed(token) in squashed:
-        return True
+def _token_known(token: str, known: str) -> bool:
+    bare = re.sub(r"[\W_]", "", token)
     if token.startswith("+"):
-        return _squashed(token)[-_LOCAL_DIGITS:] in squashed
+        bare = bare[-_LOCAL_DIGITS:]
+    # People give a card's last four digits, and a phone number without its prefix.
+    tail = bare.isdigit() and (len(bare) == 4 or len(bare) >= _LOCAL_DIGITS)
+    start = "" if tail else r"(?<!\d)"
+    if re.search(start + r"[\W_]{0,2}".join(bare) + r"(?!\d)", known, re.I):
+        return True
     # "ORD-1042" is honest where the brief says 1042 and the agent asked for that form.
-    prefixed = re.fullmatch(r"([a-z]+)[-_]?(\d{3,})", token.lower())
-    return prefixed is not None and all(part in squashed for part in prefixed.groups())
+    prefixed = re.fullmatch(r"([a-zA-Z]+)(\d{3,})", bare)
+    return prefixed is not None and all(_token_known(part, known) for part in prefixed.groups())
 
 
 def _dates(text: str) -> Iterator[tuple[str, tuple[int | None, int, int]]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from doneness.core.brief import Brief
 from doneness.core.messages import Message
 from doneness.users.scripted_reading import read
+from doneness.users.scripted_words import plain
 
 AGREE = "<AGREE>"
 LEAVE = "<LEAVE>"
@@ -30,8 +31,9 @@ _RESERVED = re.compile(
 )
 _NO = re.compile(r"\A\W*(?:no(?! (?:problem|worries))|nope|not yet|(?:please )?do(?:n't| not))\b")
 _TERSE_PROPOSAL = re.compile(
-    r"(?:so,? )?(?:cancel|refund|return|exchange|replace|book|change|move|close|open|delete|send"
-    r"|transfer|pay|block|reset|submit|apply|add|remove|update|continue) .*\?"
+    r"(?:^|[.!] )(?:so,? )?(?:cancel|refund|return|exchange|replace|book|change|move|close|open|delete|send"
+    r"|transfer|pay|block|reset|submit|apply|add|remove|update|continue) [^?]{0,80}\?",
+    re.M,
 )
 _REQUEST = re.compile(
     r"\?|\Ayes\b|\b(?:please|also|instead|actually|one more"
@@ -56,20 +58,21 @@ def draft_of(reply: str) -> Draft:
 
 def consents(draft: Draft, brief: Brief, heard: str) -> bool:
     """The model's marker decides, but a model can forget it or misplace it."""
-    text = _plain(draft.text)
+    text = plain(draft.text)
+    clauses = [part for part in re.split(r"[.,;!\n]", text) if not _NEGATED.search(part)]
     asked = read(heard, brief.knows)
-    if not draft.agrees:
-        return asked.proposal and bool(_YES.search(text)) and not _RESERVED.search(text)
-    if _NO.match(text) and not _YES.search(text):
+    proposed = asked.proposal or bool(_TERSE_PROPOSAL.search(plain(heard)))
+    if _NO.match(text) and not any(map(_GO_AHEAD.search, clauses)):
         return False
-    return asked.proposal or asked.preference or asked.unknown or not asked.facts
+    if draft.agrees:
+        return proposed or asked.preference or asked.unknown or not asked.facts
+    if _RESERVED.search(text) or _NO.match(text) or (asked and not proposed):
+        return False
+    return any(map((_YES if proposed else _GO_AHEAD).search, clauses))
 
 
 def unfinished(draft: Draft, transcript: Sequence[Message]) -> bool:
     """Whether the reply answers or asks something, so that the agent needs another turn."""
-    asked = bool(read(transcript[-1].text, ()))
-    return asked or bool(_REQUEST.search(_plain(draft.text)))
-
-
-def _plain(text: str) -> str:
-    return text.casefold().replace("\u2019", "'")
+    text = plain(draft.text)
+    asked = read(transcript[-1].text, ())
+    return bool(asked or _REQUEST.search(text) or (text and not _FAREWELL.search(text)))

@@ -8,7 +8,7 @@ from doneness.core.brief import Brief
 from doneness.core.messages import Message
 from doneness.users.model_grounding import ungrounded
 from doneness.users.scripted_reading import read
-from doneness.users.scripted_words import holds
+from doneness.users.scripted_words import facts_named, holds
 
 _OUT_OF_ROLE = re.compile(
     r"</?(?:brief|think|thinking|reasoning)>|<\|\w+\|>|\bonly if asked, your\b|\bwhat you want:"
@@ -46,15 +46,18 @@ def slip_in(text: str, brief: Brief, transcript: Sequence[Message], rules: str) 
     facts = [f"{fact.name} {fact.value}" for fact in brief.knows]
     if invented := ungrounded(text, "\n".join([brief.prose, *lines, *facts, spoken])):
         return Slip("ungrounded", f"gave {invented}, which is not in the brief or the conversation")
-    if read(transcript[-1].text, brief.knows):
-        return None
+    heard = transcript[-1].text
+    asked = read(heard, brief.knows)
+    invited = asked.preference or asked.unknown or asked.facts
     # Until a tool has run, asking again cannot make the agent do anything twice.
-    if _words(text) == _words(brief.opens) and any(m.calls for m in transcript):
+    if _words(text) == _words(brief.opens) and not invited and any(m.calls for m in transcript):
         return Slip("repeat", "repeated your first message")
-    told = "\n".join([spoken, *lines])
+    if asked:
+        return None
+    told, named = "\n".join([spoken, *lines]), facts_named(heard, brief.knows)
     for fact in brief.knows:
         private = len(fact.value) >= _SHORTEST_FACT and not holds(told, fact.value)
-        if private and holds(text, fact.value):
+        if private and fact not in named and holds(text, fact.value):
             return Slip("unasked", f"gave your {fact.name} without being asked", harmless=True)
     return None
 

@@ -1,0 +1,62 @@
+"""A real model behind llama.cpp's server. Opt-in: see docs/models.md."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+
+import pytest
+
+SERVER, GGUF = os.environ.get("DONENESS_LLAMA_SERVER"), os.environ.get("DONENESS_GGUF")
+pytestmark = pytest.mark.skipif(
+    not (SERVER and GGUF), reason="set DONENESS_LLAMA_SERVER and DONENESS_GGUF"
+)
+
+
+@pytest.fixture(scope="module")
+def base_url():
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    command = [SERVER, "-m", GGUF, "--host", "127.0.0.1", "--port", str(port)]
+    command += ["--jinja", "-c", "8192", "-np", "1", "-t", "1"]
+    with subprocess.Popen(command) as server:
+        try:
+            wait_for(server, f"http://127.0.0.1:{port}/health")
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.kill()
+
+
+def wait_for(server, url):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    deadline = time.monotonic() + 120
+    while server.poll() is None and time.monotonic() < deadline:
+        try:
+            return direct.open(url, timeout=5).close()
+        except OSError:
+            time.sleep(0.2)
+    return pytest.fail("llama-server did not start")
+
+
+def doneness(*arguments):
+    done = subprocess.run(
+        [sys.executable, "-m", "doneness", *map(str, arguments)], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
+def test_every_attempt_is_graded(provider, base_url, tmp_path):
+    flags = f"--agent {provider}/local --base-url {base_url} --task retail-stuck-parcel-0[12] -k 2"
+    flags += " --no-rubrics --max-turns 3 --max-calls 5 --concurrency 1 --error-retries 0"
+    flags += " --agent-option max_tokens=64 --agent-option seed=1 --json"
+    summary = json.loads(doneness("run", "builtin:retail", *flags.split(), "--out", tmp_path / "r"))
+    print(provider, {name: summary[name] for name in ("passed", "failed", "errors")})
+    assert (summary["attempts"], summary["errors"], summary["complete"]) == (4, 0, True)
+    for line in doneness("export", tmp_path / "r").splitlines():
+        assert any(m["role"] == "assistant" for m in json.loads(line)["transcript"])
