@@ -17,6 +17,31 @@ _SUITE_FLAGS = (
         metavar="N",
         help="Draw an unseen set of built-in tasks. 0 is the fixed release.",
     ),
+    click.option(
+        "--test-list",
+        metavar="FILE|all",
+        help="ThinkingBox: a YAML list of test ids. By default, the benchmark's 507.",
+    ),
+    click.option(
+        "--tag",
+        "tags",
+        multiple=True,
+        metavar="TAG",
+        help="ThinkingBox: only tests with this tag. May be repeated.",
+    ),
+    click.option("--tb-agent", metavar="NAME", help="ThinkingBox: which agent/NAME.yaml to use."),
+    click.option("--tb-servers", metavar="FILE", help="ThinkingBox: where servers.yaml is."),
+    click.option(
+        "--real-clock",
+        is_flag=True,
+        help="ThinkingBox: tools see today's date, not the one that the scenario states.",
+    ),
+    click.option(
+        "--search",
+        default="hybrid",
+        metavar="hybrid|keywords|URL",
+        help="ThinkingBox: how policies are searched; a URL is your own Typesense.",
+    ),
 )
 
 task_option = click.option(

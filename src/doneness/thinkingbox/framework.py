@@ -77,7 +77,7 @@ class TestContext:
         return next(text.content for text in self._spoken() if text.role == "user")
 
     def transcript(self, limit: int = 0) -> str:
-        """What the user saw. With a limit, from that many of the agent's messages before the end."""
+        """What the user saw. With a limit, from that many agent messages before the end."""
         spoken = self._spoken()
         agent_at = [index for index, text in enumerate(spoken) if text.role == "assistant"]
         first = agent_at[-limit] if 0 < limit <= len(agent_at) else 0

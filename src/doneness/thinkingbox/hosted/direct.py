@@ -10,10 +10,13 @@ import inspect
 import json
 import logging
 import os
+import re
 import sys
 from collections.abc import Callable
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from doneness.core.messages import Json
 from doneness.thinkingbox.hosted.clock import Clock
@@ -26,6 +29,7 @@ _NEEDED = (
     "calculate_deep_diff",
     "get_stable_database_state",
 )
+_WRITE = re.compile(r"\bdb\.(create|update|delete|bulk_)")
 
 
 def _takes_raw_arguments(tool: Any) -> bool:
@@ -61,7 +65,11 @@ class DirectServer:
         self._module = module
         self._functions: dict[str, Callable[..., Any]] = {tool.name: tool.fn for tool in tools}
         self._listed = [tool.to_mcp_tool().model_dump(mode="json") for tool in tools]
-        self._start: Json = None
+        self._db = module.sandbox_system.db
+        self._models: dict[str, Any] = {n: m for m, n in self._db._model_cls_to_stem.items()}
+        self._adapters = {name: TypeAdapter(list[m]) for name, m in self._models.items()}  # type: ignore[valid-type]
+        self._start = self._dumps()
+        self._remember_packaged_tables()
 
     @classmethod
     def load(cls, name: str) -> "DirectServer | None":
@@ -79,13 +87,45 @@ class DirectServer:
             server.hash()
         return server
 
-    @property
-    def _db(self) -> Any:
-        return self._module.sandbox_system.db
+    def _dump(self, db: Any, table: str) -> bytes:
+        rows = db.get_all(self._models[table])
+        return self._adapters[table].dump_json(rows, warnings=False)
+
+    def _dumps(self) -> dict[str, bytes]:
+        """Tools can edit a row in place, so only its content tells whether a table has changed."""
+        return {table: self._dump(self._db, table) for table in self._models}
+
+    def _only(self, db: Any, table: str) -> Any:
+        return SimpleNamespace(_model_cls_to_stem={self._models[table]: table}, get_all=db.get_all)
+
+    def _remember_packaged_tables(self) -> None:
+        """Spare the server from normalising, for each hash, the tables that are as shipped."""
+        normalise = self._module.get_stable_database_state
+        packaged, stable = self._start, normalise(self._db)
+
+        def normalise_others(db: Any, exclude_unstable_fields: bool = True) -> Json:
+            if not exclude_unstable_fields or list(db._model_cls_to_stem.values()) != [*packaged]:
+                return normalise(db, exclude_unstable_fields)
+            return {
+                table: stable[table]
+                if self._dump(db, table) == dump
+                else normalise(self._only(db, table))[table]
+                for table, dump in packaged.items()
+            }
+
+        self._normalise = normalise
+        for names in (vars(self._module), self._module.calculate_database_hash.__globals__):
+            if names.get("get_stable_database_state") is normalise:
+                names["get_stable_database_state"] = normalise_others
 
     def describe(self) -> Json:
-        tables = {stem: _describe_table(m) for m, stem in self._db._model_cls_to_stem.items()}
-        return {"tools": self._listed, "tables": tables}
+        tables = {name: _describe_table(model) for name, model in self._models.items()}
+        read_only = {
+            name: not _WRITE.search(inspect.getsource(sys.modules[type(tool).__module__]))
+            for name, tool in self._module.sandbox_system._tool_map.items()
+        }
+        tools = [tool | {"read_only": read_only.get(tool["name"])} for tool in self._listed]
+        return {"tools": tools, "tables": tables}
 
     def call(self, name: str, arguments: Json) -> Json:
         # A write puts a new list in the table's place. `moved` does not rely on that.
@@ -94,20 +134,17 @@ class DirectServer:
         text = self.loop.run_until_complete(self._functions[name](**arguments))
         after = self._db._store.values()
         wrote = list(map(id, before)) != list(map(id, after))
+        if name == "__reserved__init":
+            self._start = self._dumps()
         return {"text": text, "wrote": wrote, "read_clock": self.clock.reads > reads}
 
-    def mark(self) -> None:
-        """Take the present records as the start, in place of those that the server noted."""
-        self._start = self._db.to_state_dict()
-
-    def state(self) -> Json:
-        return self._db.to_state_dict()
-
     def moved(self) -> Json:
-        """The rows before and after, for each table that is not as it was at the start."""
-        start = self._start or self._module.initial_db_state
-        state = self._db.to_state_dict()
-        return {name: [start[name], rows] for name, rows in state.items() if rows != start[name]}
+        """The rows of each table that is not as the server's set-up left it."""
+        return {
+            table: [row.model_dump(mode="json") for row in self._db.get_all(self._models[table])]
+            for table, dump in self._dumps().items()
+            if dump != self._start[table]
+        }
 
     def hash(self) -> Json:
         return self._module.calculate_database_hash(self._db)
@@ -115,8 +152,10 @@ class DirectServer:
     def stable(self) -> Json:
         return self._module.get_stable_database_state(self._db)
 
-    def diff(self, golden: str) -> Json:
-        return self._module.calculate_deep_diff(self.stable(), json.loads(golden))
+    def diff(self, golden: Json) -> Json:
+        """Against these tables of the target, in the form that is hashed."""
+        result = {table: self._normalise(self._only(self._db, table))[table] for table in golden}
+        return self._module.calculate_deep_diff(result, golden)
 
 
 def answer_requests(server: DirectServer | None, clock: Clock) -> None:

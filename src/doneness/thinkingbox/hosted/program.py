@@ -23,11 +23,12 @@ _LIBRARIES = (
 
 
 def preload(config: Json) -> Callable[[Json], None]:
-    for library in _LIBRARIES if config["libraries"] else ():
+    for library in _LIBRARIES:
         with contextlib.suppress(ImportError):
             importlib.import_module(library)
     # From here on it is the dataset's code, whose folders must stay as they are.
     sys.pycache_prefix = config["bytecode"]
+    os.environ["PYTHONPYCACHEPREFIX"] = config["bytecode"]
     sys.path[:0] = config["paths"]
     typesense.install()
     servers: dict[str, DirectServer | None] = {}

@@ -19,7 +19,10 @@ from doneness.core.messages import Json
 _SECONDS = 100
 
 settings: dict[str, Json] = {}
-"""Set in each child: the `port` of the embedded search, or the `url` and `key` of a Typesense."""
+"""Set in each child: the `port` of the embedded search, or the `url` and `key` of a Typesense.
+
+With neither, documents come back unranked, which does for working out a target.
+"""
 
 
 class TypesenseClientError(Exception):
@@ -100,6 +103,8 @@ class _Embedded:
         return {"found": len(hits), "grouped_hits": hits[: search.get("per_page", 10)]}
 
     def _rank(self, query: str, documents: list[Json]) -> Json:
+        if "port" not in settings:
+            return [(index, 0, 1.0) for index in range(len(documents))]
         request = {"query": query, "texts": [document["text"] for document in documents]}
         try:
             with socket.socket() as connection:
