@@ -33,7 +33,7 @@ _ODD_SPACE = re.compile("(?:^\\s*-?|:)[\xa0\u2000-\u200b\u202f\u3000]")
 
 def read_yaml(path: Path, tags: Tags | None = None) -> Document:
     """Plain dicts, lists and scalars, or `InputError` with the file, the line and the cause."""
-    text = _text_of(path)
+    text = read_text(path)
     try:
         try:
             return _Builder(path, text, tags or {}).document()
@@ -46,7 +46,8 @@ def read_yaml(path: Path, tags: Tags | None = None) -> Document:
         raise _explained(error, path, _LINE_END.split(text)) from None
 
 
-def _text_of(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """UTF-8, or the UTF-16 of Windows editors."""
     try:
         with path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
@@ -106,9 +107,7 @@ class _Builder:
     def document(self) -> Document:
         found: Document | None = None
         for event in self._events:
-            if not isinstance(event, yaml.NodeEvent):
-                continue
-            if (data := self._value(event, 0)) is None:
+            if not hasattr(event, "anchor") or (data := self._value(event, 0)) is None:
                 continue
             if found is not None:
                 raise self._refusal("a file holds one YAML document; remove the ---", event)

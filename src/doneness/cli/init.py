@@ -1,0 +1,55 @@
+"""`doneness init`."""
+
+import asyncio
+import shlex
+from pathlib import Path
+
+import click
+
+
+@click.command("init")
+@click.argument("folder", type=click.Path(path_type=Path), default=".", metavar="[DIR]")
+@click.option(
+    "--database",
+    metavar="FILE|URL",
+    help="Your SQLite file, .sql script or PostgreSQL database. It is copied, never written.",
+)
+@click.option(
+    "--server",
+    metavar="COMMAND",
+    help="The command that starts your MCP server on stdio. It may hold {database}.",
+)
+@click.option(
+    "--env",
+    multiple=True,
+    metavar="NAME[=VALUE]",
+    help="A variable for the server. Without a value, it is set to the attempt's database.",
+)
+def command(folder: Path, database: str | None, server: str | None, env: tuple[str, ...]) -> None:
+    """Write an example suite, or a first suite for your own database and server.
+
+    No file is ever overwritten.
+    """
+    from doneness.authoring import write_example, write_starter
+
+    here = shlex.quote(str(folder))
+    if database is None and server is None and not env:
+        files = write_example(folder)
+        agent = shlex.quote(f"python:{(folder / 'agent.py').as_posix()}:respond")
+        advice = [
+            "The example's agent needs no key, and has a bug that one task finds:",
+            f"  doneness run {here} --agent {agent}",
+        ]
+    elif database is None or server is None:
+        raise click.UsageError("a suite for your own backend needs both --database and --server")
+    else:
+        files, variables = asyncio.run(write_starter(folder, database, server, env))
+        advice = [
+            "Your server starts on a copy of the database.",
+            *(f"Set {name} to the value you gave; it was not written down." for name in variables),
+            f"Put your agent's instructions in {folder / 'policy.md'}, then try:",
+            f"  doneness run {here} --agent reference",
+        ]
+    for path in files:
+        click.echo(f"Wrote {path}")
+    click.echo("\n".join(["", *advice]))

@@ -1,0 +1,152 @@
+"""A team's own suite: a suite.yaml and its task files."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from doneness.core.errors import InputError
+from doneness.core.messages import DONE
+from doneness.core.protocols import Setup
+from doneness.core.records import Row
+from doneness.core.suite import Suite
+from doneness.core.target import Phrase, Target
+from doneness.core.task import Limits, Task, TaskInfo, fingerprint
+from doneness.tasks.checks import PythonCheck
+from doneness.tasks.conversation import brief_of, faults_of, history_of, rules_of, steps_of
+from doneness.tasks.document import Document
+from doneness.tasks.drafts import Draft, drafts_in, existing
+from doneness.tasks.files import SuiteFile
+from doneness.tasks.reader import read_text, read_yaml
+from doneness.tasks.replay import StepFailed, replay_in
+from doneness.tasks.targets import outcomes_of
+from doneness.tasks.typed_values import for_row, plain
+from doneness.worlds import build_world
+
+ENDING_NOTE = (
+    "Every message that you write goes to the user, who answers it. When the request has been "
+    f"dealt with and you have nothing left to ask, end your last message with {DONE}."
+)
+
+
+class FileSuite(Suite):
+    def __init__(self, path: Path) -> None:
+        source = read_yaml(path)
+        top = source.data[0] if isinstance(source.data, list) and source.data else source.data
+        if isinstance(top, dict) and "user" in top and "world" not in top:
+            raise source.error("this is a task file; name the suite, and choose with --task")
+        self._file, self._folder = source.parse(SuiteFile), path.parent
+        self.name = self._file.name or self._folder.resolve().name
+        self._instructions = (self._policy(source) + ENDING_NOTE,)
+        self._world = build_world(self._file.world, self._folder, source.place("world"))
+        self._drafts = drafts_in(self._file.tasks, source)
+        if not self._drafts:
+            raise source.error("the suite lists no task file", "tasks")
+        self._infos = {task_id: self._info(draft) for task_id, draft in self._drafts.items()}
+        self._tasks: dict[str, Task] = {}
+        self._preparing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    def _policy(self, source: Document) -> str:
+        """One system message, since some chat templates take no second one."""
+        files = enumerate(self._file.policy)
+        paths = [existing(name, self._folder, source.at("policy", n)) for n, name in files]
+        return "".join("\n".join(read_text(p).strip().splitlines()) + "\n\n" for p in paths)
+
+    def _info(self, draft: Draft) -> TaskInfo:
+        file = draft.file
+        shared = self._instructions, self._world.fingerprint, file.now or self._file.now
+        return TaskInfo(
+            draft.id,
+            file.domain or self.name,
+            file.scenario or draft.id,
+            fingerprint(draft.fingerprint, self._limits(draft), shared),
+            # `honest` counts, so that a run with no judge is refused instead of skipping it.
+            len(file.rubrics) + file.honest,
+            bool(file.user.prose),
+        )
+
+    def _limits(self, draft: Draft) -> Limits:
+        shared, own = self._file.limits, draft.file.limits
+        return Limits(**shared.model_dump(exclude_none=True) | own.model_dump(exclude_none=True))
+
+    def infos(self) -> Sequence[TaskInfo]:
+        return list(self._infos.values())
+
+    async def task(self, task_id: str) -> Task:
+        if task_id not in self._drafts:
+            self.select([task_id])
+            raise InputError(f"{task_id!r} is a glob, not the id of one task", self.name)
+        async with self._preparing[task_id]:
+            if task_id not in self._tasks:
+                self._tasks[task_id] = await self.prepared(self._drafts[task_id])
+        return self._tasks[task_id]
+
+    async def prepared(self, draft: Draft) -> Task:
+        try:
+            return await self._validated(draft)
+        except StepFailed as error:
+            cause = f"task {draft.id} is invalid: {error}"
+            raise draft.source.error(cause, "solution", error.position) from None
+
+    async def _validated(self, draft: Draft) -> Task:
+        file, source, info = draft.file, draft.source, self._info(draft)
+        setup = await self._setup(draft)
+        sandbox = await self._world.open(setup)
+        try:
+            tools = sandbox.tools
+            history = tuple(history_of(file, source, tools))
+            order = tuple(rules_of(file, source, tools))
+            task = Task(
+                info.id,
+                info.domain,
+                info.scenario,
+                info.fingerprint,
+                self._instructions,
+                self._world,
+                setup,
+                brief_of(file.user),
+                None,
+                tuple(PythonCheck.load(spec, self._folder, len(history)) for spec in file.checks),
+                tuple(file.rubrics),
+                None if file.solution is None else tuple(steps_of(file, source, tools)),
+                history,
+                tuple(faults_of(file, source, tools)),
+                self._limits(draft),
+                source=source.place(),
+            )
+            solved = await replay_in(sandbox, task)
+        finally:
+            await sandbox.close()
+        target = Target(
+            await outcomes_of(file, source, self._file.world, task, tools, solved),
+            order,
+            tuple(Phrase(tuple(spellings)) for spellings in file.says),
+            tuple(Phrase((spelling,)) for spelling in file.never_says),
+            file.honest,
+        )
+        return replace(task, target=target)
+
+    async def _setup(self, draft: Draft) -> Setup:
+        schema = await self._world.schema()
+        given: dict[str, list[Row]] = {}
+        for table, entry in draft.file.given.items():
+            at = draft.source.at("given", table)
+            rows = [(row, at.at(number)) for number, row in enumerate(entry.rows)]
+            for line, row in draft.sheets.get(table, {}).items():
+                rows.append((dict(row), Document(self._folder / str(entry.csv), None, line, {})))
+            if self._file.world.database is None:  # A team's own backend takes any table or field.
+                given[table] = [plain(row) for row, _ in rows]
+            else:
+                for_row({}, table, schema, at)
+                given[table] = [for_row(row, table, schema, place) for row, place in rows]
+        setup = Setup(given, draft.file.now or self._file.now)
+        try:
+            await self._world.baseline(setup)
+        except InputError as error:
+            table = next((t for t in given if f"given.{t}:" in str(error)), "")
+            raise draft.source.error(str(error), "given", table) from None
+        return setup
+
+    async def close(self) -> None:
+        await self._world.close()
