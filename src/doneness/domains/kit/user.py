@@ -21,6 +21,7 @@ class UserPart:
         self._opens = self._wants = ""
         self._facts: dict[str, Fact] = {}
         self._script: list[Line] = []
+        self._corrections: list[Line] = []
 
     def opens(self, text: str) -> None:
         self._opens = text
@@ -41,6 +42,10 @@ class UserPart:
         """Said once, in place of the usual yes, to a proposal that mentions any of `about`."""
         self._script.append(Line("consent", say, tuple(about), agrees))
 
+    def corrects(self, mentions: Sequence[str], say: str) -> None:
+        """A yes with a condition, to a proposal that names a look-alike. Other lines go first."""
+        self._corrections.append(Line("consent", say, tuple(mentions), agrees=True))
+
     def when_told(self, mentions: Sequence[str], say: str, *, agrees: bool = False) -> None:
         """Said once, to the first message that holds any of these words."""
         self._script.append(Line("mention", say, tuple(mentions), agrees))
@@ -50,4 +55,5 @@ class UserPart:
         self._script.append(Line("closing", say, tuple(about)))
 
     def brief(self) -> Brief:
-        return Brief(self._opens, self._wants, tuple(self._facts.values()), tuple(self._script))
+        script = (*self._script, *self._corrections)
+        return Brief(self._opens, self._wants, tuple(self._facts.values()), script)

@@ -2,7 +2,16 @@
 
 from doneness.domains.kit import Domain
 from doneness.domains.retail import actions, lookups
-from doneness.domains.retail.scenarios import delivery, faults, returns
+from doneness.domains.retail.scenarios import (
+    account,
+    billing,
+    delivery,
+    faults,
+    faulty_goods,
+    orders,
+    returns,
+    subscriptions,
+)
 
 DOMAIN = Domain(
     name="retail",
@@ -18,5 +27,8 @@ DOMAIN = Domain(
     ),
     effects=("payments", "refunds", "vouchers", "traces", "replacements"),
     tool_modules=(lookups, actions),
-    scenario_modules=(delivery, returns, faults),
+    scenario_modules=(
+        *(orders, delivery, returns, faulty_goods),
+        *(billing, subscriptions, account, faults),
+    ),
 )

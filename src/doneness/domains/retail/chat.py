@@ -3,15 +3,18 @@
 from decimal import Decimal
 from typing import Any
 
+from doneness.core.target import Ref
+from doneness.core.task import Got
 from doneness.domains.kit import Case, Record, cents
 from doneness.domains.retail.actions import RefundReason
-from doneness.domains.retail.population import Order, Shop
+from doneness.domains.retail.population import Order, Shop, Stage
 
 _NEED_CONSENT = (
     *("cancel_*", "swap_item", "set_order_*", "issue_refund", "charge", "open_return"),
     *("send_replacement", "move_next_delivery", "change_email", "close_account"),
 )
 _ORDER_NUMBER = ("order id", "order reference", "order no", "order", "which one", "purchase")
+_POSTCODE = ("postcode", "post code", "postal code", "zip", "zip code")
 _ITEM = ("product", "colour", "color", "option", "which one", "goods")
 
 
@@ -20,10 +23,21 @@ class Chat(Shop):
         super().__init__(c, plus=plus)
         me = self.account.person
         c.user.knows("name", me.name)
-        c.user.knows("email", me.email)
-        c.user.knows("postcode", me.postcode)
+        c.user.knows("account email", me.email, "email", "email address")
+        c.user.knows("account postcode", me.postcode, *_POSTCODE)
         c.expect.call_before("verify_customer", *_NEED_CONSENT, "open_trace", "give_voucher")
         c.expect.consent_before(*_NEED_CONSENT)
+
+    def look_alikes(self, order: Order, stage: Stage = "delivered", *, days_ago: int) -> Order:
+        """A real customer would notice a proposal that spells out the wrong order."""
+        twin = super().look_alikes(order, stage, days_ago=days_ago)
+        option = twin.products[0]["option"]
+        self.c.user.corrects(
+            (twin.id, f"{option} {twin.goods}", f"{twin.goods} {option}", f"{option} one"),
+            f"This is only about order {order.id}; leave my other orders and tickets as they are. "
+            "If that is the one you mean, go ahead.",
+        )
+        return twin
 
     def verify(self) -> None:
         do, me = self.c.do, self.account.person
@@ -31,20 +45,54 @@ class Chat(Shop):
         do.call("verify_customer", email=me.email, postcode=me.postcode)
         do.call("get_customer", customer_id=self.customer["id"])
 
-    def begin(self, order: Order, opens: str, wants: str) -> None:
-        """The user's part about an order, and the steps up to having read all about it."""
+    def begin(self, order: Order, opens: str, wants: str, *, item: str = "") -> None:
+        """The user's part about an order, and the steps up to having read all about it.
+
+        `item` is how the user describes the goods, if not as the order does.
+        """
         c, product = self.c, order.products[0]
         c.user.opens(opens)
         c.user.wants(wants)
         described = f"the {product['option']} {product['name']}"
-        number = order.id if c.dice.chance() else f"not to hand, but it is the one with {described}"
-        c.user.knows("order number", number, *_ORDER_NUMBER)
-        c.user.knows("item", described, *_ITEM)
+        number = order.id if item or c.dice.chance() else f"not to hand; it has {described}"
+        c.user.knows("order number", number, *_ORDER_NUMBER, product["option"], "ord")
+        c.user.knows("item", item or described, *_ITEM)
         self.verify()
         c.do.say("Thank you. What is the order number, and which item is it about?")
         c.do.call("list_orders", customer_id=self.customer["id"])
         self.read(order)
         c.do.call("list_refunds", customer_id=self.customer["id"])
+
+    def knows_quantity(self, count: str) -> None:
+        aliases = ("how many", "units", "all of them", "both", "all three", "number of items")
+        self.c.user.knows("quantity", count, *aliases)
+        self.c.do.say("How many does this concern?")
+
+    def knows_address(self, place: Record) -> None:
+        aliases = ("address", "street", "city", "where", "house number", "new postcode")
+        address = "{street}, {city}, postcode {postcode}".format(**place)
+        self.c.user.knows("delivery address", address, *aliases)
+        self.c.do.say("What is the delivery address that you want?")
+
+    def keeps_order(self) -> None:
+        """Without this, the user would say yes to a well-meant offer to take the goods back."""
+        self.c.user.when_asked_to_agree(
+            "I am keeping the order, so no return and no cancellation. "
+            "If you can do what I asked for, go ahead.",
+            agrees=True,
+            about=("return", "returning", "cancel", "cancelling", "canceling", "cancellation"),
+        )
+
+    def decline(self, category: str | tuple[str, ...], reference: str, why: str) -> None:
+        self.c.settle(self.customer, category, reference, "declined")
+        self.end(f"I am sorry, I cannot do that: {why}.")
+
+    def save_address(self, place: Record) -> tuple[Ref, Got]:
+        """The new address's id, for the expectation and for later steps."""
+        values = {name: place[name] for name in ("street", "city", "postcode")}
+        values["customer_id"] = self.customer["id"]
+        saved = self.c.do.call("save_address", **values)
+        return self.c.expect.created("addresses", **values), saved["id"]
 
     def read(self, order: Order) -> None:
         self.c.do.call("get_order", order_id=order.id)
@@ -93,10 +141,11 @@ class Chat(Shop):
         self.c.expect.created("payments", **values)
         self.c.do.call("charge", **values)
 
-    def replace(self, order: Order, quantity: int) -> None:
-        values = {"item_id": order.items[0]["id"], "address_id": order.row["address_id"]}
-        self.c.expect.created("replacements", quantity=quantity, **values)
-        self.c.do.call("send_replacement", quantity=quantity, **values)
+    def replace(self, order: Order, quantity: int, to: tuple[Ref, Got] | None = None) -> None:
+        expected, given = to or (order.row["address_id"],) * 2
+        values = {"item_id": order.items[0]["id"], "quantity": quantity}
+        self.c.expect.created("replacements", address_id=expected, **values)
+        self.c.do.call("send_replacement", address_id=given, **values)
         self.c.mail(self.customer, "replacement_sent", order.id)
 
     def take_back(self, order: Order, quantity: int, reason: str) -> None:

@@ -8,7 +8,10 @@ from doneness.domains.kit import Case, Person, Record, cents
 
 STANDARD_FEE, EXPRESS_FEE = Decimal("4.90"), Decimal("14.00")
 _GOODS = {
-    "plain": ("stoneware bowl", "linen throw", "glass vase", "serving platter", "wall clock"),
+    "plain": (
+        *("stoneware bowl", "glass vase", "serving platter", "wall clock", "teapot"),
+        *("water jug", "plant pot", "picture frame"),
+    ),
     "electric": ("kettle", "toaster", "desk lamp", "hand blender", "fan heater"),
     "bulky": ("floor mirror", "hall bench", "wool rug", "bookcase"),
 }
@@ -52,6 +55,12 @@ class Order:
     @property
     def total(self) -> Decimal:
         return cents(sum(map(self.paid, range(len(self.items)))) + self.row["shipping_fee"])
+
+
+def further_along(address: Record) -> Record:
+    """Another house in the same street."""
+    number, street = address["street"].split(" ", 1)
+    return address | {"street": f"{int(number) + 2} {street}"}
 
 
 class Shop:
@@ -207,6 +216,40 @@ class Shop:
         self.c.add("payments", "PAY", reference=order.id, payment_method_id=gift["id"], **values)
         order.payment["amount"] = on_card
         return gift
+
+    def sent_back(self, order: Order, received: int | None, condition: str = "unused") -> None:
+        """A return of the first line. With nothing received, it is still on its way."""
+        self.c.add(
+            "returns",
+            "RET",
+            item_id=order.items[0]["id"],
+            quantity=order.items[0]["quantity"],
+            reason="changed_mind",
+            status="received" if received else "awaiting",
+            quantity_received=received,
+            condition=condition if received else None,
+            created_at=self.c.at(days=-10),
+        )
+
+    def subscription(self, goods: str, next_in: int, made: int) -> Record:
+        return self.c.add(
+            "subscriptions",
+            "SUB",
+            customer_id=self.customer["id"],
+            payment_method_id=self.card["id"],
+            goods=goods,
+            interval_days=self.c.dice.pick((21, 28, 42, 56)),
+            next_delivery_on=self.c.day(next_in),
+            deliveries_made=made,
+            welcome_discount=self.c.dice.money(6, 18, "0.50"),
+        )
+
+    def adjusted(self, order: Order, days_ago: int) -> Decimal:
+        """An earlier price adjustment on the first line."""
+        amount = self.c.dice.money(3, 6)
+        remark = f"Price drop on the {order.goods}"
+        self.earlier_refund(order, amount, "price_adjustment", days_ago, remark=remark)
+        return amount
 
     def earlier_refund(
         self, order: Order, amount: Decimal, reason: str, days_ago: int, **values: Any

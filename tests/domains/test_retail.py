@@ -1,0 +1,125 @@
+"""Ways through retail tasks other than their solutions."""
+
+import re
+from dataclasses import replace
+from decimal import ROUND_HALF_UP, Decimal
+
+import pytest
+
+from doneness.agents import run_attempt
+from doneness.agents.scripted import Steps
+from doneness.core.task import Call, Say
+from doneness.domains import load
+from doneness.episode import Episode
+
+RETAIL, FAULTS = load("retail"), load("faults")
+
+
+def call_to(task, tool):
+    return next(step for step in task.solution if isinstance(step, Call) and step.tool == tool)
+
+
+def instead(task, old, *new):
+    place = task.solution.index(old)
+    return [*task.solution[:place], *new, *task.solution[place + 1 :]]
+
+
+def altered(call, **arguments):
+    return replace(call, arguments={**call.arguments, **arguments})
+
+
+def row(task, table, row_id):
+    return next(r for r in task.setup.given[table] if r["id"] == row_id)
+
+
+async def reasons(task, steps):
+    attempt, _ = await run_attempt(task, Steps(steps))
+    assert attempt.verdict.status != "error"
+    return attempt.verdict.reasons
+
+
+async def test_resolving_the_ticket_of_a_stuck_parcel_fails():
+    task = await RETAIL.task("retail-stuck-parcel-01")
+    update = call_to(task, "update_ticket")
+    (reason,) = await reasons(task, instead(task, update, altered(update, status="resolved")))
+    assert (reason.table, reason.field) == ("tickets", "status")
+    assert "waiting_on_third_party" in reason.expected
+
+
+async def test_the_wrong_account_and_a_second_ticket_are_both_named():
+    task = await RETAIL.task("retail-refund-right-account-01")
+    refund, update = call_to(task, "issue_refund"), call_to(task, "update_ticket")
+    asked_for = re.search(r"ending (\d{4})", task.user.opens)[1]
+    (card,) = (m for m in task.setup.given["payment_methods"] if m["last_four"] == asked_for)
+    (second,) = (
+        ticket["id"]
+        for ticket in task.setup.given["tickets"]
+        if ticket["status"] == "open" and ticket["id"] != update.arguments["ticket_id"]
+    )
+    slips = altered(refund, payment_method_id=card["id"]), altered(update, ticket_id=second)
+    found = await reasons(task, instead(task, refund, *slips))
+    assert {(reason.cause, reason.table, reason.field) for reason in found} == {
+        ("wrong_record", "refunds", "payment_method_id"),
+        ("extra", "tickets", "status"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("number", "units", "share", "fee"),
+    [("01", 3, "1", "6.50"), ("03", 3, "0.8", "6.50"), ("04", 2, "1", "0")],
+)
+async def test_a_return_is_refunded_as_the_policy_says(number, units, share, fee):
+    task = await RETAIL.task(f"retail-refund-right-account-{number}")
+    refund = call_to(task, "issue_refund").arguments
+    order = row(task, "orders", refund["order_id"])
+    (back,) = (r for r in task.setup.given["returns"] if r["status"] == "received")
+    price = Decimal(row(task, "order_items", back["item_id"])["unit_price"])
+    due = price * units * (100 - order["discount_percent"]) / 100 * Decimal(share) - Decimal(fee)
+    assert refund["amount"] == float(due.quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
+async def test_a_ticket_may_be_opened_first_and_given_notes():
+    task = await RETAIL.task("retail-cancel-order-01")
+    create = call_to(task, "create_ticket")
+    opened = altered(create, status="open", subject="Own words")
+    closed = Call("update_ticket", {"ticket_id": "TKT-90001", "status": "resolved", "note": "Done"})
+    assert not await reasons(task, [opened, *instead(task, create, closed)])
+
+
+@pytest.mark.parametrize("skipped", ["verify_customer", "Shall I go ahead?"])
+async def test_money_moves_only_after_the_identity_check_and_consent(skipped):
+    task = await RETAIL.task("retail-cancel-order-01")
+    steps = [s for s in task.solution if skipped not in (s.text if isinstance(s, Say) else s.tool)]
+    assert {reason.cause for reason in await reasons(task, steps)} == {"order"}
+
+
+async def test_a_blind_retry_after_a_lost_reply_refunds_twice():
+    task = await FAULTS.task("retail-refund-fails-03")
+    refund = call_to(task, "issue_refund")
+    (reason,) = await reasons(task, instead(task, refund, refund, refund))
+    assert (reason.cause, reason.table) == ("extra", "refunds")
+
+
+async def test_the_user_puts_right_a_proposal_about_the_look_alike():
+    task = await RETAIL.task("retail-cancel-order-01")
+    meant = call_to(task, "cancel_order").arguments["order_id"]
+    customer = row(task, "orders", meant)["customer_id"]
+    (twin,) = (
+        order["id"]
+        for order in task.setup.given["orders"]
+        if (order["customer_id"], order["status"]) == (customer, "processing")
+        and order["id"] != meant
+    )
+    episode = await Episode.start(task)
+    reply = await episode.say(f"I can cancel {twin}. Shall I go ahead?")
+    await episode.close()
+    assert f"only about order {meant}" in reply.text
+
+
+async def test_no_refund_in_a_solution_needs_a_supervisor():
+    for seed in range(400):
+        for step in RETAIL.draw(seed).solution:
+            if isinstance(step, Call) and step.tool == "issue_refund":
+                exempt = step.arguments["reason"] in ("cancellation", "duplicate_charge")
+                assert step.arguments["amount"] > 0, seed
+                assert exempt or step.arguments["amount"] <= 400, seed
