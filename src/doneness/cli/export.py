@@ -12,16 +12,20 @@ import click
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["jsonl", "csv"]),
+    type=click.Choice(["jsonl", "csv", "thinkingbox"]),
     default="jsonl",
     show_default=True,
-    help="`jsonl` holds everything; `csv` is for a spreadsheet.",
+    help="`jsonl` holds everything; `csv` is for a spreadsheet; `thinkingbox` for `tb agg`.",
 )
 def command(run: Path, form: str) -> None:
     """Write one line per attempt to standard output."""
     from doneness.report import export, open_results
 
-    writers = {"jsonl": export.write_json_lines, "csv": export.write_csv}
+    writers = {
+        "jsonl": export.write_json_lines,
+        "csv": export.write_csv,
+        "thinkingbox": export.write_thinkingbox,
+    }
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     with open_results(run) as results:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -41,6 +42,7 @@ _FLAGS = (
     click.option("--judge", metavar="MODEL", help="Who answers rubrics. [default: user's model]"),
     click.option("--no-rubrics", is_flag=True, help="Skip the checks that need a judge."),
     click.option("--base-url", metavar="URL", help="The server of every model."),
+    click.option("--tb-config", metavar="FILE", help="Take models from a ThinkingBox config file."),
     click.option("--api-key-env", metavar="NAME", help="The variable that holds its key."),
     click.option(
         "--request-timeout",
@@ -62,13 +64,18 @@ def _with_flags(command: Callable[..., Any], parts: Sequence[str]) -> Callable[.
     @wraps(command)
     def gathered(**values: Any) -> Any:
         shared = {name: values.pop(flag) for name, flag in _SHARED.items()}
+        options = {part: _options(part, values.pop(f"{part}_option")) for part in parts}
+        if config := values.pop("tb_config"):
+            _fill_in(Path(config), values, options, shared)
+        if "agent" in parts and values.get("agent", "") is None:
+            raise click.UsageError("Missing option '--agent'.")
         roles = Roles.of(
             user=values.pop("user", None),
             judge=values.pop("judge"),
             rubrics=not values.pop("no_rubrics"),
             base_url=values.pop("base_url"),
             base_urls={part: values.pop(f"{part}_base_url") for part in parts},
-            options={part: _options(part, values.pop(f"{part}_option")) for part in parts},
+            options=options,
             shared={name: value for name, value in shared.items() if value is not None},
             user_may_leave=values.pop("user_may_leave", None),
         )
@@ -88,6 +95,26 @@ def _with_flags(command: Callable[..., Any], parts: Sequence[str]) -> Callable[.
     for flag in reversed(flags):
         flag(gathered)
     return gathered
+
+
+def _fill_in(
+    path: Path, values: dict[str, Any], options: dict[str, dict[str, Json]], shared: dict[str, Json]
+) -> None:
+    """Flags win: the file supplies only the models, and the settings, that none of them gives."""
+    from doneness.thinkingbox.config import Config
+
+    config = Config(path)
+    flagged = {name for name, value in shared.items() if value is not None}
+    flagged |= {"api_key"} if "api_key_env" in flagged else set()
+    for part in options:
+        needed = values.get(part) is None and not (part == "judge" and values["no_rubrics"])
+        if needed and (found := config.model(part)):
+            values[part], url = found.model, f"{part}_base_url"
+            values[url] = values[url] or values["base_url"] or found.base_url
+            kept = {name: value for name, value in found.options.items() if name not in flagged}
+            options[part] = kept | options[part]
+    if config.user_may_leave and values.get("user_may_leave", False) is None:
+        values["user_may_leave"] = True
 
 
 def _options(part: str, pairs: Sequence[str]) -> dict[str, Json]:

@@ -27,11 +27,10 @@ if TYPE_CHECKING:
 @click.argument("suite")
 @click.option(
     "--agent",
-    required=True,
     metavar="AGENT",
     help="A model (openai/NAME, responses/NAME, anthropic/NAME, azure/NAME); a scripted agent "
     "(reference, nothing, careless, replay:FILE); or your own (python:MODULE:CALLABLE, "
-    "command:COMMAND, a URL).",
+    "command:COMMAND, a URL). Required, unless --tb-config names it.",
 )
 @click.option("-k", type=click.IntRange(min=1), metavar="N", help="Attempts per task. [default: 1]")
 @task_option

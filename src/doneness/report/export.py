@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TextIO
 
-from doneness.core.attempt import EQUIVALENT, Attempt
+from doneness.core.attempt import EQUIVALENT, Attempt, Reason, Verdict
 from doneness.core.messages import Json, Message
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
@@ -67,6 +67,22 @@ def write_csv(results: Results, out: TextIO) -> None:
             "cost": used.cost if priced else "unknown",
         }
         writer.writerow(_cell(row[name]) for name in _CSV_COLUMNS)
+
+
+def write_thinkingbox(results: Results, out: TextIO) -> None:
+    """An attempt that is missing becomes an error, or `tb agg` would take the run for complete."""
+    from doneness.thinkingbox.results import result_row
+
+    unplayed = Verdict("error", (Reason("error", "The run stopped before this attempt."),))
+    for info in results.tasks:
+        scene = results.scene(info.id, records=False)
+        attempts = {
+            n: Attempt(info.id, n, unplayed) for n in range(results.planned.get(info.id, 0))
+        }
+        attempts |= {attempt.index: attempt for attempt in results.attempts(info.id)}
+        for attempt in attempts.values():
+            row = _finite(result_row(info, attempt, scene.instructions if scene else ()))
+            out.write(json.dumps(row, separators=(",", ":")) + "\n")
 
 
 def _attempts(results: Results) -> Iterator[tuple[TaskInfo, Attempt]]:

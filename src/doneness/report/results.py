@@ -96,7 +96,12 @@ def schema_of(results: Results, task: str) -> Schema:
 
 
 def _outside(path: Path) -> OutsideResults:
-    trials = read_trials(read_text(path), str(path))
+    from doneness.thinkingbox.results import are_results, read_results
+
+    text = read_text(path)
+    if are_results(text):
+        return OutsideResults(*read_results(text, str(path)))
+    trials = read_trials(text, str(path))
     tasks = {t.task: TaskInfo(t.task, t.domain, t.scenario, fingerprint="") for t in trials}
     attempts = (Attempt(t.task, t.index, Verdict(t.status), ending=UNKNOWN_ENDING) for t in trials)
     return OutsideResults(list(tasks.values()), attempts)

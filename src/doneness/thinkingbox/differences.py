@@ -1,13 +1,16 @@
-"""All that can move a score against one from the original framework. Each run records it."""
+"""All that can move a score against one from the original framework, besides search and clock.
 
-DIFFERENCES = {
-    "user": "The simulated user has our own prompt, and its slips are repaired or left ungraded.",
-    "judge": "The judge has our own prompt. An unclear answer is asked for again, not read as no.",
-    "retries": "A provider's fault is retried, then leaves the attempt ungraded, not failed.",
-    "outages": "A search outage or a tool that times out leaves the attempt ungraded.",
-    "arguments": "Tool arguments that are not a JSON object get an error that the agent can read.",
-    "replies": "Every block of a tool's reply reaches the agent, and so does an empty reply.",
-    "limits": "An attempt is stopped and graded at a limit on its tool calls and on its time.",
-    "sampling": "Without a tb configuration, the providers' defaults apply, parallel calls too.",
-    "schemas": "Tool schemas forbid unknown arguments in every protocol, Anthropic's included.",
-}
+Each run records this, and resumes only while it stays the same. docs/thinkingbox.md says more.
+"""
+
+DIFFERENCES = (
+    "own user prompt, with slips repaired or ungraded",
+    "own judge prompt, with unclear answers asked again",
+    "provider faults retried, then ungraded",
+    "search outages and tool timeouts ungraded, and no call sent twice",
+    "arguments that are no JSON object answered with a tool error",
+    "empty and many-part tool replies passed on whole",
+    "limits on tool calls and time",
+    "providers' sampling defaults unless set",
+    "closed tool schemas in every protocol",
+)

@@ -94,7 +94,7 @@ class DatasetSuite(Suite):
             "agent_file": self._dataset.agent_name,
             "clock": "the machine's" if self._options.real_clock else "the scenario's, if stated",
             "search": self._search.description() if self._has_documents else None,
-            "differences": DIFFERENCES,
+            "differences": list(DIFFERENCES),
         }
 
     @property
