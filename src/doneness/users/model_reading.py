@@ -26,13 +26,17 @@ _YES = re.compile(
     rf"|\bsounds good\b|{_GO_AHEAD.pattern}"
 )
 _NEGATED = re.compile(r"\b(?:no|not|never)\b|n't\b")
-_RESERVED = re.compile(
-    r"\b(?:but|wait|hold|before|first|unless|only if|actually|instead|not yet)\b|\?"
+_RESERVED = re.compile(r"\b(?:but|first|instead|if(?! possible))\b|\?")
+_RETRACTED = re.compile(
+    r"\b(?:wait|hold (?:on|off)|not yet|before (?:you|we|i|that)|(?:but|though,?) first|unless"
+    r"|only if|actually)\b"
 )
+_POLITE_ANSWER = re.compile(r"\A\W*\w+[,.!] (?:my|the|it|here)\b[^.?]*\b(?:is|are|s)\b[^.?]*[\d@]")
 _NO = re.compile(r"\A\W*(?:no(?! (?:problem|worries))|nope|not yet|(?:please )?do(?:n't| not))\b")
 _TERSE_PROPOSAL = re.compile(
-    r"(?:^|[.!] )(?:so,? )?(?:cancel|refund|return|exchange|replace|book|change|move|close|open|delete|send"
-    r"|transfer|pay|block|reset|submit|apply|add|remove|update|continue) [^?]{0,80}\?",
+    r"(?:^|[.!] )(?:so,? )?(?:cancel|refund|return|exchange|replace|book|change|move|close|open"
+    r"|delete|send|transfer|pay|block|reset|submit|apply|add|remove|update|continue)"
+    r" [^?]{0,80}\?",
     re.M,
 )
 _REQUEST = re.compile(
@@ -59,16 +63,22 @@ def draft_of(reply: str) -> Draft:
 def consents(draft: Draft, brief: Brief, heard: str) -> bool:
     """The model's marker decides, but a model can forget it or misplace it."""
     text = plain(draft.text)
-    clauses = [part for part in re.split(r"[.,;!\n]", text) if not _NEGATED.search(part)]
     asked = read(heard, brief.knows)
     proposed = asked.proposal or bool(_TERSE_PROPOSAL.search(plain(heard)))
-    if _NO.match(text) and not any(map(_GO_AHEAD.search, clauses)):
+    if _NO.match(text) and not _affirms(text, _GO_AHEAD):
         return False
     if draft.agrees:
         return proposed or asked.preference or asked.unknown or not asked.facts
-    if _RESERVED.search(text) or _NO.match(text) or (asked and not proposed):
+    if _RETRACTED.search(text) or _NO.match(text) or (asked and not proposed):
         return False
-    return any(map((_YES if proposed else _GO_AHEAD).search, clauses))
+    # "Sure, my number is 7" answers a question and agrees to nothing.
+    form = _YES if proposed and not _POLITE_ANSWER.match(text) else _GO_AHEAD
+    sentences = re.split(r"(?<=[.!?])\s+", text)
+    return any(_affirms(part, form) and not _RESERVED.search(part) for part in sentences)
+
+
+def _affirms(text: str, form: re.Pattern[str]) -> bool:
+    return any(form.search(c) and not _NEGATED.search(c) for c in re.split(r"[.,;!\n]", text))
 
 
 def unfinished(draft: Draft, transcript: Sequence[Message]) -> bool:
