@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from doneness.core.errors import Refusal as Refusal
     from doneness.episode import Episode as Episode
     from doneness.report import Summary as Summary
+    from doneness.serve import Environment as Environment
     from doneness.suites import load_suite as load_suite
 
 # Imported on first use, because every command and every tool server imports this package.
 _HOMES = {
     "Agent": "agents",
     "Attempt": "core.attempt",
+    "Environment": "serve",
     "Episode": "episode",
     "HarnessError": "core.errors",
     "InputError": "core.errors",

@@ -12,7 +12,7 @@ import sys
 import threading
 import traceback
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager, redirect_stdout
+from contextlib import asynccontextmanager, contextmanager
 from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
@@ -25,11 +25,9 @@ from doneness.worlds import user_code
 
 @asynccontextmanager
 async def python_agent(agent: str | Callable[..., Any]) -> AsyncIterator[Respond]:
-    # Standard output is for results, and an agent's `print` would break `--json`.
-    with redirect_stdout(sys.stderr):
-        function = await in_thread(partial(_found, agent)) if isinstance(agent, str) else agent
-        _check_signature(function, agent if isinstance(agent, str) else repr(agent))
-        yield partial(_respond, function)
+    function = await in_thread(partial(_found, agent)) if isinstance(agent, str) else agent
+    _check_signature(function, agent if isinstance(agent, str) else repr(agent))
+    yield partial(_respond, function)
 
 
 @cache

@@ -186,7 +186,7 @@ class Game:
 
     def _verdict(self, attempt: Attempt) -> str:
         page = io.StringIO()
-        width, colour = self._choices.columns or 200, self._choices.columns is not None
+        width, colour = self._choices.columns or 110, self._choices.columns is not None
         console = Console(file=page, width=width, force_terminal=colour, highlight=False)
         print_said_and_done(attempt, self._episode.baseline.schema, console)
         return page.getvalue().rstrip()

@@ -1,11 +1,13 @@
 """Storing episodes as a run, when nobody knows ahead which tasks will be played."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from doneness.core.attempt import Attempt, Scene
 from doneness.core.errors import InputError
+from doneness.core.messages import Json
 from doneness.core.suite import Suite
 from doneness.core.task import Task, TaskInfo
 from doneness.models import Roles
@@ -19,7 +21,7 @@ def provenance_of(
     suite: Suite,
     roles: Roles,
     agent: str,
-    faults: tuple[str, ...] = (),
+    settings: Mapping[str, Json] | None = None,
 ) -> Provenance:
     parties = {role: Party(m.model, m.provenance()) for role, m in roles.models().items()}
     return Provenance(
@@ -33,8 +35,9 @@ def provenance_of(
         settings={
             "rubrics": roles.rubrics,
             "claims": False,
-            "faults": list(faults),
+            "faults": [],
             "user_may_leave": roles.user_may_leave,
+            **(settings or {}),
         },
         restriction=suite.restriction,
     )

@@ -1,0 +1,138 @@
+"""Reset and step, in this process. The servers are thin layers over this."""
+
+import asyncio
+import secrets
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack, closing
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+from doneness.agents.model import open_cast
+from doneness.core.errors import FatalError, InputError
+from doneness.core.names import unknown
+from doneness.core.task import Limits, Task
+from doneness.domains import Split
+from doneness.episode import Cast, Episode
+from doneness.faults import parse_fault
+from doneness.models import Roles
+from doneness.serve.archive import Archive, provenance_of
+from doneness.serve.draws import BadReset, Draws
+from doneness.serve.rollout import Rollout, log
+from doneness.suites import SuiteOptions, load_suite
+
+
+class Environment:
+    """A suite as a source of episodes, any number at once. Use it with `async with`.
+
+    `limits` overrides fields of each task's `Limits`. With `out`, finished episodes are stored as
+    a run of the agent `name`. `roles` replaces `user`, `judge`, `rubrics` and `base_url`.
+    """
+
+    def __init__(
+        self,
+        suite: str | Path,
+        *,
+        user: str | None = None,
+        judge: str | None = None,
+        rubrics: bool = True,
+        base_url: str | None = None,
+        faults: Sequence[str] = (),
+        limits: Mapping[str, Any] | None = None,
+        out: str | Path | None = None,
+        name: str = "client",
+        options: SuiteOptions = SuiteOptions(),
+        roles: Roles | None = None,
+    ) -> None:
+        roles = roles or Roles.of(user=user, judge=judge, rubrics=rubrics, base_url=base_url)
+        self.suite = load_suite(str(suite), options)
+        if not self.suite.infos():
+            raise InputError("the suite has no task", str(suite))
+        roles.check(self.suite.infos(), live_agent=True)
+        self._roles, self._out = roles, out
+        self._faults, self._limits = tuple(map(parse_fault, faults)), dict(limits or {})
+        known = [field.name for field in fields(Limits)]
+        for limit in self._limits.keys() - known:
+            raise InputError(unknown("limit", limit, known))
+        settings = {"faults": list(faults), "limits": self._limits}
+        self._origin = provenance_of(str(suite), options, self.suite, roles, name, settings)
+        self._draws = Draws(self.suite)
+        self._open: set[Rollout] = set()
+        self._opening = 0
+        self._cast: Cast | None = None
+        self._archive: Archive | None = None
+
+    @property
+    def open_episodes(self) -> int:
+        return len(self._open) + self._opening
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self.suite)
+            cast = await stack.enter_async_context(open_cast(self._roles))
+            if self._out is not None:
+                archive = Archive(Path(self._out), self._origin, self.suite)
+                self._archive = stack.enter_context(closing(archive))
+            self._cast = replace(cast, faults=self._faults)
+            self._held = stack.pop_all()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._cast = None
+        async with self._held:
+            await asyncio.gather(*(rollout.close() for rollout in list(self._open)))
+
+    async def reset(
+        self, task: str | None = None, *, seed: int | None = None, split: Split | None = None
+    ) -> Rollout:
+        """Start an episode of the task with this id, or else of the one that the seed draws.
+
+        The split is `train` unless the suite is for evaluation only. Equal arguments give equal
+        episodes, injected faults included. `HarnessError` if no sandbox could be opened.
+        """
+        if self._cast is None:
+            raise InputError("open the environment first, with `async with`")
+        if task is not None and split is not None:
+            raise BadReset("give a task or a split, not both")
+        seed = secrets.randbits(48) if seed is None else seed
+        self._opening += 1
+        try:
+            chosen = await (
+                self._draws.drawn(seed, split) if task is None else self._draws.named(task)
+            )
+            episode = await Episode.start(self._adjusted(chosen), self._cast, seed=seed)
+        finally:
+            self._opening -= 1
+        rollout = Rollout(episode, self._ended)
+        self._open.add(rollout)
+        return rollout
+
+    async def group(
+        self,
+        size: int,
+        task: str | None = None,
+        *,
+        seed: int | None = None,
+        split: Split | None = None,
+    ) -> list[Rollout]:
+        """Several episodes of one task, each in a sandbox of its own."""
+        seed = secrets.randbits(48) if seed is None else seed
+        async with AsyncExitStack() as on_failure:
+            rollouts = [
+                await on_failure.enter_async_context(await self.reset(task, seed=seed, split=split))
+                for _ in range(size)
+            ]
+            on_failure.pop_all()
+        return rollouts
+
+    def _adjusted(self, task: Task) -> Task:
+        return replace(task, limits=replace(task.limits, **self._limits)) if self._limits else task
+
+    def _ended(self, rollout: Rollout) -> None:
+        self._open.discard(rollout)
+        if self._archive and rollout.attempt:
+            episode = rollout.episode
+            try:
+                rollout.attempt = self._archive.add(episode.task, rollout.attempt, episode.scene)
+            except (FatalError, InputError, ValueError) as error:
+                log.error("An episode of %s was not stored: %s", rollout.task_id, error)

@@ -1,0 +1,138 @@
+"""One episode that someone else steps through, up to its reward."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from doneness.core.attempt import Attempt, Reason, Verdict
+from doneness.core.errors import HarnessError
+from doneness.core.messages import Json, Message
+from doneness.episode import Episode
+from doneness.episode.endpoint_calls import tool_call
+from doneness.serve.chat import chat_tools, from_chat, to_chat
+
+log = logging.getLogger("doneness.serve")
+_REWARDS = {"pass": 1.0, "fail": 0.0, "error": None}
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    messages: list[dict[str, Json]]
+    """The tools' replies or the user's, in chat format."""
+    done: bool
+    reward: float | None
+    """1.0 or 0.0 once done. None until then, and for good where the episode is ungraded."""
+
+
+class Rollout:
+    """No step raises for a fault of the harness: the episode ends, with no reward."""
+
+    def __init__(self, episode: Episode, on_end: Callable[["Rollout"], None]) -> None:
+        self.episode = episode
+        self.attempt: Attempt | None = None
+        """The verdict and its reasons, once graded. They give the target away."""
+        self.done = False
+        self.steps = 0
+        self._on_end = on_end
+        self._one_at_a_time = asyncio.Lock()
+        self._last_step = time.monotonic()
+
+    @property
+    def task_id(self) -> str:
+        return self.episode.task.id
+
+    @property
+    def tools(self) -> list[Json]:
+        return chat_tools(self.episode.tools)
+
+    @property
+    def messages(self) -> list[dict[str, Json]]:
+        """The instructions and the conversation so far: all that the policy may see."""
+        system = {"role": "system", "content": "\n\n".join(self.episode.instructions)}
+        return [system, *map(to_chat, self.episode.transcript)]
+
+    @property
+    def reward(self) -> float | None:
+        return _REWARDS[self.attempt.verdict.status] if self.attempt else None
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0.0 if self._one_at_a_time.locked() else time.monotonic() - self._last_step
+
+    async def step(self, message: Mapping[str, Json]) -> Step:
+        """Take an assistant message: its `tool_calls` are run, or else the user hears `content`."""
+        return self._step_of(await self.take(from_chat(message)))
+
+    async def call(self, name: str, arguments: Mapping[str, Json] | None = None) -> Step:
+        call = tool_call(name, dict(arguments or {}))
+        return self._step_of(await self.take(Message("assistant", calls=(call,))))
+
+    async def say(self, text: str) -> Step:
+        return self._step_of(await self.take(Message("assistant", text)))
+
+    async def finish(self) -> Step:
+        """End the episode where it stands, and grade it."""
+        await self.take(None)
+        return self._step_of(())
+
+    async def take(self, message: Message | None) -> Sequence[Message]:
+        """What followed the message in the transcript. None ends the episode."""
+        async with self._one_at_a_time:
+            if self.done:
+                return ()
+            added: Sequence[Message] = ()
+            try:
+                if message is not None:
+                    self.steps += 1
+                    added = await self.episode.step(message)
+            except Exception as error:
+                self.episode.end("error", _described(error))
+            except asyncio.CancelledError:
+                self.episode.end("error", "A step was cancelled halfway.")
+                raise
+            if message is None or self.episode.done:
+                self._end(await self._graded())
+            self._last_step = time.monotonic()
+            return added
+
+    async def close(self) -> None:
+        """Free the sandbox. An episode that has not ended is neither graded nor stored."""
+        async with self._one_at_a_time:
+            if not self.done:
+                self._end(None)
+                try:
+                    await self.episode.close()
+                except Exception as error:
+                    log.warning("%s: could not free a sandbox: %s", self.task_id, error)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _graded(self) -> Attempt:
+        try:
+            attempt = await self.episode.finish()
+        except Exception as error:
+            cause = _described(error)
+            verdict = Verdict("error", (Reason("error", cause),))
+            transcript = tuple(self.episode.transcript)
+            attempt = Attempt(self.task_id, 0, verdict, transcript, ending_detail=cause)
+        if attempt.verdict.status == "error":
+            log.warning("%s is ungraded: %s", self.task_id, attempt.verdict.reasons[0].message)
+        return attempt
+
+    def _end(self, attempt: Attempt | None) -> None:
+        self.attempt, self.done = attempt, True
+        self._on_end(self)
+
+    def _step_of(self, added: Sequence[Message]) -> Step:
+        return Step([to_chat(message) for message in added], self.done, self.reward)
+
+
+def _described(error: Exception) -> str:
+    return str(error) if isinstance(error, HarnessError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,79 @@
+"""One process that serves an environment over OpenEnv and MCP."""
+
+import asyncio
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+
+from starlette.requests import HTTPConnection
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from doneness.core.errors import InputError
+from doneness.episode.endpoint_http import LOOPBACK, Gate, is_loopback, listening
+from doneness.runner.machine import allow_open_files
+from doneness.serve.environment import Environment
+from doneness.serve.lobby import Bounds, Lobby
+from doneness.serve.routes import address_of, http_app
+from doneness.serve.websocket import Connection
+
+TOKEN = "DONENESS_TOKEN"
+_SHORTEST_TOKEN = 16
+
+
+def check_exposure(host: str, token: str | None) -> None:
+    if token is None and not is_loopback(host):
+        raise InputError(f"any address but loopback needs a token; set {TOKEN}", f"--host {host}")
+    if token is not None and (len(token) < _SHORTEST_TOKEN or not token.isascii()):
+        raise InputError(f"a token needs at least {_SHORTEST_TOKEN} ASCII characters", TOKEN)
+
+
+@asynccontextmanager
+async def serving(
+    environment: Environment,
+    host: str = LOOPBACK,
+    port: int = 0,
+    *,
+    token: str | None = None,
+    names: Collection[str] = (),
+    bounds: Bounds = Bounds(),  # noqa: B008 (frozen)
+) -> AsyncIterator[str]:
+    """Serve an open environment, and give the address. `names` are further Host headers to take."""
+    check_exposure(host, token)
+    allow_open_files(bounds.episodes)
+    lobby = Lobby(environment, bounds)
+    hosts = frozenset(name.lower() for name in (host, *names))
+    gate = Gate(_app(lobby), hosts, token, _needs_no_token)
+    sweeping = asyncio.create_task(lobby.sweep())
+    try:
+        async with listening(
+            gate,
+            host,
+            port,
+            ws="websockets-sansio",
+            ws_max_size=bounds.message_bytes,
+            # Compression costs more than it saves here, and zlib's buffers would dwarf an episode.
+            ws_per_message_deflate=False,
+            # A trainer that is busy with a batch answers no ping. The idle limit covers it.
+            ws_ping_interval=None,
+        ) as address:
+            yield address
+    finally:
+        sweeping.cancel()
+
+
+def _needs_no_token(path: str) -> bool:
+    """An episode's own URL is its key, so an agent never has to hold the server's token."""
+    return path == "/health" or path.startswith("/mcp/")
+
+
+def _app(lobby: Lobby) -> ASGIApp:
+    http = http_app(lobby)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            await http(scope, receive, send)
+        elif scope["path"] == "/ws":
+            await Connection(lobby, address_of(HTTPConnection(scope))).serve(receive, send)
+        else:
+            await send({"type": "websocket.close", "code": 1008})
+
+    return app
