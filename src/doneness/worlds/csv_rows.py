@@ -24,8 +24,11 @@ def read_csv(path: Path) -> dict[int, Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
     try:
         header = _header(next(reader, []))
-        filled = (cells for cells in reader if any(map(str.strip, cells)))
-        return {reader.line_num + skipped: _row(header, cells) for cells in filled}
+        rows = {}
+        for cells in reader:
+            if any(map(str.strip, cells)):
+                rows[reader.line_num + skipped] = _row(header, cells)
+        return rows
     except csv.Error as error:
         line = max(reader.line_num, 1) + skipped
         raise InputError(f"cannot read this CSV: {error}", f"{path}:{line}") from error

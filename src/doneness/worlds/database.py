@@ -107,6 +107,8 @@ class DatabaseSource:
                 rows[table] = [fitted(own[table], row) for row in given[table]]
             except ValueError as error:
                 raise InputError(str(error), f"given.{table}") from None
+            # Numbered rows first, so that one left to take the next number cannot take theirs.
+            rows[table].sort(key=lambda row: not row.keys() >= set(own[table].key))
         name = self._engine.clone(seed.name)
         try:
             self._engine.give(name, own, rows)

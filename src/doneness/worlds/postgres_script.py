@@ -14,6 +14,7 @@ _TOKEN = re.compile(
     re.DOTALL | re.IGNORECASE,
 )
 _BLANK = re.compile(r"(?:\s+|--[^\n]*)*+")
+_WORD = re.compile(r"\w+")
 _COMMENT_MARK = re.compile(r"/\*|\*/")
 _COPY = re.compile(r"COPY\b.*\bFROM\s+STDIN\b", re.DOTALL | re.IGNORECASE)
 _END_OF_DATA = re.compile(r"^\\\.$|\Z", re.MULTILINE)
@@ -47,7 +48,10 @@ def statements(path: Path) -> Iterator[Statement]:
             continue
         position = _statement_end(text, start)
         statement, data = text[start:position], None
-        if _OUTSIDE.match(statement) and not _SKIPPED.match(statement):
+        opening = _opening(statement)
+        if _SKIPPED.match(opening):
+            continue
+        if _OUTSIDE.match(opening):
             cause = "a seed may not alter the server or a database by name; use a template"
             raise InputError(cause, f"{path}:{line}")
         if _COPY.match(statement):
@@ -55,8 +59,14 @@ def statements(path: Path) -> Iterator[Statement]:
             end = _END_OF_DATA.search(text, first)
             assert end is not None
             data, position = text[first : end.start()], end.end()
-        if not _SKIPPED.match(statement):
-            yield Statement(statement, line, data)
+        yield Statement(statement, line, data)
+
+
+def _opening(statement: str) -> str:
+    """The statement without the comments that may follow its first word."""
+    word = _WORD.match(statement)
+    end = word.end() if word else 0
+    return f"{statement[:end]} {statement[_past_comments(statement, end) :]}"
 
 
 def _line_end(text: str, position: int) -> int:

@@ -40,9 +40,7 @@ def apply_seed(connection: Connection, path: Path) -> None:
 
 def give(connection: Connection, schema: Schema, given: Records) -> None:
     relations = read_relations(connection)
-    # Numbered rows first, so that a row left to take the next number cannot take one of theirs.
     waiting = [(name, row) for name, rows in given.items() for row in rows]
-    waiting.sort(key=lambda item: not _has_key(schema[item[0]].key, item[1]))
     try:
         with connection.transaction():
             connection.execute("SET CONSTRAINTS ALL DEFERRED")
@@ -138,7 +136,10 @@ def _replace(connection: Connection, relation: Relation, key: Sequence[str], row
     def each(pattern: str, names: Sequence[str]) -> list[sql.Composable]:
         return [sql.SQL(pattern).format(sql.Identifier(name)) for name in names]
 
-    others = [name for name in relation.fields if name not in key]
+    # An identity cannot be updated: the row keeps its own, and must not give another.
+    identities = [name for name, field in relation.fields.items() if field.identity]
+    key = [*key, *(name for name in identities if name in row)]
+    others = [name for name in relation.fields if name not in (*key, *identities)]
     settings = each("{0} = given.{0}", [name for name in others if name in row])
     settings += each("{0} = DEFAULT", [name for name in others if name not in row])
     where = sql.SQL(" AND ").join(each("own.{0} = given.{0}", key))
