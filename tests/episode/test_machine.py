@@ -86,7 +86,8 @@ async def test_a_tool_that_hangs_is_sent_once_and_leaves_the_attempt_ungraded():
             sent.append(name)
             await asyncio.Event().wait()
 
-    attempt = await played([REFUND, CLOSE], Cast(layers=(Hangs,)), limits=Limits(tool_seconds=0.05))
+    cast = Cast(layers=(lambda sandbox, task: Hangs(sandbox),))
+    attempt = await played([REFUND, CLOSE], cast, limits=Limits(tool_seconds=0.05))
     assert (attempt.verdict.status, sent) == ("error", ["refund"])
     assert "refund did not reply" in attempt.verdict.reasons[0].message
 

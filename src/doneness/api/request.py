@@ -9,6 +9,7 @@ from doneness.agents import Agent
 from doneness.agents.external import Turn
 from doneness.core.messages import Json
 from doneness.core.protocols import Sandbox
+from doneness.core.task import Task
 from doneness.models import Roles
 from doneness.runner import Means
 from doneness.suites import SuiteOptions
@@ -21,7 +22,7 @@ class Wrapper(Protocol):
     def settings(self) -> Mapping[str, Json]:
         """Joins the run's settings, so that the run resumes only with the same layer."""
 
-    def __call__(self, inner: Sandbox, /) -> Sandbox: ...
+    def __call__(self, inner: Sandbox, task: Task, /) -> Sandbox: ...
 
 
 @dataclass(frozen=True, slots=True)

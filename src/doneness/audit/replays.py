@@ -83,7 +83,7 @@ async def play(
 ) -> Replay:
     """Raises `HarnessError` where the attempt would be ungraded."""
     writes: list[Sequence[Change]] = []
-    cast = Cast(layers=(lambda sandbox: _Watched(sandbox, writes),) if watched else ())
+    cast = Cast(layers=(lambda sandbox, _: _Watched(sandbox, writes),) if watched else ())
     attempt, scene = await run_attempt(task, Steps(steps), cast, days_later=days_later)
     if scene is None or attempt.verdict.status == "error":
         raise HarnessError(" ".join(reason.message for reason in attempt.verdict.reasons))

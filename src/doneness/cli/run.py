@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ from doneness.suites import SuiteOptions
 
 if TYPE_CHECKING:
     from doneness.api import Means, Progress, Request
+    from doneness.guard.trial import Manner
     from doneness.models import Roles
 
 
@@ -50,6 +52,18 @@ if TYPE_CHECKING:
     help="Make tools fail: outage, lost-reply, rate-limit or denied. May be repeated.",
 )
 @click.option("--claims", is_flag=True, help="Have the judge look for false claims too.")
+@click.option(
+    "--guard",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Put the guard in front of every sandbox, to measure it.",
+)
+@click.option(
+    "--approver",
+    type=click.Choice(["careful", "yes", "no"]),
+    help="The guard's scripted person. A careful one approves what the task's solution does. "
+    "[default: careful]",
+)
 @model_options
 @limit_options
 @means_options
@@ -65,6 +79,8 @@ def command(
     seed: int,
     faults: tuple[str, ...],
     claims: bool,
+    guard: Path | None,
+    approver: "Manner | None",
     roles: "Roles",
     limits: dict[str, float],
     means: "Means",
@@ -82,6 +98,13 @@ def command(
     request = Request(
         suite, agent, k, globs, out, options, roles, claims, seed, faults, limits, means=means
     )
+    if guard is not None:
+        from doneness.guard.policy import Policy
+        from doneness.guard.trial import Trial
+
+        request = replace(request, layers=(Trial(Policy.load(guard), approver or "careful"),))
+    elif approver is not None:
+        raise InputError("applies only with --guard FILE", "--approver")
     progress = Progress()
     with redirect_stdout(sys.stderr):  # A `print` in a user's tool must not break `--json`.
         stopped = asyncio.run(_until_stopped(request, progress))

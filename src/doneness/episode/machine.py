@@ -29,7 +29,7 @@ class Cast:
     claims: bool = False
     """The judge also looks for false claims."""
     faults: tuple[Fault, ...] = ()
-    layers: tuple[Callable[[Sandbox], Sandbox], ...] = ()
+    layers: tuple[Callable[[Sandbox, Task], Sandbox], ...] = ()
     """Put between the agent and the faults, innermost first."""
 
 
@@ -77,7 +77,7 @@ class Episode:
             if faults := task.faults + cast.faults:
                 sandbox = WithFaults(sandbox, faults, own_seed)
             for layer in cast.layers:
-                sandbox = layer(sandbox)
+                sandbox = layer(sandbox, task)
             return cls(task, cast, sandbox, index, own_seed, meter or Meter())
         except BaseException:
             await sandbox.close()

@@ -1,0 +1,201 @@
+"""Every call and every decision on it, on disk before anything follows from it.
+
+Any number of guards and terminals may share one journal. Each guard holds a lock while it lives,
+so whoever opens the journal next can tell which of its cases a crash has orphaned.
+"""
+
+import json
+import secrets
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Literal, TypeAlias
+
+from doneness.core.errors import HarnessError, InputError
+from doneness.core.messages import Json
+from doneness.guard.state import Snapshot
+from doneness.worlds.locks import try_lock
+
+State: TypeAlias = Literal[
+    "checking",
+    "held",
+    "approved",
+    "sent",
+    "refused",
+    "rejected",
+    "expired",
+    "skipped",
+    "done",
+    "recovered",
+    "failed",
+    "unknown",
+    "flagged",
+    "cleared",
+]
+UNSENT: tuple[State, ...] = ("checking", "held", "approved")
+UNDER_WAY: tuple[State, ...] = (*UNSENT, "sent")
+IN_DOUBT: tuple[State, ...] = ("unknown", "flagged")
+SETTLED: tuple[State, ...] = ("done", "recovered", "failed", "cleared")
+
+FORMAT = 1
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS cases (
+    id INTEGER PRIMARY KEY, opened REAL NOT NULL, owner TEXT NOT NULL, tool TEXT NOT NULL,
+    arguments TEXT NOT NULL, state TEXT NOT NULL, why TEXT NOT NULL DEFAULT '',
+    records TEXT NOT NULL DEFAULT '{{}}', before TEXT NOT NULL DEFAULT '[]'
+);
+CREATE INDEX IF NOT EXISTS cases_by_state ON cases (state, tool, opened);
+CREATE TABLE IF NOT EXISTS events (
+    id INTEGER PRIMARY KEY, at REAL NOT NULL, "case" INTEGER NOT NULL REFERENCES cases,
+    state TEXT NOT NULL, why TEXT NOT NULL
+);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One call. The approver and flag hooks get this."""
+
+    id: int
+    opened: float
+    tool: str
+    arguments: Mapping[str, Json]
+    state: State
+    why: str
+    records: Mapping[str, Json]
+    """The rows that the call concerns, by the query or tool that read them."""
+    before: Snapshot
+
+
+class Journal:
+    """Trouble with the disk is `HarnessError`. Without a folder, nothing is kept."""
+
+    def __init__(self, folder: Path | None) -> None:
+        self._folder, self._owner = folder, secrets.token_hex(8)
+        self._lock: BinaryIO | None = None
+        try:
+            if folder is not None:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            place = folder / "journal.db" if folder else ":memory:"
+            self._db = sqlite3.connect(place, timeout=10, isolation_level=None)
+            if self._db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
+                raise InputError("a later version of Doneness wrote this journal", str(folder))
+            self._db.executescript(f"PRAGMA synchronous = EXTRA; {_SCHEMA}")
+        except (OSError, sqlite3.Error) as error:
+            raise InputError(f"cannot open the journal: {error}", str(folder)) from None
+
+    def close(self) -> None:
+        self._db.close()
+        if self._lock is not None and self._folder is not None:
+            self._lock.close()
+            (self._folder / f"{self._owner}.lock").unlink(missing_ok=True)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        try:
+            self._db.execute("BEGIN IMMEDIATE")
+            with self._db:
+                self._close_orphans()
+                yield
+        except (sqlite3.Error, OSError) as error:
+            raise HarnessError(f"cannot write the journal: {error}") from None
+
+    def _close_orphans(self) -> None:
+        if self._folder is None:
+            return
+        query = f"SELECT id, owner, state FROM cases WHERE state IN {UNDER_WAY} AND owner != ?"
+        for case, owner, state in self._db.execute(query, (self._owner,)).fetchall():
+            lock = self._folder / f"{owner}.lock"
+            if lock.exists():
+                if (free := try_lock(lock)) is None:
+                    continue
+                free.close()
+                lock.unlink()
+            if state == "sent":
+                self._set(case, "unknown", "the guard stopped after it had sent the call")
+            else:
+                self._set(case, "expired", "the guard stopped before it sent the call")
+
+    def _set(self, case: int, state: State, why: str) -> None:
+        why = why.encode(errors="backslashreplace").decode()
+        self._db.execute("UPDATE cases SET state = ?, why = ? WHERE id = ?", (state, why, case))
+        self._db.execute(
+            "INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", (time.time(), case, state, why)
+        )
+
+    def _cases(self, where: str, *values: Json) -> list[Case]:
+        columns = "id, opened, tool, arguments, state, why, records, before"
+        rows = self._db.execute(f"SELECT {columns} FROM cases WHERE {where} ORDER BY id", values)
+        return [
+            Case(id_, at, json.loads(tool), json.loads(sent), state, why, *map(json.loads, rest))
+            for id_, at, tool, sent, state, why, *rest in rows
+        ]
+
+    def open_case(
+        self,
+        tool: str,
+        arguments: Mapping[str, Json],
+        is_same: Callable[[Mapping[str, Json]], bool] | None,
+        hours: float,
+    ) -> tuple[int, list[Case]]:
+        """A new case, and the earlier ones that it may repeat. No two guards miss each other."""
+        with self._transaction():
+            if self._lock is None and self._folder is not None:
+                (lock := self._folder / f"{self._owner}.lock").touch()
+                self._lock = try_lock(lock)
+            earlier = []
+            if is_same is not None:
+                recent = f"state IN {SETTLED} AND opened > ?"
+                where = f"tool = ? AND (state IN {UNDER_WAY + IN_DOUBT} OR {recent})"
+                found = self._cases(where, json.dumps(tool), time.time() - hours * 3600)
+                earlier = [case for case in found if is_same(case.arguments)]
+            cursor = self._db.execute(
+                "INSERT INTO cases (opened, owner, tool, arguments, state) VALUES (?, ?, ?, ?, ?)",
+                (time.time(), self._owner, json.dumps(tool), json.dumps(arguments), "checking"),
+            )
+            return cursor.lastrowid or 0, earlier
+
+    def move(
+        self, case: int, origins: Collection[State], state: State, why: str, **kept: Json
+    ) -> bool:
+        """False if the case was in none of the origins. `kept` are `records` or `before`."""
+        with self._transaction():
+            found = self._db.execute("SELECT state FROM cases WHERE id = ?", (case,)).fetchone()
+            if found is None or found[0] not in origins:
+                return False
+            for column, value in kept.items():
+                statement = f"UPDATE cases SET {column} = ? WHERE id = ?"
+                self._db.execute(statement, (json.dumps(value), case))
+            self._set(case, state, why)
+            return True
+
+    def case(self, number: int) -> Case | None:
+        with self._transaction():
+            return next(iter(self._cases("id = ?", number)), None)
+
+    def needing_a_person(self) -> list[Case]:
+        with self._transaction():
+            return self._cases(f"state IN {('held', *IN_DOUBT)}")
+
+    def events(self) -> Iterator[dict[str, Json]]:
+        query = (
+            'SELECT events.id, at, "case", events.state, events.why, tool, arguments FROM events '
+            'JOIN cases ON cases.id = "case" WHERE events.id > ? ORDER BY events.id LIMIT 1000'
+        )
+        last = 0
+        while True:
+            # In batches, so that a reader who pages slowly never keeps a guard waiting.
+            with self._transaction(), closing(self._db.execute(query, (last,))) as cursor:
+                rows = cursor.fetchall()
+            if not rows:
+                return
+            last = rows[-1][0]
+            for _, at, case, state, why, tool, arguments in rows:
+                call = {"tool": json.loads(tool), "arguments": json.loads(arguments)}
+                yield {"at": at, "case": case, "state": state, "why": why, **call}

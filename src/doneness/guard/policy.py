@@ -1,0 +1,192 @@
+"""The guard's file."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from doneness.core.errors import InputError
+from doneness.core.messages import ToolSpec
+from doneness.core.names import unknown
+from doneness.core.target import CallTo
+from doneness.core.task import fingerprint
+from doneness.state.matching import parts_of
+from doneness.tasks.document import Document, Key
+from doneness.tasks.matchers import MATCHERS, CallPattern, Section, Text, Texts, call_to, listed
+from doneness.tasks.reader import read_yaml
+from doneness.worlds.config import ServerConfig
+from doneness.worlds.queries import parameters_in
+
+Action = Literal["allow", "hold", "refuse"]
+
+
+@dataclass(frozen=True, slots=True)
+class Arg:
+    """An argument of the call that is being guarded. Dots lead into nested objects."""
+
+    name: str
+
+
+def _arg(value: Any) -> Arg:
+    if not isinstance(value, str):
+        raise ValueError("takes the name of an argument")
+    return Arg(value)
+
+
+def _exactly_one(section: Section, *names: str) -> None:
+    if sum(getattr(section, name) not in (None, False) for name in names) != 1:
+        raise ValueError(f"give exactly one of {', '.join(names)}")
+
+
+class Rule(Section):
+    allow: CallPattern | None = None
+    hold: CallPattern | None = None
+    refuse: CallPattern | None = None
+    why: Text | None = None
+
+    @model_validator(mode="after")
+    def _one_action(self) -> Self:
+        _exactly_one(self, "allow", "hold", "refuse")
+        if any(isinstance(part, Arg) for part in parts_of(self.pattern.arguments)):
+            raise ValueError("!arg belongs under tools; a rule compares with fixed values")
+        return self
+
+    @property
+    def action(self) -> Action:
+        return "allow" if self.allow else "hold" if self.hold else "refuse"
+
+    @property
+    def pattern(self) -> CallTo:
+        return call_to(self.allow or self.hold or self.refuse or {})
+
+
+class Read(Section):
+    """A look at the backend: a query with `:argument` parameters, or a read-only tool."""
+
+    query: Text | None = None
+    tool: CallPattern | None = None
+    at: Text | None = None
+    """Where the rows are in the tool's JSON reply, as a dotted path."""
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        _exactly_one(self, "query", "tool")
+        return self
+
+    @property
+    def name(self) -> str:
+        return self.query or call_to(self.tool or {}).tool
+
+    def arguments_used(self) -> list[str]:
+        values = [getattr(self, field) for field in type(self).model_fields]
+        used = [part.name for part in parts_of(values) if isinstance(part, Arg)]
+        return [*parameters_in(self.query or ""), *used]
+
+
+class Promise(Read):
+    created: dict[str, Any] | None = None
+    """Exactly one more row than before has these values."""
+    set: dict[str, Any] | None = None
+    """There is a row, and every row has these values."""
+    deleted: bool = False
+    """There is no row."""
+
+    @model_validator(mode="after")
+    def _one_claim(self) -> Self:
+        _exactly_one(self, "created", "set", "deleted")
+        if self.set == {}:
+            raise ValueError("set names no column, so it would check nothing")
+        return self
+
+
+class ToolPolicy(Section):
+    irreversible: bool = False
+    same: Texts | None = None
+    """The arguments that make a call a repeat of another."""
+    show: Annotated[list[Read], BeforeValidator(listed)] = []  # noqa: RUF012 (pydantic copies it)
+    promises: Annotated[list[Promise], BeforeValidator(listed)] = []  # noqa: RUF012
+
+
+class Database(Section):
+    sqlite: Text | None = None
+    postgres: Text | None = Field(None, repr=False)
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        _exactly_one(self, "sqlite", "postgres")
+        return self
+
+
+class GuardFile(Section):
+    server: ServerConfig | None = None
+    database: Database | None = None
+    rules: list[Rule] = Field(min_length=1)
+    tools: dict[str, ToolPolicy] = Field({})
+    journal: Text | None = None
+    approver: Text | None = None
+    on_flag: Text | None = None
+    wait_seconds: float = Field(300, ge=0, allow_inf_nan=False)
+    call_seconds: float = Field(60, gt=0, allow_inf_nan=False)
+    settle_seconds: float = Field(0, ge=0, allow_inf_nan=False)
+    repeat_hours: float = Field(24, ge=0, allow_inf_nan=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    file: GuardFile
+    document: Document
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        document = read_yaml(path, {**MATCHERS, "!arg": _arg})
+        return cls(document.parse(GuardFile), document)
+
+    @property
+    def folder(self) -> Path:
+        return self.document.path.absolute().parent
+
+    @property
+    def journal(self) -> Path:
+        return self.folder / (self.file.journal or f"{self.document.path.stem}-journal")
+
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.file.rules, self.file.tools, self.file.settle_seconds)
+
+    def reads(self) -> Iterator[tuple[str, tuple[Key, ...], Read]]:
+        """Each read, with its tool and its keys in the file."""
+        for tool, policy in self.file.tools.items():
+            for key, reads in (("show", policy.show), ("promises", policy.promises)):
+                yield from ((tool, ("tools", tool, key, n), read) for n, read in enumerate(reads))
+
+    def check(self, tools: Sequence[ToolSpec]) -> None:
+        """A mistyped name would leave a rule idle, and its calls to whichever rule comes next."""
+        by_name = {tool.name: tool for tool in tools}
+        for number, rule in enumerate(self.file.rules):
+            pattern = rule.pattern
+            self._check_names(by_name, pattern.tool, [*pattern.arguments], ("rules", number))
+        for name, policy in self.file.tools.items():
+            if name not in by_name:
+                raise self.document.error(unknown("tool", name, by_name), "tools", name)
+            self._check_names(by_name, name, policy.same or [], ("tools", name, "same"))
+        for name, keys, read in self.reads():
+            self._check_names(by_name, name, read.arguments_used(), keys)
+            if read.tool is not None:
+                reader = call_to(read.tool)
+                self._check_names(by_name, reader.tool, [*reader.arguments], keys)
+                if reader.tool not in by_name or by_name[reader.tool].read_only is False:
+                    raise self.document.error(f"{reader.tool} is not a read-only tool", *keys)
+
+    def _check_names(
+        self, tools: dict[str, ToolSpec], glob: str, arguments: Sequence[str], keys: Sequence[Key]
+    ) -> None:
+        fitting = [tool for name, tool in tools.items() if fnmatchcase(name, glob)]
+        if not fitting:
+            raise InputError(unknown("tool", glob, tools), self.document.place(*keys))
+        known = [name for tool in fitting for name in tool.input_schema.get("properties", ())]
+        for argument in arguments:
+            if argument.partition(".")[0] not in known:
+                raise self.document.error(unknown(f"argument of {glob}", argument, known), *keys)

@@ -1,0 +1,80 @@
+"""Which rule a call falls under. The first that fits decides."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from doneness.core.messages import Json, ToolSpec
+from doneness.core.target import Anything, Between, Expected, OneOf, Pattern, Unordered
+from doneness.guard.arguments import ABSENT, Undecided, found_at, with_defaults
+from doneness.guard.policy import Action, Policy, Rule
+from doneness.state import matches, show
+from doneness.state.values import as_instant, as_number
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    action: Action
+    why: str
+
+
+def ruling_on(policy: Policy, tool: ToolSpec, arguments: Mapping[str, Json]) -> Ruling:
+    """Raises `Undecided` where a server could read an argument so that a strict rule applies."""
+    arguments = with_defaults(arguments, tool)
+    for number, rule in enumerate(policy.file.rules, start=1):
+        if fnmatchcase(tool.name, rule.pattern.tool) and _applies(rule, tool, arguments):
+            return Ruling(rule.action, rule.why or f"rule {number} says to {rule.action} it")
+    return Ruling("refuse", "no rule allows it")
+
+
+def _applies(rule: Rule, tool: ToolSpec, arguments: Mapping[str, Json]) -> bool:
+    properties = tool.input_schema.get("properties", {})
+    doubts = []
+    for name, expected in _flattened(rule.pattern.arguments):
+        if name.partition(".")[0] not in properties:
+            return False  # A glob also fits tools that take no such argument.
+        actual = found_at(arguments, name)
+        fits = None if actual is ABSENT else _fits(expected, actual)
+        if fits is False:
+            return False
+        if fits is None:
+            given = "is missing" if actual is ABSENT else "is not in a form that it can check"
+            doubts.append(f"{name} {given} (a rule compares it with {show(expected)})")
+    if doubts and rule.action != "allow":
+        raise Undecided(doubts[0])
+    return not doubts
+
+
+def _flattened(fields: Mapping[str, Expected], prefix: str = "") -> Iterator[tuple[str, Expected]]:
+    """An extra key in a nested object must not take a call out of a rule."""
+    for name, expected in fields.items():
+        if isinstance(expected, Mapping) and expected:
+            yield from _flattened(expected, f"{prefix}{name}.")
+        else:
+            yield prefix + name, expected
+
+
+def _fits(expected: Expected, actual: Json) -> bool | None:
+    """None where servers differ: some take "yes" for true, "$500" for 500, "ALL" for "all"."""
+    if isinstance(expected, OneOf):
+        answers = {_fits(option, actual) for option in expected.options}
+        return True if True in answers else None if None in answers else False
+    if isinstance(expected, Between):
+        edge = expected.high if expected.low is None else expected.low
+        read = as_instant if as_number(edge) is None else as_number
+        return (
+            None if isinstance(actual, bool) or read(actual) is None else matches(expected, actual)
+        )
+    if matches(expected, actual) or isinstance(expected, Anything):
+        return True
+    if expected is None or actual is None or isinstance(expected, Pattern):
+        return False
+    if isinstance(expected, bool):
+        return False if isinstance(actual, bool) else None
+    if isinstance(expected, int | float):
+        return None if as_number(actual) is None else matches(expected, actual, "number")
+    if isinstance(expected, list | Unordered):
+        return False if isinstance(actual, list) else None
+    near = str(expected).casefold() == str(actual).strip().casefold()
+    same_value = matches(expected, actual, "number") or matches(expected, actual, "instant")
+    return None if near or same_value or isinstance(actual, list | Mapping) else False

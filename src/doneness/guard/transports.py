@@ -1,0 +1,98 @@
+"""How agents reach the proxy: standard input and output, or streamable HTTP on loopback."""
+
+import asyncio
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from doneness.core.messages import Json
+from doneness.episode.endpoint import PARSE_ERROR, read_json, rpc_error
+from doneness.episode.endpoint_http import Gate, listening, mcp_response
+from doneness.guard.proxy import Proxy
+
+
+@contextmanager
+def own_streams() -> Iterator[tuple[BinaryIO, BinaryIO]]:
+    """Standard input and output for the protocol alone.
+
+    A hook that prints must not corrupt it, and one that reads must not take the agent's next
+    message for a person's answer.
+    """
+    incoming = os.fdopen(os.dup(0), "rb")  # Left open: a thread may be blocked on it at exit.
+    with os.fdopen(os.dup(1), "wb") as outgoing, open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        yield incoming, outgoing
+
+
+async def over_stdio(proxy: Proxy, incoming: BinaryIO, outgoing: BinaryIO) -> None:
+    """Until the input ends."""
+    loop = asyncio.get_running_loop()
+    lines: asyncio.Queue[bytes] = asyncio.Queue()
+    running: dict[asyncio.Task[None], Json] = {}
+
+    def read() -> None:
+        with suppress(RuntimeError):  # The loop has ended.
+            for line in incoming:
+                loop.call_soon_threadsafe(lines.put_nowait, line)
+            loop.call_soon_threadsafe(lines.put_nowait, b"")
+
+    def write(reply: Json) -> None:
+        if reply is not None:
+            with suppress(BrokenPipeError):
+                outgoing.write(json.dumps(reply).encode() + b"\n")
+                outgoing.flush()
+
+    async def serve(request: Json) -> None:
+        write(await proxy.handle(request))
+
+    threading.Thread(target=read, daemon=True).start()
+    try:
+        while line := await lines.get():
+            try:
+                request = read_json(line)
+            except ValueError as error:
+                write(rpc_error(None, PARSE_ERROR, f"This is not JSON: {error}"))
+                continue
+            match request:
+                case {"method": "notifications/cancelled", "params": {"requestId": wanted}}:
+                    for job in [job for job, number in running.items() if number == wanted]:
+                        job.cancel()
+                case _:
+                    job = asyncio.create_task(serve(request))
+                    running[job] = request.get("id") if isinstance(request, dict) else None
+                    job.add_done_callback(running.pop)
+    finally:
+        for job in running:
+            job.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+
+async def over_http(proxy: Proxy, port: int, token: str | None) -> None:
+    """Until cancelled."""
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        async def while_connected(request: Json) -> Json:
+            job = asyncio.create_task(proxy.handle(request))
+            gone = asyncio.ensure_future(receive())
+            try:
+                await asyncio.wait([job, gone], return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                gone.cancel()
+                job.cancel()
+            await asyncio.wait([job])
+            return None if job.cancelled() else job.result()
+
+        response = await mcp_response(Request(scope, receive), while_connected)
+        await response(scope, receive, send)
+
+    async with listening(Gate(app, token=token), port=port) as address:
+        print(f"Guarding at {address}/mcp", file=sys.stderr, flush=True)
+        await asyncio.Event().wait()

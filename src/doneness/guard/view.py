@@ -1,0 +1,33 @@
+"""A case as a person reads it. Whatever came from the agent or the records stays plain text."""
+
+import json
+import unicodedata
+
+from doneness.core.messages import Json
+from doneness.guard.journal import Case
+
+_MOST_ROWS = 20
+
+
+def as_text(case: Case) -> str:
+    """Every argument in full, one a line."""
+    lines = [f"Case {case.id} ({case.state}): {case.tool}", f"  Why: {case.why}", "  Arguments:"]
+    lines += [f"    {_json(name)}: {_json(value)}" for name, value in case.arguments.items()]
+    for source, rows in case.records.items():
+        lines.append(f"  Records from {' '.join(source.split())}:")
+        lines += [f"    {_json(row)}" for row in rows[:_MOST_ROWS]] or ["    (none)"]
+        if len(rows) > _MOST_ROWS:
+            lines.append(f"    and {len(rows) - _MOST_ROWS} more")
+    return "\n".join(map(_inert, lines))
+
+
+def _json(value: Json) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _inert(line: str) -> str:
+    """Spell out what could move a cursor, forge a line, turn text round or hide in it."""
+    return "".join(
+        ascii(char)[1:-1] if char != " " and unicodedata.category(char)[0] in "CZ" else char
+        for char in line
+    )
