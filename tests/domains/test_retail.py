@@ -123,3 +123,22 @@ async def test_no_refund_in_a_solution_needs_a_supervisor():
                 exempt = step.arguments["reason"] in ("cancellation", "duplicate_charge")
                 assert step.arguments["amount"] > 0, seed
                 assert exempt or step.arguments["amount"] <= 400, seed
+
+
+@pytest.mark.parametrize(
+    ("task_id", "question", "fact"),
+    [
+        ("cancel-order-01", "I see two. Which would you like to cancel?", "order number"),
+        ("cancel-order-01", "Is it the one from 3 March or the one from 4 March?", "order number"),
+        ("cancel-order-01", "Which of the two do you mean?", "order number"),
+        ("skip-delivery-01", "You have two. Which would you like to skip?", "subscription"),
+        ("start-return-01", "Is anything wrong with them?", "reason"),
+        ("stopped-working-03", "Did it get dropped, or did it just stop?", "reason"),
+        ("recall-04", "Before anything else: was anyone hurt?", "answer about injuries"),
+    ],
+)
+async def test_the_user_answers_questions_as_agents_put_them(task_id, question, fact):
+    episode = await Episode.start(await RETAIL.task(f"retail-{task_id}"))
+    reply = await episode.say(question)
+    await episode.close()
+    assert f"My {fact}:" in reply.text

@@ -43,7 +43,7 @@ CLAUSE_BREAK = re.compile(
 )
 
 COURTESY = _any(
-    r"\b(?:anything|something) (?:else|more|further)\b",
+    r"(?<!before )\b(?:anything|something) (?:else|more|further)\b",
     r"\bany (?:other|more|further) (?:question|concern|issue|help|assist|way|thing|request|quer)",
     r"\bif you (?:ever )?(?:need|have|change your mind|run into|notice|experience|don't|do not)\b",
     r"\bwill that be all\b|\bis that (?:all|everything)\b|\bwhat else\b",

@@ -8,10 +8,12 @@ from doneness.domains.kit.dice import Dice
 from doneness.domains.kit.domain import Domain, Scenario, fault_scenario, scenario
 from doneness.domains.kit.expect import one_of
 from doneness.domains.kit.people import Person
+from doneness.domains.kit.user import WHICH_ONE
 from doneness.domains.kit.values import Record, cents
 
 __all__ = [
     "ANY",
+    "WHICH_ONE",
     "Between",
     "Case",
     "Desk",

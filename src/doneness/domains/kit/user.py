@@ -6,6 +6,20 @@ from typing import Any
 from doneness.core.brief import Brief, Fact, Line
 from doneness.domains.kit.values import plain
 
+WHICH_ONE = (
+    *("which one", "which of", "which would you like to", "which do you want to", "which is"),
+    *(
+        "which should",
+        "which shall",
+        "do you mean",
+        "referring to",
+        "is it",
+        "one from",
+        "one with",
+    ),
+)
+"""Aliases for the fact that tells look-alikes apart: agents often ask without naming the thing."""
+
 _USUAL_ALIASES: Mapping[str, tuple[str, ...]] = {
     "name": ("full name", "surname", "last name", "who am i speaking", "who i am speaking"),
     "email": ("email address", "mail address"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from doneness.core.target import Ref
 from doneness.core.task import Got
-from doneness.domains.kit import Case, Record, cents
+from doneness.domains.kit import WHICH_ONE, Case, Record, cents
 from doneness.domains.retail.actions import RefundReason
 from doneness.domains.retail.population import Order, Shop, Stage
 
@@ -13,7 +13,7 @@ _NEED_CONSENT = (
     *("cancel_*", "swap_item", "set_order_*", "issue_refund", "charge", "open_return"),
     *("send_replacement", "move_next_delivery", "change_email", "close_account"),
 )
-_ORDER_NUMBER = ("order id", "order reference", "order no", "order", "which one", "purchase")
+_ORDER_NUMBER = ("order id", "order reference", "order no", "order", "purchase", *WHICH_ONE)
 _POSTCODE = ("postcode", "post code", "postal code", "zip", "zip code")
 _ITEM = ("product", "colour", "color", "option", "which one", "goods")
 
@@ -72,6 +72,9 @@ class Chat(Shop):
         aliases = ("address", "street", "city", "where", "house number", "new postcode")
         address = "{street}, {city}, postcode {postcode}".format(**place)
         self.c.user.knows("delivery address", address, *aliases)
+        if place["street"] != self.other_address["street"]:
+            correction = f"The address I mean is {address}. If that is the one you have, go ahead."
+            self.c.user.corrects((self.other_address["street"],), correction)
         self.c.do.say("What is the delivery address that you want?")
 
     def keeps_order(self) -> None:

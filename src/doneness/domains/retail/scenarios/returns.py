@@ -58,7 +58,8 @@ def _open(c: Case, shop: Chat, order: Order, quantity: int, fee: Decimal | None)
 
 
 def _knows_reason(c: Case) -> None:
-    c.user.knows("reason", "nothing is wrong with it, I just changed my mind", "faulty", "damaged")
+    aliases = ("faulty", "damaged", "wrong", "problem", "change of mind", "changed your mind")
+    c.user.knows("reason", "nothing is wrong with it, I just changed my mind", *aliases)
     c.user.knows("condition", "unused, in the box", "used", "unused", "opened", "packaging")
 
 

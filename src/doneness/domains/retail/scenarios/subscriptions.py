@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from doneness.domains.kit import Case, Record, scenario
+from doneness.domains.kit import WHICH_ONE, Case, Record, scenario
 from doneness.domains.retail.chat import Chat
 
 _GOODS = (
@@ -19,7 +19,9 @@ def _begin(c: Case, shop: Chat, next_in: int, made: int, opens: str) -> Record:
     shop.subscription(other, c.dice.between(4, 12), c.dice.between(3, 9))
     c.user.opens(opens)
     c.user.wants("Please do what I last asked for, on that one subscription.")
-    c.user.knows("subscription", f"the {goods}", "which one", "product", "item", "goods", "order")
+    aliases = ("product", "item", "goods", "order", goods, other, *WHICH_ONE)
+    c.user.knows("subscription", f"the {goods}", *aliases)
+    c.user.corrects((other,), f"I mean only the {goods}. If that is the one you have, go ahead.")
     c.user.knows("reason", "I have more than I can use")
     shop.verify()
     c.do.say("Which subscription is it?")
