@@ -16,7 +16,7 @@ _MOST_TASKS = 25
 def junit(summary: Summary, gates: Gates) -> str:
     """One test case for each task and each gate.
 
-    A task fails below `min_task_rate`, or without that gate when any attempt fails.
+    A task fails below `min_task_rate`, or with no gate at all when any attempt fails.
     """
     root = ElementTree.Element("testsuites", name="doneness")
     suite = ElementTree.SubElement(root, "testsuite", name=printable(digest.title(summary)))
@@ -29,7 +29,7 @@ def junit(summary: Summary, gates: Gates) -> str:
             element = ElementTree.SubElement(test, trouble, message=printable(message))
             element.text = printable(detail or message)
 
-    floor = 1.0 if gates.min_task_rate is None else gates.min_task_rate
+    floor = 1.0 if gates == Gates() else gates.min_task_rate or 0.0
     for score in summary.scores:
         trouble = "error" if score.graded < score.planned else None
         if falls_short(best_rate(score), floor):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from doneness.report.figures import Figures
 from doneness.report.summary import Summary
-from doneness.report.words import CAUSES, count, dollars, duration, listing, percent, span
+from doneness.report.words import CAUSES, count, dollars, duration, listing, percent, some, span
 from doneness.store import Party
 
 _CUT_SHORT = ("turn_limit", "call_limit", "time_limit", "context_overflow", "agent_crash")
@@ -84,7 +84,9 @@ def warnings(summary: Summary) -> Iterator[str]:
     """Whatever keeps the headline figures from being the whole story."""
     figures = summary.figures
     if figures.missing:
-        yield f"Incomplete: {count(figures.missing, 'attempt has', 'attempts have')} not been made."
+        short = some([score.info.id for score in summary.scores if score.missing], 3)
+        missing = count(figures.missing, "attempt is", "attempts are")
+        yield f"Incomplete: {missing} missing, at {short}."
     if figures.errors:
         first = f" The first: {summary.first_error[:300]}" if summary.first_error else ""
         yield (

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import TextIO
@@ -36,6 +37,8 @@ _CSV_COLUMNS = (
     "cost",
     "seconds",
 )
+_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[-=+@\uff1d\uff0b\uff0d\uff20])')
+"""A spreadsheet that splits at `;` sees no quotes, and starts a cell after any semicolon."""
 _LONGEST_CELL = 32_000
 """Excel holds 32,767 characters in a cell, and spills the rest into rows of their own."""
 
@@ -47,7 +50,6 @@ def write_json_lines(results: Results, out: TextIO) -> None:
 
 
 def write_csv(results: Results, out: TextIO) -> None:
-    # Every text is quoted, since a spreadsheet set to split at `;` would start a cell there.
     writer = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(_CSV_COLUMNS)
     for info, attempt in _attempts(results):
@@ -136,8 +138,7 @@ def _finite(value: Json) -> Json:
 
 
 def _cell(value: Json) -> Json:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    """Text on one line, with an apostrophe wherever a spreadsheet could start a formula."""
     if not isinstance(value, str):
         return value
-    text = printable(value)[:_LONGEST_CELL]
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@\uff1d\uff0b\uff0d\uff20")) else text
+    return _FORMULA.sub("'", " ".join(printable(value).split()))[:_LONGEST_CELL]

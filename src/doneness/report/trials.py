@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ _WORDS: Mapping[Status, Sequence[str]] = {
     "fail": ("fail", "failed", "false", "no", "n", "failure", "incorrect", "i"),
     "error": ("error", "errored", "ungraded", "", "null", "none", "nan", "na", "n/a", "#n/a"),
 }
+_TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 20
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(%?)")
@@ -67,10 +69,8 @@ def read_trials(text: str, name: str) -> list[Trial]:
     trials: list[Trial] = []
     counts: Counter[tuple[str, str]] = Counter()
     places: dict[tuple[str, str, str], str] = {}
-    for place, row in rows:
+    for place, row in rows if is_json else _without_total(list(rows)):
         task, label = _cell(row, _TASK), _cell(row, _ATTEMPT)
-        if not label and task.lower() in ("total", "totals", "sum", "average", "mean"):
-            continue
         if not task:
             raise InputError(f"no task is named; {_needs(row)}", place)
         status = _status(row, place)
@@ -89,6 +89,16 @@ def read_trials(text: str, name: str) -> list[Trial]:
     return _told_apart(trials)
 
 
+def _without_total(rows: Sequence[_Row]) -> Sequence[_Row]:
+    """A spreadsheet's last row may sum up the others. A task may also be named `sum`."""
+    names = [_cell(row, _TASK).lower().rstrip(":") for _, row in rows]
+    if not names or names[-1] not in _TOTALS or names.count(names[-1]) > 1:
+        return rows
+    others_repeat = len(set(names)) < len(names)
+    outcome = _cell(rows[-1][1], _OUTCOME)
+    return rows[:-1] if others_repeat or not outcome or not _meaning(outcome) else rows
+
+
 def _told_apart(trials: Sequence[Trial]) -> list[Trial]:
     """Benchmarks number each domain's tasks from 0, so an id alone may stand for several."""
     shared = len({(t.domain, t.task) for t in trials}) > len({t.task for t in trials})
@@ -104,6 +114,16 @@ def _status(row: Mapping[str, Json], place: str) -> Status:
     if column is None:
         raise InputError(f"no outcome is given; {_needs(row)}", place)
     value = _cell(row, (column,))
+    if status := _meaning(value):
+        return status
+    raise InputError(
+        f"{column} is {value[:60]!r}, which is neither a pass nor a failure; "
+        "write 1 or 0, true or false, or pass, fail or error",
+        place,
+    )
+
+
+def _meaning(value: str) -> Status | None:
     for status, words in _WORDS.items():
         if value.lower() in words:
             return status
@@ -114,11 +134,7 @@ def _status(row: Mapping[str, Json], place: str) -> Status:
             return "pass"
         if number == 0:
             return "fail"
-    raise InputError(
-        f"{column} is {value[:60]!r}, which is neither a pass nor a failure; "
-        "write 1 or 0, true or false, or pass, fail or error",
-        place,
-    )
+    return None
 
 
 def _json_rows(text: str, name: str) -> Iterator[_Row]:
@@ -201,4 +217,4 @@ def _cell(row: Mapping[str, Json], names: Sequence[str]) -> str:
     value = row.get(_first(row, names) or names[0])
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return "" if value is None else str(value).strip()
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())

@@ -1,0 +1,72 @@
+"""Runs to report on, and the command line to do it with."""
+
+import asyncio
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from click.testing import CliRunner
+
+from doneness.agents import run_attempt
+from doneness.agents.scripted import Steps
+from doneness.cli import main
+from doneness.core.attempt import Attempt, Reason, Verdict
+from doneness.core.task import TaskInfo
+from doneness.episode import Cast
+from doneness.store import Party, Provenance, RunWriter
+
+_STATUSES = {"p": "pass", "f": "fail", "e": "error"}
+_REASONS = {
+    "p": (),
+    "f": (Reason("missing", "No refund was made.", "refunds"),),
+    "e": (Reason("error", "The provider is down."),),
+}
+
+
+def cli(*arguments):
+    return CliRunner().invoke(main, [str(one) for one in arguments], catch_exceptions=False)
+
+
+def cli_json(*arguments):
+    return json.loads(cli(*arguments, "--json").stdout)
+
+
+def provenance(k, **more):
+    return Provenance(**{"suite": "shop", "suite_name": "shop", "agent": Party("m"), "k": k} | more)
+
+
+def scored(folder, records, *, usage=None, scenario=str, fingerprint="1", **origin):
+    """A run from each task's verdicts as letters: `p`ass, `f`ail, `e`rror, or `-` for missing."""
+    if not isinstance(records, dict):
+        records = {f"t{number}": record for number, record in enumerate(records)}
+    infos = [
+        TaskInfo(task, task.rpartition("/")[0] or "shop", scenario(task), fingerprint)
+        for task in records
+    ]
+    with RunWriter.start(
+        folder, provenance(max(map(len, records.values())), **origin), infos
+    ) as run:
+        for task, record in records.items():
+            for index, letter in enumerate(record):
+                if letter != "-":
+                    verdict = Verdict(_STATUSES[letter], _REASONS[letter])
+                    ending = "error" if letter == "e" else "done"
+                    run.add(Attempt(task, index, verdict, ending=ending, usage=usage or {}))
+    return folder
+
+
+def played(folder, plays, cast=None, **origin):
+    """A run of real episodes. Each task comes with its attempts, as agents or lists of steps."""
+    infos = [TaskInfo(t.id, t.domain, t.scenario, t.fingerprint) for t, _ in plays]
+
+    async def play():
+        k = max(len(attempts) for _, attempts in plays)
+        with RunWriter.start(folder, provenance(k, **origin), infos) as run:
+            for task, attempts in plays:
+                for index, steps in enumerate(attempts):
+                    agent = steps if hasattr(steps, "play") else Steps(steps)
+                    run.add(*await run_attempt(task, agent, cast or Cast(), index=index))
+
+    # Playwright keeps an event loop running in the main thread.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, play()).result()
+    return folder
