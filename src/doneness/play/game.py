@@ -203,5 +203,5 @@ class Game:
             return attempt, ""
         from doneness import authoring
 
-        authoring.record(path, self._task, attempt, self._episode.baseline)
-        return attempt, f"Recorded as a task: {path}"
+        notes = await authoring.record(path, self._task, attempt)
+        return attempt, printable("\n".join([f"Recorded as a task: {path}", *notes]))

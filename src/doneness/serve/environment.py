@@ -41,10 +41,11 @@ class Environment:
         limits: Mapping[str, Any] | None = None,
         out: str | Path | None = None,
         name: str = "client",
-        options: SuiteOptions = SuiteOptions(),
+        options: SuiteOptions | None = None,
         roles: Roles | None = None,
     ) -> None:
         roles = roles or Roles.of(user=user, judge=judge, rubrics=rubrics, base_url=base_url)
+        options = options or SuiteOptions()
         self.suite = load_suite(str(suite), options)
         if not self.suite.infos():
             raise InputError("the suite has no task", str(suite))
