@@ -1,8 +1,15 @@
 """What a reply cost."""
 
+import math
+import time
+from typing import Any
+
 from doneness.models.address import Address, address_of
 from doneness.models.settings import ModelSettings, Prices
 from doneness.models.wire import Tokens
+
+_LISTED_AS = ("input", "output", "cache_read", "cache_write")
+_SAMPLE = Tokens(input=1009, output=211, cached=307, cache_write=101)
 
 
 class Pricing:
@@ -10,6 +17,7 @@ class Pricing:
         self._settings = settings
         self._address = address
         self._unpriced: set[str] = set()
+        self._rates: dict[str, tuple[float, Prices, float]] = {}
 
     def cost(self, tokens: Tokens, served_by: object) -> float | None:
         """Dollars, or None where no price is known. `served_by` is the model named in the reply."""
@@ -29,6 +37,29 @@ class Pricing:
         return None
 
     def _listed(self, name: str, tokens: Tokens) -> float:
+        # Working a price out takes the library a tenth of all our CPU for a model call, so its
+        # rates are kept, for the minute, since some go by the time of day.
+        minute = time.time() // 60
+        if name not in self._rates or self._rates[name][0] != minute:
+            self._rates[name] = minute, *self._plain_rates(name)
+        _, prices, most_input = self._rates[name]
+        if tokens.cached + tokens.cache_write <= tokens.input <= most_input:
+            return _at(prices, tokens)
+        return float(self._worked_out(name, tokens).total_price)
+
+    def _plain_rates(self, name: str) -> tuple[Prices, float]:
+        """The listed rates, and up to how many input tokens they are the whole price."""
+        sample = self._worked_out(name, _SAMPLE)
+        listed = [getattr(sample.model_price, f"{kind}_mtok") for kind in _LISTED_AS]
+        starts = [tier.start for rate in listed for tier in getattr(rate, "tiers", ())]
+        read, written, *cache = (
+            None if rate is None else float(getattr(rate, "base", rate)) for rate in listed
+        )
+        prices = Prices(read or 0.0, written or 0.0, *cache)
+        whole = math.isclose(_at(prices, _SAMPLE), sample.total_price)
+        return prices, min(starts, default=math.inf) if whole else -1
+
+    def _worked_out(self, name: str, tokens: Tokens) -> Any:
         import genai_prices
 
         usage = genai_prices.Usage(
@@ -38,10 +69,9 @@ class Pricing:
             cache_write_tokens=tokens.cache_write,
         )
         try:
-            price = genai_prices.calc_price(usage, name, provider_id=self._seller())
+            return genai_prices.calc_price(usage, name, provider_id=self._seller())
         except LookupError:
-            price = genai_prices.calc_price(usage, name, provider_api_url=self._address.url)
-        return float(price.total_price)
+            return genai_prices.calc_price(usage, name, provider_api_url=self._address.url)
 
     def _seller(self) -> str:
         """An unknown host is taken for a gateway to the protocol's own provider."""
