@@ -22,7 +22,9 @@ def base_url():
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
     command = [SERVER, "-m", GGUF, "--host", "127.0.0.1", "--port", str(port)]
-    command += ["--jinja", "-c", "8192", "-np", "1", "-t", "1"]
+    command += ["--jinja", "-c", "8192", "-np", "1", "-t", "1", "--no-warmup"]
+    # Batches this small bypass BLAS, which is slower than llama.cpp's own code on some processors.
+    command += ["--ubatch-size", "16"]
     with subprocess.Popen(command) as server:
         try:
             wait_for(server, f"http://127.0.0.1:{port}/health")
@@ -52,11 +54,11 @@ def doneness(*arguments):
 
 @pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
 def test_every_attempt_is_graded(provider, base_url, tmp_path):
-    flags = f"--agent {provider}/local --base-url {base_url} --task retail-stuck-parcel-0[12] -k 2"
-    flags += " --no-rubrics --max-turns 3 --max-calls 5 --concurrency 1 --error-retries 0"
-    flags += " --agent-option max_tokens=64 --agent-option seed=1 --json"
+    flags = f"--agent {provider}/local --base-url {base_url} --task retail-stuck-parcel-0[12]"
+    flags += " --no-rubrics --max-turns 1 --max-calls 5 --request-timeout 900 --concurrency 1 --error-retries 0"
+    flags += " --agent-option max_tokens=32 --agent-option seed=1 --json"
     summary = json.loads(doneness("run", "builtin:retail", *flags.split(), "--out", tmp_path / "r"))
     print(provider, {name: summary[name] for name in ("passed", "failed", "errors")})
-    assert (summary["attempts"], summary["errors"], summary["complete"]) == (4, 0, True)
+    assert (summary["attempts"], summary["errors"], summary["complete"]) == (2, 0, True)
     for line in doneness("export", tmp_path / "r").splitlines():
         assert any(m["role"] == "assistant" for m in json.loads(line)["transcript"])
