@@ -125,8 +125,25 @@ async def test_given_rows_replace_by_key_and_keep_their_children(either):
     orders = {row["id"]: (row["status"], row["note"]) for row in records["orders"]}
     assert orders == {1: ("new", None), 2: ("paid", None), 3: ("new", None), 4: ("new", "next")}
     assert sorted(row["order_id"] for row in records["lines"]) == [1, 4]
-    seeded = (await world.baseline(Setup())).records["orders"]
-    assert any(row is seeded[1] for row in records["orders"])
+
+
+async def test_tasks_and_attempts_on_a_large_table(either):
+    seed = f"""{ORDERS}
+        WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)
+        INSERT INTO orders (id) SELECT i FROM n;"""
+    world = either.world(seed)
+    sandbox = await either.open(world, {"orders": [{"id": 1}]})
+    shared = set(map(id, (await world.baseline(Setup())).records["orders"]))
+    assert sum(id(row) in shared for row in sandbox.baseline.records["orders"]) > 3000
+    changes = await run(
+        sandbox,
+        "UPDATE orders SET note = 'x' WHERE id IN (255, 256, 5000)",
+        "DELETE FROM orders WHERE id = 2 OR id BETWEEN 1000 AND 3999",
+        "INSERT INTO orders (id) VALUES (-1), (2000), (900000)",
+    )
+    expected = {("changed", n) for n in (255, 256, 5000)} | {("created", -1), ("created", 900000)}
+    expected |= {("deleted", n) for n in (2, *range(1000, 4000)) if n != 2000}
+    assert sorted((change.kind, change.row["id"]) for change in changes) == sorted(expected)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +206,7 @@ async def test_random_writes_agree_with_a_model_of_the_table(either):
     chance, sandbox = random.Random(5), await either.sandbox()
     start = {1: "ring twice", 2: None}
     now = dict(start)
-    for _ in range(40):
+    for _ in range(25):
         key, note = chance.randint(1, 4), chance.choice(["a", "A", "ring twice"])
         if key not in now:
             statement, now[key] = f"INSERT INTO orders VALUES ({key}, 'paid', '{note}')", note

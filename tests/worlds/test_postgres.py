@@ -98,6 +98,13 @@ async def test_truncate_and_rewrites_are_read(postgres):
     assert [c.kind for c in await run(sandbox, "TRUNCATE orders")] == ["deleted", "deleted"]
 
 
+async def test_a_delete_is_read_after_a_rewrite_has_moved_every_row(postgres):
+    seed = "CREATE TABLE t (n int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 9000);"
+    sandbox = await postgres.sandbox(seed)
+    changes = await run(sandbox, "DELETE FROM t WHERE n = 5", "CLUSTER t USING t_pkey")
+    assert [(change.kind, change.row) for change in changes] == [("deleted", {"n": 5})]
+
+
 async def test_a_template_is_copied_and_left_alone(postgres, admin, theirs):
     name, url = theirs
     admin.execute(f"ALTER DATABASE {name} SET search_path = shop, public")

@@ -30,8 +30,11 @@ class Engine(Protocol):
     def give(self, name: str, schema: Schema, given: Records) -> None:
         """Add the rows, each replacing any that has its key, or raise `InputError`."""
 
-    def read(self, name: str, last: Contents | None = None) -> Contents:
-        """All that is committed, at one moment. What has not changed may be taken from `last`."""
+    def read(self, name: str, start: Contents | None, last: Contents | None = None) -> Contents:
+        """All that is committed, at one moment.
+
+        `start` is of the database that this one was cloned from, and `last` an earlier reading.
+        """
 
     def placeholders(self, name: str) -> Mapping[str, str]: ...
 
@@ -82,7 +85,7 @@ class DatabaseSource:
 
     def _seeded(self) -> _Start:
         name = self._engine.seed()
-        contents = self._engine.read(name)
+        contents = self._engine.read(name, None)
         if not contents.tables:
             raise InputError("world.database: the seed makes no table", self._place)
         schema = {table: stored.table for table, stored in contents.tables.items()}
@@ -112,9 +115,7 @@ class DatabaseSource:
         name = self._engine.clone(seed.name)
         try:
             self._engine.give(name, own, rows)
-            read = self._engine.read(name, seed.contents)
-            tables = {t: s.sharing(seed.contents.tables.get(t)) for t, s in read.tables.items()}
-            contents = replace(read, tables=tables)
+            contents = self._engine.read(name, seed.contents)
             return _Start(name, contents, self._baseline(schema, contents, seed.contents))
         except BaseException:
             self._engine.drop(name)
@@ -157,7 +158,7 @@ class DatabaseCopy:
         return await to_the_end(self._look)
 
     def _look(self) -> Sequence[Change]:
-        now = self._engine.read(self._name, self._last)
+        now = self._engine.read(self._name, self._start.contents, self._last)
         if now is not self._last:
             self._changes = changes_between(self.baseline.schema, self._start.contents, now)
             self._last = now

@@ -9,10 +9,11 @@ from typing import Any
 
 from psycopg.rows import dict_row
 
-from doneness.core.records import Records, Row, Schema
+from doneness.core.records import Records, Schema
 from doneness.worlds import postgres_seed, postgres_server
-from doneness.worlds.contents import Contents, Stored
-from doneness.worlds.postgres_schema import read_marks, read_relations, read_rows, read_structure
+from doneness.worlds.contents import Contents
+from doneness.worlds.postgres_rows import read_tables
+from doneness.worlds.postgres_schema import read_relations, read_structure
 from doneness.worlds.postgres_server import Address, Connection, PostgresServer
 from doneness.worlds.workspace import Workspace
 
@@ -63,19 +64,15 @@ class PostgresEngine:
         with self._session(name, _WRITING, "adding the task's rows") as connection:
             postgres_seed.give(connection, schema, given)
 
-    def read(self, name: str, last: Contents | None = None) -> Contents:
+    def read(self, name: str, start: Contents | None, last: Contents | None = None) -> Contents:
         # No connection is kept between looks: a server allows only a hundred or so.
         with self._session(name, _READING, "reading the attempt's database") as connection:
             structure = read_structure(connection)
+            last = last or start
             if last is None or last.structure != structure:
-                last = Contents({}, details=read_relations(connection))
-            tables = {}
-            for table, mark in read_marks(connection, last.details).items():
-                stored, relation = last.tables.get(table), last.details[table]
-                if stored is None or stored.mark != mark:
-                    stored = Stored(relation.table, read_rows(connection, relation), _decoded, mark)
-                tables[table] = stored
-        return Contents(tables, structure, details=last.details)
+                last = Contents(name, {}, structure, read_relations(connection))
+            tables = read_tables(connection, last.details, last.tables)
+        return Contents(name, tables, structure, last.details)
 
     def placeholders(self, name: str) -> Mapping[str, str]:
         return {"database": self._address.url(name), "database_name": name}
@@ -104,9 +101,3 @@ class PostgresEngine:
         with self._address.blamed(doing), self._address.connect(name) as connection:
             connection.execute(settings)
             yield connection
-
-
-def _decoded(texts: Sequence[str]) -> list[Row]:
-    # One document, so that all rows share their keys.
-    rows: list[Row] = json.loads(f"[{','.join(texts)}]")
-    return rows

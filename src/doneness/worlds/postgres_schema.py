@@ -157,27 +157,6 @@ def read_structure(connection: Connection) -> list[Row]:
     return [{"kind": kind, "name": name, "definition": text} for kind, name, text in rows]
 
 
-def read_rows(connection: Connection, relation: Relation) -> list[str]:
-    """The server builds the JSON: it knows every type, and Python's dates end at the year 9999."""
-    columns = sql.SQL(", ").join(
-        sql.SQL("{} AS {}").format(field.plain(sql.Identifier(name)), sql.Identifier(name))
-        for name, field in relation.fields.items()
-    )
-    query = sql.SQL("SELECT row_to_json(r.*)::text FROM (SELECT {} FROM {}) r")
-    return [text for (text,) in connection.execute(query.format(columns, relation.own_rows))]
-
-
-def read_marks(connection: Connection, relations: Mapping[str, Relation]) -> dict[str, Json]:
-    """A delete lowers a table's count, and any other write raises a row's transaction number."""
-    query = sql.SQL("SELECT {}, count(*), sum(xmin::text::bigint) FROM {}")
-    parts = [query.format(name, relation.own_rows) for name, relation in relations.items()]
-    marks = {}
-    for start in range(0, len(parts), 100):
-        rows = connection.execute(sql.SQL(" UNION ALL ").join(parts[start : start + 100]))
-        marks |= {name: (count, total) for name, count, total in rows}
-    return marks
-
-
 def _is_constant(default: str | None) -> bool:
     return default is None or not _LITERALS_AND_CASTS.sub("", default).strip("0123456789.-()[], ")
 

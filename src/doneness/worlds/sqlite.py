@@ -6,24 +6,20 @@ import shutil
 import sqlite3
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from doneness.core.errors import HarnessError, InputError
-from doneness.core.records import Records, Row, Schema
+from doneness.core.records import Records, Schema
 from doneness.worlds import sqlite_seed
-from doneness.worlds.contents import Contents, Stored
-from doneness.worlds.sqlite_schema import as_rows, read_schema, select_all
+from doneness.worlds.contents import Contents
+from doneness.worlds.sqlite_rows import read_contents, read_structure
+from doneness.worlds.sqlite_schema import read_schema
 from doneness.worlds.workspace import Workspace
 
 BUSY_SECONDS = 10.0
 _HEADER = b"SQLite format 3\0"
 _PARTS = ("", "-wal", "-journal")
 _SUFFIXES = (".db", ".sqlite", ".sqlite3")
-_STRUCTURE = (
-    "SELECT type, name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite!_%' ESCAPE '!' "
-    "ORDER BY 1, 2"
-)
 
 
 class SqliteEngine:
@@ -62,16 +58,15 @@ class SqliteEngine:
             connection.execute("PRAGMA synchronous = OFF")
             sqlite_seed.give(connection, schema, given)
 
-    def read(self, name: str, last: Contents | None = None) -> Contents:
+    def read(self, name: str, start: Contents | None, last: Contents | None = None) -> Contents:
         with _blamed("read"):
             # Taken first: a write during the reading then makes the next one start afresh.
-            mark = _digest(name)
-            if last is not None and last.mark == mark:
+            digest = _digest(name)
+            if last is not None and last.details == digest:
                 return last
             # A new connection each time, since some servers save by replacing the whole file.
             with _connect(Path(name)) as connection:
-                connection.execute("BEGIN")
-                return replace(_read(connection, last), mark=mark)
+                return replace(read_contents(connection, name, start), details=digest)
 
     def placeholders(self, name: str) -> Mapping[str, str]:
         return {"database": name}
@@ -88,7 +83,7 @@ class SqliteEngine:
                 contextlib.suppress(sqlite3.Error),
                 contextlib.closing(sqlite3.connect(uri, uri=True)) as connection,
             ):
-                if names := {row[1] for row in connection.execute(_STRUCTURE)}:
+                if names := {row["name"] for row in read_structure(connection)}:
                     self._alike[path] = self._tables <= names
         return self._alike.get(path, False)
 
@@ -120,26 +115,6 @@ def _blamed(verb: str) -> Iterator[None]:
     except (sqlite3.Error, OSError) as error:
         hint = "; the server keeps a transaction or a lock open" if "locked" in str(error) else ""
         raise HarnessError(f"cannot {verb} the attempt's database: {error}{hint}") from None
-
-
-def _read(connection: sqlite3.Connection, last: Contents | None) -> Contents:
-    structure: Sequence[Row] = [
-        {"kind": kind, "name": name, "definition": text}
-        for kind, name, text in connection.execute(_STRUCTURE)
-    ]
-    known = last.tables if last is not None and last.structure == structure else {}
-    schema = {name: stored.table for name, stored in known.items()} or read_schema(connection)
-    tables = {}
-    for name, table in schema.items():
-        try:
-            raw = connection.execute(select_all(name, table)).fetchall()
-        except sqlite3.OperationalError:
-            # SQLite stores text that is not UTF-8 without complaint.
-            connection.text_factory = lambda data: data.decode(errors="backslashreplace")
-            raw = connection.execute(select_all(name, table)).fetchall()
-        same = name in known and known[name].raw == raw
-        tables[name] = known[name] if same else Stored(table, raw, partial(as_rows, table))
-    return Contents(tables, structure)
 
 
 def _digest(name: str) -> bytes:

@@ -39,7 +39,7 @@ def read_schema(connection: sqlite3.Connection) -> dict[str, Table]:
         "ESCAPE '!' ORDER BY name"
     ).fetchall()
     # A search index keeps its workings in shadow tables, whose bytes depend on the order of writes.
-    shadows = {row[1] for row in connection.execute("PRAGMA table_list") if row[2] == "shadow"}
+    shadows = {row[1] for row in connection.execute("PRAGMA main.table_list") if row[2] == "shadow"}
     schema = {}
     for name, definition in tables:
         if name in shadows or _MIRROR.match(definition):
