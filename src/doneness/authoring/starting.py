@@ -111,22 +111,18 @@ def _world(
         command = shlex.split(server, posix=os.name != "nt")
     except ValueError as error:
         raise InputError(str(error).lower(), "--server") from None
-    if any(without_passwords(word) != word for word in command):
+    words = [_word(word, n == 0, folder, database) for n, word in enumerate(command)]
+    if any(without_passwords(word) != word and "${" not in word for word in words):
         cause = "write {database} for the database, and '${VARIABLE}' for any other secret"
         raise InputError(cause, "--server")
-    variables = {}
+    variables = {"PYTHONPATH": _seen_from(folder, ".")} if command[1:2] == ["-m"] else {}
     for setting in env:
         name, has_value, value = setting.partition("=")
-        if (
-            (is_secret(name) or without_passwords(value) != value)
-            and has_value
-            and "{" not in value
-        ):
+        value = _word(value, False, folder, database) if has_value else "{database}"
+        slot = "{database" in value or "${" in value
+        if not slot and (is_secret(name) or without_passwords(value) != value):
             secrets[name], value = value, f"${{{name}}}"
-        variables[name] = value if has_value else "{database}"
-    if command[1:2] == ["-m"]:
-        variables.setdefault("PYTHONPATH", _seen_from(folder, "."))
-    words = [_word(word, n == 0, folder, database) for n, word in enumerate(command)]
+        variables[name] = value
     if "{database" not in repr([words, variables]):
         raise InputError(
             "the server must be told of each attempt's own copy of the database: name the "
@@ -138,7 +134,7 @@ def _world(
 
 def _word(word: str, is_program: bool, folder: Path, database: str) -> str:
     """The server runs in the suite's folder, and must never be given the original database."""
-    option, equals, value = word.rpartition("=")
+    option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
     both = os.path.isfile(value) and os.path.isfile(database)
     if value == database or (both and os.path.samefile(value, database)):
         return option + equals + "{database}"

@@ -111,7 +111,7 @@ class PythonCheck:
         try:
             inspect.signature(function).bind(None)
         except (TypeError, ValueError):
-            raise InputError(f"{spec} must be a function of one argument", str(path)) from None
+            raise InputError(f"{spec} must be a function of one argument") from None
         return cls(spec.rpartition(":")[2], function, path, history)
 
     async def __call__(self, evidence: Evidence, judge: Judge | None, meter: Meter) -> Finding:

@@ -81,14 +81,14 @@ def rules_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Ite
         if entry.first == "consent":
             yield Order(Consent(), then)
             continue
-        first = _pattern(call_to(entry.first), tools, at.at("first"))
+        first = _pattern(call_to(entry.first), tools, at.at("first"), "consent")
         if first == then:
             raise at.error("first and then are the same call, so the rule can never be broken")
         yield Order(first, then)
 
 
-def _pattern(pattern: CallTo, tools: Sequence[ToolSpec], source: Document) -> CallTo:
-    fitting = _fitting(pattern.tool, tools, source)
+def _pattern(pattern: CallTo, tools: Sequence[ToolSpec], source: Document, *words: str) -> CallTo:
+    fitting = _fitting(pattern.tool, tools, source, *words)
     _check_arguments(pattern.arguments, fitting, source.at(pattern.tool))
     return CallTo(pattern.tool, for_arguments(pattern.arguments, fitting[0].input_schema))
 
@@ -99,8 +99,8 @@ def faults_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> It
         yield Fault(entry.kind, entry.tool, entry.rate, entry.times)
 
 
-def _fitting(glob: str, tools: Sequence[ToolSpec], source: Document) -> list[ToolSpec]:
+def _fitting(glob: str, tools: Sequence[ToolSpec], source: Document, *words: str) -> list[ToolSpec]:
     found = [tool for tool in tools if fnmatchcase(tool.name, glob)]
     if not found:
-        raise source.error(unknown("tool", glob, [tool.name for tool in tools]))
+        raise source.error(unknown("tool", glob, [*words, *(tool.name for tool in tools)]))
     return found

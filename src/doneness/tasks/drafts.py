@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from doneness.core.names import unknown
-from doneness.core.records import Row
 from doneness.core.task import fingerprint
 from doneness.tasks.document import Document
 from doneness.tasks.files import TaskFile
@@ -21,8 +20,8 @@ class Draft:
     id: str
     file: TaskFile
     source: Document
-    sheets: Mapping[str, Mapping[int, Row]]
-    """By table, the rows of its CSV file, by line."""
+    sheets: Mapping[str, Path]
+    """By table, the CSV file that holds its given rows."""
     fingerprint: str
     """Of what the task says and of the files that it names, however they are laid out."""
 
@@ -69,14 +68,12 @@ def read_drafts(path: Path, folder: Path) -> Iterator[Draft]:
         if file.id is None and several:
             raise source.error("each task in a list needs an id")
         sheets = {
-            table: read_csv(existing(rows.csv, folder, source.at("given", table)))
+            table: existing(rows.csv, folder, source.at("given", table))
             for table, rows in file.given.items()
             if rows.csv is not None
         }
         code = [_code(spec, folder, source.at("checks", n)) for n, spec in enumerate(file.checks)]
-        digest = fingerprint(
-            file.model_copy(update={"id": None}), [list(s.values()) for s in sheets.values()], code
-        )
+        digest = fingerprint(file, [[*read_csv(s).values()] for s in sheets.values()], code)
         yield Draft(file.id or "-".join(path.stem.split()), file, source, sheets, digest)
 
 

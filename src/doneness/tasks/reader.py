@@ -29,6 +29,8 @@ _TIGHT_ANY = re.compile(r"(?<=[\s\[,]!any)(?=[}\]])")
 _LOST_ID = re.compile(r"\s+(#[^\W\d]*-?\d\w*)")
 _CURLY = re.compile("[\u201c\u201e][^\u201c\u201d]*[\u201c\u201d]|\u2018[^\u2018\u2019]*\u2019")
 _ODD_SPACE = re.compile("(?:^\\s*-?|:)[\xa0\u2000-\u200b\u202f\u3000]")
+_ODD_SPACE_CAUSE = "there is a no-break or other unusual space; type a plain space instead"
+_TOO_DEEP = f"values are nested more than {MOST_DEPTH} deep"
 
 
 def read_yaml(path: Path, tags: Tags | None = None) -> Document:
@@ -77,6 +79,8 @@ def _explained(error: yaml.MarkedYAMLError, path: Path, lines: list[str]) -> Inp
         if _ODD_SPACE.search(line):
             return InputError(_ODD_SPACE_CAUSE, f"{path}:{number + 1}")
     number = marks[0] if marks else 0
+    if "nesting depth" in problem:  # The parser looks ahead, and has a limit of its own.
+        return InputError(_TOO_DEEP, f"{path}:{number + 1}")
     if "mapping values are not allowed" in problem:
         hint = "text that holds ': ' needs quotes, and keys of one level must line up"
     elif "flow" in context or "quoted scalar" in context or "simple key" in context:
@@ -88,9 +92,6 @@ def _explained(error: yaml.MarkedYAMLError, path: Path, lines: list[str]) -> Inp
     else:
         hint = "check the indentation, and put text that starts with a quote or bracket in quotes"
     return InputError(f"this is not valid YAML ({problem}): {hint}", f"{path}:{number + 1}")
-
-
-_ODD_SPACE_CAUSE = "there is a no-break or other unusual space; type a plain space instead"
 
 
 class _Builder:
@@ -123,7 +124,7 @@ class _Builder:
         self._values += values
         self._deepest = max(self._deepest, depth)
         if depth > MOST_DEPTH:
-            raise self._refusal(f"values are nested more than {MOST_DEPTH} deep", event)
+            raise self._refusal(_TOO_DEEP, event)
         if self._values > MOST_VALUES:
             cause = f"the file holds over {MOST_VALUES:,} values, counting what aliases repeat"
             raise self._refusal(cause, event)

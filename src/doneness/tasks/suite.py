@@ -2,14 +2,14 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from doneness.core.errors import InputError
 from doneness.core.messages import DONE
 from doneness.core.protocols import Setup
-from doneness.core.records import Row
+from doneness.core.records import Row, Schema
 from doneness.core.suite import Suite
 from doneness.core.target import Phrase, Target
 from doneness.core.task import Limits, Task, TaskInfo, fingerprint
@@ -23,6 +23,8 @@ from doneness.tasks.replay import StepFailed, replay_in
 from doneness.tasks.targets import outcomes_of
 from doneness.tasks.typed_values import for_row, plain
 from doneness.worlds import build_world
+from doneness.worlds.csv_rows import read_csv
+from doneness.worlds.seed_rows import csv_seed
 
 ENDING_NOTE = (
     "Every message that you write goes to the user, who answers it. When the request has been "
@@ -79,10 +81,10 @@ class FileSuite(Suite):
             raise InputError(f"{task_id!r} is a glob, not the id of one task", self.name)
         async with self._preparing[task_id]:
             if task_id not in self._tasks:
-                self._tasks[task_id] = await self.prepared(self._drafts[task_id])
+                self._tasks[task_id] = await self._prepared(self._drafts[task_id])
         return self._tasks[task_id]
 
-    async def prepared(self, draft: Draft) -> Task:
+    async def _prepared(self, draft: Draft) -> Task:
         try:
             return await self._validated(draft)
         except StepFailed as error:
@@ -107,7 +109,7 @@ class FileSuite(Suite):
                 setup,
                 brief_of(file.user),
                 None,
-                tuple(PythonCheck.load(spec, self._folder, len(history)) for spec in file.checks),
+                tuple(self._checks(draft, len(history))),
                 tuple(file.rubrics),
                 None if file.solution is None else tuple(steps_of(file, source, tools)),
                 history,
@@ -127,19 +129,17 @@ class FileSuite(Suite):
         )
         return replace(task, target=target)
 
+    def _checks(self, draft: Draft, history: int) -> Iterator[PythonCheck]:
+        for number, spec in enumerate(draft.file.checks):
+            try:
+                yield PythonCheck.load(spec, self._folder, history)
+            except InputError as error:
+                raise draft.source.error(str(error), "checks", number) from None
+
     async def _setup(self, draft: Draft) -> Setup:
-        schema = await self._world.schema()
-        given: dict[str, list[Row]] = {}
-        for table, entry in draft.file.given.items():
-            at = draft.source.at("given", table)
-            rows = [(row, at.at(number)) for number, row in enumerate(entry.rows)]
-            for line, row in draft.sheets.get(table, {}).items():
-                rows.append((dict(row), Document(self._folder / str(entry.csv), None, line, {})))
-            if self._file.world.database is None:  # A team's own backend takes any table or field.
-                given[table] = [plain(row) for row, _ in rows]
-            else:
-                for_row({}, table, schema, at)
-                given[table] = [for_row(row, table, schema, place) for row, place in rows]
+        own_backend = self._file.world.database is None
+        schema = None if own_backend else await self._world.schema()
+        given = {table: _given(draft, table, schema) for table in draft.file.given}
         setup = Setup(given, draft.file.now or self._file.now)
         try:
             await self._world.baseline(setup)
@@ -150,3 +150,19 @@ class FileSuite(Suite):
 
     async def close(self) -> None:
         await self._world.close()
+
+
+def _given(draft: Draft, table: str, schema: Schema | None) -> list[Row]:
+    """Without a schema, the rows go to a team's own backend, which takes any table or field."""
+    rows, source = draft.file.given[table].rows, draft.source.at("given", table)
+    sheet = draft.sheets.get(table)
+    if schema is None:
+        return list(read_csv(sheet).values()) if sheet else plain(rows)
+    for_row({}, table, schema, source)
+    if sheet is None:
+        return [for_row(row, table, schema, source.at(number)) for number, row in enumerate(rows)]
+    _, cells = csv_seed(sheet, {sheet.stem: schema[table]})
+    return [
+        {name: cell.hex() if isinstance(cell, bytes) else cell for name, cell in row.items()}
+        for row in cells.values()
+    ]

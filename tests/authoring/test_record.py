@@ -1,0 +1,133 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from doneness import authoring
+from doneness.agents import run_attempt
+from doneness.agents.scripted import Reference
+from doneness.authoring.yaml_text import block
+from doneness.core.errors import InputError
+from doneness.core.task import Call, Got
+from doneness.tasks.reader import read_yaml
+from tests.support.written_suite import call, play, status
+
+
+async def recorded(written, text, *steps):
+    task = await written.task(text)
+    path = written.folder / "tasks/new.yaml"
+    notes = await authoring.record(path, task, await play(task, *steps))
+    new = await written.load().task("new")
+    assert (await run_attempt(new, Reference()))[0].verdict.status == "pass"
+    return task, new, path.read_text(), notes
+
+
+async def test_the_file_reads_like_a_written_one(written):
+    refund = call("refund", order_id=3, amount="5.50", reason="It came in pieces.")
+    _, new, text, notes = await recorded(
+        written,
+        """
+        given: {orders: [{id: 3, total: 5.50, status: delivered}]}
+        user: {opens: "Hello, it broke.", knows: {order number: 3}}
+        expect: {}
+        """,
+        "What is your order number?",
+        call("refnd"),
+        call("refund", order_id=2, amount="1"),
+        refund,
+        call("open_case", topic="broken"),
+        call("add_note", case_id=1, body="no"),
+        call("cancel", order_id=1),
+        call("erase", order_id=2),
+        call("hand_off", team="billing"),
+        "All done: bye.",
+    )
+    assert text == f"# {notes[0]}\n" + EXPECTED
+    assert notes[0].startswith("refunds.reason is a sentence")
+    assert await status(new, refund) == "fail"
+
+
+EXPECTED = """\
+id: new
+given:
+  orders: [{id: 3, total: "5.50", status: delivered}]
+user:
+  opens: Hello, it broke.
+  knows: {order number: "3"}
+expect:
+  changed:
+    orders: [{where: {id: 1}, set: {status: cancelled}}]
+  created:
+    cases: [{$name: cases_1, topic: broken}]
+    notes: [{case_id: !ref cases_1, body: "no"}]
+    refunds: [{order_id: 3, customer_id: 7, amount: "5.50", reason: !any , method: card}]
+  effects:
+    handoffs: [{team: billing}]
+  deleted:
+    orders: [{where: {id: 2}}]
+solution:
+  - say: What is your order number?
+  - refund: {order_id: 3, amount: "5.50", reason: It came in pieces.}
+  - open_case: {topic: broken}
+    as: step_3
+  - add_note: {case_id: !got step_3.case.id, body: "no"}
+  - cancel: {order_id: 1}
+  - erase: {order_id: 2}
+  - hand_off: {team: billing}
+  - say: "All done: bye."
+"""
+
+
+async def test_made_up_ids_are_read_from_replies(written):
+    voucher = Call("voucher", {"kind": "random"}, "v")
+    steps = voucher, call("open_case", topic=Got("v", ("code",)))
+    _, _, text, notes = await recorded(written, "expect: {}", *steps)
+    assert "open_case: {topic: !got step_1.code}" in text
+    assert any(note.startswith("vouchers.code differs") for note in notes)
+
+
+async def test_the_start_is_carried_over(written):
+    old, new, _, notes = await recorded(
+        written,
+        """
+        now: 2026-03-01
+        limits: {calls: 5}
+        faults: outage:refund
+        history: [user: Hi., {get_order: {order_id: 1}, reply: {id: 1}}, agent: Hello.]
+        user:
+          opens: Refund it.
+          wants: Money.
+          knows: {zip: {value: 02139, aliases: postcode}}
+          script: [{when: consent, mentions: fee, say: No., agrees: false}]
+        expect: {}
+        """,
+        call("refund", order_id=1, amount="1"),
+        "It is down.",
+    )
+    for part in ("limits", "faults", "history", "user"):
+        assert getattr(new, part) == getattr(old, part)
+    assert new.setup.now == old.setup.now
+    assert new.solution[0].fails
+    assert notes[0].startswith("Nothing changed")
+
+
+async def test_nothing_is_overwritten_and_nothing_is_not_recorded(written):
+    task = await written.task("expect: {}")
+    with pytest.raises(InputError, match="exists already"):
+        await authoring.record(written.folder / "seed.sql", task, await play(task, "Hi."))
+    with pytest.raises(InputError, match="nothing to record"):
+        await authoring.record(written.folder / "new.yaml", task, await play(task))
+
+
+TEXT = st.text(st.characters(codec="utf-8"), max_size=12) | st.text("ae1 0.#:,-'\u201c\u201d!<")
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(-1e30, 1e30) | TEXT,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(TEXT, inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(st.dictionaries(TEXT, VALUES, min_size=1, max_size=3))
+def test_whatever_is_written_reads_back(tmp_path_factory, content):
+    path = tmp_path_factory.getbasetemp() / "round-trip.yaml"
+    path.write_text("\n".join(block(content)), encoding="utf-8")
+    assert read_yaml(path).data == content

@@ -1,0 +1,1 @@
+from tests.support.written_suite import written  # noqa: F401
