@@ -147,7 +147,8 @@ async def test_attempts_at_once_share_a_server_and_nothing_else():
 @pytest.mark.parametrize("style", ["sync", "async", "blocking async", "object"])
 async def test_a_python_agent_needs_no_mcp_client(style):
     def sync(turn):
-        assert [turn.call(*call) for call in JOB][0].json() == {"id": 1}
+        replies = [turn.call(*call) for call in JOB]
+        assert replies[0].json() == {"id": 1}
         return "Done."
 
     async def concurrent(turn):

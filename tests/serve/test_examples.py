@@ -37,7 +37,8 @@ def test_an_example_agent_errs_passes_and_fails(file, library, tmp_path):
     task = asyncio.run(doneness.load_suite("builtin:retail").task(TASK))
     refused = [calls(("get_order", {"order_id": "ORD-0"}))] * 3
     script = [Status(401), *refused, *solving(task), "All done. <DONE>"]
-    argv = ["run", "builtin:retail", "--task", TASK, "--no-rubrics", "-k", "3", "--retries", "0"]
+    argv = ["run", "builtin:retail", "--task", TASK, "--no-rubrics", "-k", "3"]
+    argv += ["--error-retries", "0"]
     argv += ["--agent", f"python:{EXAMPLES}/agents/{file}.py:reply", "--concurrency", "1"]
     with ModelServer(script) as model:
         done = subprocess.run(
@@ -46,6 +47,7 @@ def test_an_example_agent_errs_passes_and_fails(file, library, tmp_path):
             capture_output=True,
             text=True,
         )
+    assert done.returncode == 3, done.stderr
     attempts = list(doneness.open_run(tmp_path).attempts())
     assert [(attempt.verdict.status, attempt.ending) for attempt in attempts] == [
         ("error", "error"),
