@@ -55,7 +55,8 @@ def doneness(*arguments):
 @pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
 def test_every_attempt_is_graded(provider, base_url, tmp_path):
     flags = f"--agent {provider}/local --base-url {base_url} --task retail-stuck-parcel-0[12]"
-    flags += " --no-rubrics --max-turns 1 --max-calls 5 --request-timeout 900 --concurrency 1 --error-retries 0"
+    flags += " --no-rubrics --max-turns 1 --max-calls 5 --concurrency 1 --error-retries 0"
+    flags += " --request-timeout 900"
     flags += " --agent-option max_tokens=32 --agent-option seed=1 --json"
     summary = json.loads(doneness("run", "builtin:retail", *flags.split(), "--out", tmp_path / "r"))
     print(provider, {name: summary[name] for name in ("passed", "failed", "errors")})
