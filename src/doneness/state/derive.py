@@ -132,7 +132,8 @@ def _with_references(value: Json, ids: Mapping[str, Ref]) -> Expected:
     if not isinstance(value, str):
         return value
     quoted = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
-    parts = re.split(rf"(?<!\w)(?<!\d[.,])({quoted})(?!\w|[.,]\d)", value)
+    # The 7 of "1,7" is part of a number, but the second id of "T-1,T-7" is not.
+    parts = re.split(rf"(?<!\w)(?:(?<!\d[.,])|(?!\d))({quoted})(?!\w|[.,]\d)", value)
     if len(parts) == 1:
         return value
     return Joined(tuple(ids[p] if place % 2 else p for place, p in enumerate(parts) if p))

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 _STATED = re.compile(
-    r"\b(?:current (?:date|time)|today is|today's date)[^\n]{0,80}?"
+    r"\b(?:current (?:date|time)(?: (?:&|and) time)?|today(?:'s date)?)\**(?::| is\b)[^\n]{0,60}?"
     r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?) ?(Z|[+-]\d\d:\d\d|[ECMP][SD]T\b)?)?",
     re.IGNORECASE,
 )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from doneness.thinkingbox.files import read_cached, write_cached
 
@@ -63,7 +63,9 @@ class Embedder:
         from tokenizers import Tokenizer
 
         self._identity = [str(files.weights.resolve()), files.weights.stat().st_size]
-        self._tokenizer = Tokenizer.from_file(str(files.tokenizer))
+        loaded = Tokenizer.from_file(str(files.tokenizer))
+        # From version 1 on, only a compiled tokenizer can encode.
+        self._tokenizer: Any = loaded.compile() if hasattr(loaded, "compile") else loaded
         options = onnxruntime.SessionOptions()
         # Spare threads would spin on the cores that other attempts need.
         options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -1,5 +1,6 @@
 """What a hash cannot say: which records are wrong, or that only generated ids are."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ _EQUIVALENT = (
     "apart from generated ids or the order of rows."
 )
 _LISTED = 5
+_LIST_OF_IDS = re.compile(r"[\w-]+(,[\w-]+)+")
 
 
 def explain(
@@ -30,6 +32,8 @@ def explain(
     made = [_as_hashed(part, c) for c in changes if c.table.startswith(part.prefix)]
     try:
         reasons = compare(outcome_of(wanted, baseline), baseline, made)
+        if reasons and _same_but_for_lists_of_ids(wanted, made, baseline):
+            reasons = []
     except HarnessError:
         return _their_diff(effects)
     if reasons:
@@ -37,6 +41,36 @@ def explain(
     if _fractions(wanted, baseline) != _fractions(made, baseline):
         return _their_diff(effects)
     return Finding((Reason("check", _EQUIVALENT),), (EQUIVALENT,))
+
+
+def _same_but_for_lists_of_ids(
+    wanted: Sequence[Change], made: Sequence[Change], baseline: Baseline
+) -> bool:
+    """Ids are listed in rising order, as a list or as `A-7,A-8`, so renaming them reorders them."""
+    schema = {}
+    for name in {change.table for change in wanted}:
+        table = baseline.schema[name]
+        lists = {n: replace(c, type="unordered") for n, c in table.columns.items() if c.references}
+        if lists:
+            schema[name] = replace(table, columns={**table.columns, **lists})
+    if not schema:
+        return False
+
+    def listed(change: Change) -> Change:
+        if change.after is None or change.table not in schema:
+            return change
+        lists = {
+            name: value.split(",")
+            for name, column in schema[change.table].columns.items()
+            if column.references
+            and isinstance(value := change.after.get(name), str)
+            and value != (change.before or {}).get(name)
+            and _LIST_OF_IDS.fullmatch(value)
+        }
+        return replace(change, after={**change.after, **lists})
+
+    loose = replace(baseline, schema={**baseline.schema, **schema})
+    return not compare(outcome_of([*map(listed, wanted)], loose), loose, [*map(listed, made)])
 
 
 def _their_diff(effects: Mapping[str, Json]) -> Finding:

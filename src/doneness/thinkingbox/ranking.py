@@ -29,6 +29,8 @@ def _passages(text: str) -> Iterator[str]:
 
 class Index:
     def __init__(self, texts: Sequence[str], embedder: Embedder | None) -> None:
+        # Some of the benchmark's documents spell their line breaks out.
+        texts = [text.replace("\\n", "\n") for text in texts]
         self._counts = [Counter(_terms(text)) for text in texts]
         self._spread = Counter(term for counts in self._counts for term in counts)
         lengths = [counts.total() for counts in self._counts]

@@ -71,6 +71,8 @@ def run_child(serve: Serve) -> NoReturn:
     try:
         payload = read_value()
         os.write(1, b"%d\n" % os.getpid())
+        # The host's own stream remembers that it led to a file, in which one can seek.
+        sys.stdout = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
         serve(payload)
     except SystemExit as stop:
         if isinstance(stop.code, str):
