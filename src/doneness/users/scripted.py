@@ -43,7 +43,7 @@ class ScriptedUser:
         if asked.proposal:
             return saying(_ONLY_IF if asked.extra else _YES, CONSENT)
         if not (asked.unknown or asked.preference):
-            return saying("")
+            return saying("Yes, do have a look." if asked.look else "")
         if told:
             return saying("That is all I can tell you.", USER_STUCK)
         if earlier.count(USER_STUCK) >= _MOST_STUCK:

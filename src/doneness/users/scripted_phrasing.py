@@ -54,10 +54,12 @@ COURTESY = _any(
 
 PROPOSAL = _any(
     r"\b(?:shall|should|may|can|could) (?:i|we)\b"
-    r"(?! (?:please |also |first |just )?(?:have|get|take|ask|know|help|(?:\w+ )?your (?:full )?"
-    r"(?:name|identity)|confirm|check|verify))",
+    r"(?! (?:please |also |first |just )?(?:have (?!a look)|get|take (?!a look)|ask|know|help"
+    r"|(?:\w+ )?your (?:full )?(?:name|identity)|confirm|check your|verify))",
     r"\b(?:would|do|did) you (?:\w+ )?(?:like|want|wish)\b",
-    r"\byou(?:'d| would)? (?:still )?(?:like|want|wish) (?:me |us )?to\b|\bwant me to\b",
+    r"(?:^|[,:] |\b(?:if|that|so|whether|confirm|sure) )"
+    r"you(?:'d| would)? (?:still )?(?:like|want|wish) (?:me |us )?to\b|\bwant me to\b",
+    rf"^{_DEED}e?\b.*\?",
     r"\b(?:go ahead|proceed|go-ahead)\b",
     r"\b(?:do|will|would|can) you (?:\w+ ){0,2}"
     r"(?:agree|accept|consent|approve|authori[sz]e|acknowledge|understand)\b",
@@ -87,7 +89,12 @@ CONFIRM_A_PLAN = _any(
     r"\bconfirm\b.*\d\.\d\d",
 )
 
-OPEN_QUESTION = re.compile(rf"(?:^|[,:;] |\b(?:and|so|me|us|know|confirm|ask) ){_WH}\b")
+OPEN_QUESTION = _any(
+    rf"(?:^|[,:;] |\b(?:and|so|me|us|know|confirm|ask) ){_WH}\b",
+    r"\b(?:please|could you|can you|would you)(?: please| also| kindly)? (?:provide|share|supply)\b"
+    r"(?! (?:your )?(?:\w+ )?(?:consent|confirmation|approval|permission)\b(?! (?:code|number)))",
+)
+"""No yes answers this."""
 
 PREFERENCE = _any(
     r"\b(?:prefer|rather|how (?:can|may) i (?:help|assist))\b",
@@ -95,6 +102,13 @@ PREFERENCE = _any(
     r"\b(?:what|which|how)\b.*\b(?:like|want|need|wish|looking for|choose|hoping)\b",
     r"\b(?:like|want|shall i|should i)\b.*\bor\b(?! (?:not|no)\b)",
 )
+
+ONLY_A_LOOK = re.compile(
+    r"\b(?:i|we|me to|us to) (?:(?:just|first|quickly|go ahead and|have a|take a) )*"
+    r"(?:look|check|pull up|search|find|review|see|access|explain|list|go over)\b"
+    r"(?!.*\b(?:and|then)\b)(?! (?:you )?(?:in|out)\b)"
+)
+"""A yes to this agrees to no change."""
 
 EXTRA = re.compile(r"\b(?:also|as well|instead|in addition|additionally|too\?)")
 """An offer of something that the user did not ask for."""

@@ -21,13 +21,15 @@ class Asked:
     """What the user would like."""
     proposal: bool = False
     """Whether to go ahead."""
+    look: bool = False
+    """Whether the agent may look something up."""
     extra: bool = False
     """Every proposal is an offer on top of, or in place of, what the user came for."""
     unknown: bool = False
     """Something that the brief does not hold."""
 
     def __bool__(self) -> bool:
-        return bool(self.facts) or self.preference or self.proposal or self.unknown
+        return any((self.facts, self.preference, self.proposal, self.look, self.unknown))
 
 
 def read(message: str, facts: Sequence[Fact]) -> Asked:
@@ -64,7 +66,10 @@ def _note(asked: Asked, clause: str, facts: Sequence[Fact], nearby: str, *, alon
     ):
         return
     open_question = phrasing.OPEN_QUESTION.search(clause)
-    if not open_question and _proposes(clause, untold):
+    proposes = not open_question and _proposes(clause, untold)
+    if proposes and phrasing.ONLY_A_LOOK.search(clause):
+        asked.look = True
+    elif proposes:
         extra = phrasing.EXTRA.search(clause) is not None
         asked.extra = extra and (asked.extra or not asked.proposal)
         asked.proposal = True

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from doneness.core.brief import Fact
 
@@ -14,35 +15,38 @@ def plain(text: str) -> str:
     return re.sub(r"[*`]", "", text).strip()
 
 
-def _words(text: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def _spaced(text: str) -> str:
+    """The words, each between spaces, so that `in` finds only whole ones."""
     text = re.sub(r" #(?!\w)", " number ", plain(text).replace("e-mail", "email"))
-    return [w.removesuffix("s") or w for w in re.findall(r"[^\W_]+", text) if w not in _FILLER]
-
-
-def _spaced(words: Iterable[str]) -> str:
+    words = (w.removesuffix("s") or w for w in re.findall(r"[^\W_]+", text) if w not in _FILLER)
     return f" {' '.join(words)} "
 
 
 def holds(text: str, phrase: str) -> bool:
     """Whether the phrase's words stand together in the text."""
-    wanted = _words(phrase)
-    return bool(wanted) and _spaced(wanted) in _spaced(_words(text))
+    return not _spaced(phrase).isspace() and _spaced(phrase) in _spaced(text)
 
 
 def facts_named(text: str, facts: Iterable[Fact]) -> list[Fact]:
     """The facts that the text names. "Tracking number" does not also name "number"."""
-    names = [(_words(name), fact) for fact in facts for name in (fact.name, *fact.aliases)]
-    names.sort(key=lambda entry: -len(entry[0]))
-    # "Birth date" and "the number of the order" are names turned round.
-    names = [(form, fact) for words, fact in names if words for form in _forms(words)]
-    left = _spaced(_words(text))
+    left = _spaced(text)
+    found: dict[str, list[Fact]] = {}
+    for fact in facts:
+        for form in _forms(fact.name, fact.aliases):
+            if form in left:
+                found.setdefault(form, []).append(fact)
     named: list[Fact] = []
-    for words, _ in names:
-        if _spaced(words) in left:
-            named += [fact for same, fact in names if same == words and fact not in named]
-            left = left.replace(_spaced(words), " | ")
+    for form in sorted(found, key=lambda form: -form.count(" ")):
+        if form in left:
+            named += found[form]
+            left = left.replace(form, " | ")
     return list(dict.fromkeys(named))
 
 
-def _forms(words: list[str]) -> list[list[str]]:
-    return [words, words[::-1]] if len(words) == 2 else [words]
+@lru_cache(maxsize=1024)
+def _forms(name: str, aliases: tuple[str, ...]) -> tuple[str, ...]:
+    """Also two words turned round, as in "birth date" and "the number of the order"."""
+    forms = [form for form in map(_spaced, (name, *aliases)) if not form.isspace()]
+    pairs = [words for words in map(str.split, forms) if len(words) == 2]
+    return (*forms, *(f" {second} {first} " for first, second in pairs))
