@@ -66,6 +66,7 @@ DEEP_ALIASES = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n 
     ("content", "line", "cause"),
     [
         ("a: 1\nb: 2\na: 3", 3, "'a' is given twice, here and on line 1"),
+        ("```yaml\na: 1\n```", 1, "Markdown"),
         ("a:\n\tb: 1", 2, "not tabs"),
         ("a:\n  b: 1\n\tc: 1", 3, "not tabs"),
         ("a:\n\xa0\xa0b: 1", 2, "no-break"),

@@ -1,10 +1,13 @@
 """Bad tasks are refused before any agent runs, with the file, the line and the cause."""
 
 import pytest
+from click.testing import CliRunner
 
 from doneness import tasks
+from doneness.cli import main
 from doneness.core.errors import InputError
-from tests.support.written_suite import USER, WORLD, call, status
+from doneness.tasks.replay import is_error
+from tests.support.written_suite import USER, WORLD, Written, call, status
 
 OK = "expect: {}\n"
 
@@ -169,3 +172,23 @@ async def test_a_bad_suite(written, suite, cause):
 async def test_two_tasks_with_one_id(written):
     written.write("tasks/a.yaml", "id: t\n" + OK + USER)
     assert "is taken by the task at tasks/a.yaml:1" in await written.refusal(OK)
+
+
+def test_errors_without_a_flag_are_told_from_data():
+    errors = ["ERROR 404", "[error] no", "ValueError: x", "Error fetching it", '{"ok": false}']
+    data = ["Error rate is low", "No error.", '{"error": null}', '{"id": 1, "error": "disk full"}']
+    assert [text for text in errors + data if is_error(text)] == errors
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("expect: {}\nsolution: [cancel: {order_id: 2}]", []),
+        ("expect: {}\nsolution: [say: I have handed you over.]", ["--strict"]),
+    ],
+    ids=["expect and solution disagree", "an idle agent passes"],
+)
+def test_what_only_the_audit_can_find(tmp_path, text, options):
+    Written(tmp_path, None).write("tasks/t.yaml", USER + text)
+    result = CliRunner().invoke(main, ["audit", str(tmp_path), *options], catch_exceptions=False)
+    assert result.exit_code == 1, result.output

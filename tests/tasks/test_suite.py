@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 from pathlib import Path
 
 import jsonschema
@@ -8,6 +9,7 @@ import pytest
 from doneness import tasks
 from doneness.authoring.starting import EXAMPLE
 from doneness.core.errors import InputError
+from doneness.tasks.files import SuiteFile, TaskFile
 from doneness.tasks.json_schema import schema_files, schemas
 from doneness.tasks.matchers import TASK_TAGS
 from doneness.tasks.reader import read_yaml
@@ -170,3 +172,16 @@ async def test_the_documented_suite_and_task(written):
     right = {"order_id": 1042, "amount": "59.9", "reason": "It was in pieces."}
     assert await status(task, call("refund_order", **right)) == "pass"
     assert await status(task, call("refund_order", **right, customer_id=8)) == "fail"
+
+
+def test_the_references_examples_are_valid(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/tasks.md").read_text()
+    suite, *parts, _ = re.findall(r"^```yaml\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    path = tmp_path / "part.yaml"
+    path.write_text(suite)
+    assert read_yaml(path).parse(SuiteFile).name == "shop"
+    assert len(parts) > 5
+    for part in parts:
+        path.write_text(part)
+        data = read_yaml(path, TASK_TAGS).data
+        TaskFile.model_validate({"user": {"opens": "Hi"}, "expect": {}} | data)

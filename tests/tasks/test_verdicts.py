@@ -301,3 +301,14 @@ async def test_a_check_never_passes_by_accident(written, name, verdict, cause):
     attempt = await play(await checked(written, name), "Done.")
     assert attempt.verdict.status == verdict
     assert cause in attempt.verdict.reasons[0].message
+
+
+@pytest.mark.parametrize("amount", ["10.50", "!one_of [10.50, 11]", "!at_least 10.50"])
+async def test_no_spelling_of_a_number_slips_past_an_order_rule(written, amount):
+    task = await written.task(f"""
+        expect: {{}}
+        allowed: {{created: {{refunds: [{{}}]}}}}
+        order: [{{first: consent, then: {{refund: {{amount: {amount}}}}}}}]
+    """)
+    assert await status(task, call("refund", order_id=1, amount="10.5")) == "fail"
+    assert await status(task, call("refund", order_id=1, amount="9")) == "pass"

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from doneness.core.attempt import Reason
 from doneness.core.messages import CONSENT, Json, Message, ToolCall
 from doneness.core.records import Change, ColumnType
-from doneness.core.target import CallTo, Consent, Expected, Order
+from doneness.core.target import CallTo, Consent, Expected, OneOf, Order
 from doneness.state import matches
 from doneness.state.wording import show_fields
 
@@ -20,7 +20,10 @@ def call_fits(pattern: CallTo, call: ToolCall) -> bool:
 
 def _kind(expected: Expected, actual: Json) -> ColumnType:
     """Servers take 1042 for "1042", so an agent must not slip past a rule by quoting a number."""
-    numeric = any(type(value) in (int, float) for value in (expected, actual))
+    options = expected.options if isinstance(expected, OneOf) else (expected,)
+    numeric = any(
+        isinstance(v, int | float) and not isinstance(v, bool) for v in (*options, actual)
+    )
     return "number" if numeric else "any"
 
 

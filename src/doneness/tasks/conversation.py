@@ -90,7 +90,12 @@ def rules_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Ite
 def _pattern(pattern: CallTo, tools: Sequence[ToolSpec], source: Document, *words: str) -> CallTo:
     fitting = _fitting(pattern.tool, tools, source, *words)
     _check_arguments(pattern.arguments, fitting, source.at(pattern.tool))
-    return CallTo(pattern.tool, for_arguments(pattern.arguments, fitting[0].input_schema))
+    typed = for_arguments(pattern.arguments, fitting[0].input_schema)
+    # A number stays one, so that it fits by value however the agent spells it.
+    numbers = {
+        name: plain(v) for name, v in pattern.arguments.items() if isinstance(v, int | float)
+    }
+    return CallTo(pattern.tool, typed | numbers)
 
 
 def faults_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Fault]:

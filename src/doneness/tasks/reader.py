@@ -76,6 +76,8 @@ def _explained(error: yaml.MarkedYAMLError, path: Path, lines: list[str]) -> Inp
         line = "".join(lines[number : number + 1])
         if re.match(r"[ -]*\t", line):
             return InputError("YAML is indented with spaces, not tabs", f"{path}:{number + 1}")
+        if line.startswith("```"):
+            return InputError("remove the ``` lines, which are Markdown", f"{path}:{number + 1}")
         if _ODD_SPACE.search(line):
             return InputError(_ODD_SPACE_CAUSE, f"{path}:{number + 1}")
     number = marks[0] if marks else 0

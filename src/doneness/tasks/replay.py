@@ -1,6 +1,7 @@
 """Plays a solution's calls straight into a sandbox, to learn what they change."""
 
 import asyncio
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from doneness.state.matching import parts_of
 from doneness.state.values import as_document
 
 _LONGEST_REPLY = 300
+_ERROR = re.compile(r"\W*\w*error(\s*[-:,.!(\]\d]|\s*$| \w+ing\b)", re.IGNORECASE)
 
 
 class StepFailed(Exception):
@@ -35,7 +37,7 @@ def is_error(text: str) -> bool:
     """Many servers report a refusal in an ordinary reply, without MCP's error flag."""
     reply = as_document(text)
     if not isinstance(reply, dict):
-        return text.lstrip().lower().startswith(("error:", "error executing", "error -"))
+        return _ERROR.match(text) is not None
     # A whole record, such as a failed job's, may hold an error of its own.
     brief = len(reply) <= 4 and "id" not in reply
     return any(reply.get(key) is False for key in ("ok", "success")) or (

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 
 from doneness.core.messages import ToolSpec
 from doneness.core.records import Schema
@@ -49,7 +50,8 @@ async def outcomes_of(
     except Unrepeatable as error:
         cause = f"the solution does something else when it is replayed: {error}"
         raise source.error(cause, "solution") from None
-    if loose := [c for c in loose if c.why != "prose" or c.name not in world.types]:
+    verbatim = {c.name for c in loose if any(fnmatchcase(c.name, glob) for glob in world.types)}
+    if loose := [c for c in loose if c.why != "prose" or c.name not in verbatim]:
         raise source.error(_refusal(task.id, loose, world, schema), "solution")
     return tuple(outcome for outcome, _ in taken)
 
