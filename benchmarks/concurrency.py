@@ -9,12 +9,13 @@ from benchmarks.kit.table import Targets, print_table
 from benchmarks.kit.workload import conversations, run_command, script_for
 
 ATTEMPTS = 1000
-TASKS = 20
+TASKS = 10
 LATENCY = 10.0
 
 
 def main() -> int:
-    solved = conversations(TASKS)
+    # The shorter ones, since one long conversation would set a floor that hides any delay.
+    solved = sorted(conversations(2 * TASKS), key=lambda one: len(one.replies))[:TASKS]
     floor = LATENCY * max(len(conversation.replies) for conversation in solved)
     with (
         tempfile.TemporaryDirectory() as scratch,

@@ -18,7 +18,7 @@ from benchmarks.kit.model import loopback_model, traffic
 from benchmarks.kit.table import Targets, print_table
 from benchmarks.kit.workload import MODEL, SUITE, conversations, run_command, script_for
 
-TASKS = 20
+TASKS = 10
 CONCURRENCY = 16
 ROUNDS = 3
 KIT = Path(__file__).parent / "kit"
@@ -52,19 +52,19 @@ def main() -> int:
 
         rounds: dict[str, list[Cost]] = {OURS: [], BARE: []}
         for _ in range(ROUNDS):  # In turn, so that a busy spell of the machine hits both.
-            rounds[OURS].append(_cost(ours, 40, calls, url))
-            rounds[BARE].append(_cost(bare("post"), 40, calls, url))
+            rounds[OURS].append(_cost(ours, 30, calls, url))
+            rounds[BARE].append(_cost(bare("post"), 30, calls, url))
         costs = {
             name: sorted(found, key=lambda cost: cost.cpu_per_call)[ROUNDS // 2]
             for name, found in rounds.items()
         }
         usual = "Bare SDK loop, through `chat.completions.create`"
-        costs[usual] = _cost(bare("create"), 8, calls, url)
+        costs[usual] = _cost(bare("create"), 10, calls, url)
         if python := os.environ.get("INSPECT_PYTHON"):
             name = f"Inspect AI {_inspect_version(python)}: same tools, user and grading, its log"
             source = Path(doneness.__file__).parent.parent
             loop = [python, KIT / "inspect_loop.py", source, work]
-            costs[name] = _cost(lambda k: [*loop, k], 8, calls, url)
+            costs[name] = _cost(lambda k: [*loop, k], 3, calls, url)
 
     print(
         f"{TASKS} tasks of {SUITE}, {CONCURRENCY} attempts at once. CPU per call is the "

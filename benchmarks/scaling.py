@@ -9,7 +9,7 @@ from benchmarks.kit.table import Targets, print_table
 from benchmarks.kit.workload import SUITE
 from doneness.suites import load_suite
 
-ATTEMPTS = 3000
+ATTEMPTS = 1500
 """Of the small run, roughly. Enough that start-up does not hide a cost that grows too fast."""
 
 

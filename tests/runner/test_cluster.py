@@ -21,7 +21,14 @@ KEY = "sk-travels-in-memory-only"
 
 
 @pytest.fixture
-def apart(tmp_path):
+def logs():
+    """Ray's sockets lie in this folder too, and a socket's path must be short."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder)
+
+
+@pytest.fixture
+def apart(tmp_path, logs):
     """Runs Python where Ray can reach nothing but loopback."""
     if not importlib.util.find_spec("ray"):
         pytest.skip("needs the ray extra")
@@ -31,6 +38,7 @@ def apart(tmp_path):
     env = {
         **os.environ,
         "HOME": str(tmp_path),
+        "RAY_TMPDIR": str(logs),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_AUTH_TOKEN": secrets.token_hex(16),
@@ -44,17 +52,15 @@ def apart(tmp_path):
     return python
 
 
-def test_two_nodes_of_which_one_is_lost_equal_the_local_run(shop, tmp_path, apart):
+def test_two_nodes_of_which_one_is_lost_equal_the_local_run(shop, tmp_path, logs, apart):
     tools = shop / "tools.py"
     noted = f"with open({str(tmp_path / 'prepared')!r}, 'a') as _log: print(os.getpid(), file=_log)"
     tools.write_text(f"{tools.read_text()}\n{noted}\n")
-    # Ray's sockets lie in this folder, and a socket's path must be short.
-    with tempfile.TemporaryDirectory(dir="/tmp") as logs:
-        done = apart("-m", "tests.runner.two_nodes", tmp_path, KEY, logs)
-        assert done.returncode == 0, done.stderr.decode()
-        written = [f for f in (*Path(logs).rglob("*"), *tmp_path.rglob("*")) if f.is_file()]
-        assert any(file.name.startswith("worker-") for file in written)
-        assert [file for file in written if KEY.encode() in file.read_bytes()] == []
+    done = apart("-m", "tests.runner.two_nodes", tmp_path, KEY)
+    assert done.returncode == 0, done.stderr.decode()
+    written = [file for file in (*logs.rglob("*"), *tmp_path.rglob("*")) if file.is_file()]
+    assert any(file.name.startswith("worker-") for file in written)
+    assert [file for file in written if KEY.encode() in file.read_bytes()] == []
     found = json.loads((tmp_path / "found.json").read_text())
     assert found["status"] == 0, found["complaints"]
     summary = json.loads(found["said"])

@@ -157,22 +157,13 @@ def test_a_key_is_never_written(shop, out, monkeypatch, key):
 
 
 def test_a_hung_request_holds_up_only_its_own_attempt(shop, out):
-    def others_are_done():
-        return len(stored(out)) == 11
+    def hanging_until_the_rest_is_stored(request):
+        return HANG if order_in(request) == 0 and len(stored(out)) < 3 else clerk(request)
 
-    released = []
-
-    def script(request):
-        if server.count == 1:
-            return HANG
-        if request.turn == 0 and server.count > 23:
-            released.append(others_are_done())
-        return clerk(request)
-
-    with ModelServer(script) as server:
-        flags = ["-k", 3, "--concurrency", 2, "--request-timeout", 4, "--out", out]
-        assert run(shop, *on(server, *flags)).exit_code == 0
-    assert released == [True]
+    with ModelServer(hanging_until_the_rest_is_stored) as server:
+        patience = ["--request-timeout", 1, "--request-retries", 60, "--error-retries", 0]
+        assert run(shop, *on(server, *patience, "--concurrency", 2, "--out", out)).exit_code == 0
+    assert server.count > 8
 
 
 def test_processes_share_the_work_and_agree_with_one(shop, tmp_path):

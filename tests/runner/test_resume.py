@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from tests.runner.shop import PRICES, clerk, on, order_in, run, stored, summary
-from tests.support.model_server import ModelServer, Status
+from tests.support.model_server import ModelServer, Raw, Status
 
 
 def test_running_again_redoes_errors_and_nothing_else(shop, out):
@@ -110,3 +110,12 @@ def test_tries_that_end_in_errors_are_paid_from_the_budget(shop):
         result = run(shop, *on(server, "-k", 9, *flags))
     assert result.exit_code == 3
     assert 0 < summary(result)["cost"] <= 6.5
+
+
+@pytest.mark.parametrize("flag", ["--max-cost", "--max-tokens"])
+def test_a_budget_that_cannot_be_kept_stops_the_run(shop, flag):
+    uncounted = Raw({"choices": [{"message": {"role": "assistant", "content": "No. <DONE>"}}]})
+    with ModelServer(lambda request: uncounted) as server:
+        result = run(shop, *on(server, "--agent-option", PRICES, flag, 1000))
+    assert (result.exit_code, server.count) == (3, 1)
+    assert "the budget cannot be kept" in result.stderr

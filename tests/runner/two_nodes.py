@@ -19,7 +19,7 @@ def main(folder, key):
 
     small = {"num_cpus": 1, "object_store_memory": 80 * 2**20}
     quick = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 1000}
-    head = {"include_dashboard": False, "temp_dir": sys.argv[3], "_system_config": quick}
+    head = {"include_dashboard": False, "_system_config": quick}
     cluster = Cluster(initialize_head=True, head_node_args=small | head)
     held = []
 

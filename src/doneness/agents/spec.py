@@ -1,7 +1,7 @@
 """From the AGENT on a command line to an agent."""
 
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -50,7 +50,7 @@ def agent_spec(agent: str | Agent | Callable[[Turn], object], roles: Roles) -> A
     if not isinstance(agent, str):
         return _of_object(agent)
     if agent in _SCRIPTED:
-        opener = partial(nullcontext, _SCRIPTED[agent])
+        opener = partial(_as_it_is, _SCRIPTED[agent])
         return AgentSpec(agent, opener, scripted=True, needs_solutions=agent != "nothing")
     if is_external(agent):
         name, scripts = described(agent)
@@ -62,7 +62,7 @@ def agent_spec(agent: str | Agent | Callable[[Turn], object], roles: Roles) -> A
     if kind == "replay" and rest:
         replay = Replay.load(Path(rest).expanduser())
         settings = {"calls": fingerprint(replay.attempts)}
-        return AgentSpec(agent, partial(nullcontext, replay), settings, True, replay=replay)
+        return AgentSpec(agent, partial(_as_it_is, replay), settings, True, replay=replay)
     raise InputError(f"there is no agent {agent!r}. An agent is {FORMS}", "--agent")
 
 
@@ -74,7 +74,7 @@ def _of_object(agent: Agent | Callable[[Turn], object]) -> AgentSpec:
     if not callable(getattr(agent, "play", None)):
         raise InputError(f"an agent is text, a function, or has a method `play`, unlike {agent!r}")
     name = f"python:{type(agent).__module__}:{type(agent).__qualname__}"
-    return AgentSpec(name, partial(nullcontext, agent), portable=False)
+    return AgentSpec(name, partial(_as_it_is, agent), portable=False)
 
 
 @asynccontextmanager
@@ -84,3 +84,8 @@ async def _model_agent(settings: ModelSettings) -> AsyncIterator[Agent]:
         yield agent
     finally:
         await agent.close()
+
+
+@asynccontextmanager
+async def _as_it_is(agent: Agent) -> AsyncIterator[Agent]:
+    yield agent

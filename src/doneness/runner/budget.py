@@ -43,23 +43,28 @@ class Ledger:
     def allows(self, running: int) -> bool:
         if not self._limited:
             return True
-        if running > self._graded * _GROWTH:
+        if running > self._graded * _GROWTH or self._blind_spot():
             return False
         spent, settled = self.spent, self._settled
-        if self._budget.dollars is not None:
-            if spent.cost is None or settled.cost is None:
-                return False
-            if not self._fits(self._budget.dollars, spent.cost, settled.cost, running):
-                return False
-        limit = self._budget.tokens
-        return limit is None or self._fits(limit, _tokens(spent), _tokens(settled), running)
+        sums = (
+            (self._budget.dollars, spent.cost or 0.0, settled.cost or 0.0),
+            (self._budget.tokens, _tokens(spent), _tokens(settled)),
+        )
+        return all(limit is None or self._fits(limit, a, b, running) for limit, a, b in sums)
 
     def why_stopped(self) -> str:
-        if self._budget.dollars is not None and self.spent.cost is None:
-            return "a reply had no known price, so --max-cost cannot be kept; use --max-tokens"
+        if blind_spot := self._blind_spot():
+            return f"{blind_spot}, so the budget cannot be kept"
         money = "" if self.spent.cost is None else f"${self.spent.cost:,.2f} and "
         used = f"{money}{_tokens(self.spent):,} tokens"
         return f"the budget has no room for another attempt, after {used}"
+
+    def _blind_spot(self) -> str | None:
+        if self._budget.dollars is not None and self.spent.cost is None:
+            return "a reply had no known price"
+        if self._budget.tokens is not None and self.spent.requests and not _tokens(self.spent):
+            return "the provider does not count tokens"
+        return None
 
     def _fits(self, limit: float, spent: float, settled: float, running: int) -> bool:
         each = settled / max(self._graded, 1)
