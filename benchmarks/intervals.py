@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from random import Random
 
+from benchmarks.kit.table import Targets, print_table
 from doneness import stats
 from doneness.report.comparison import Difference
 
@@ -64,3 +65,43 @@ def alarms(population: Population, trials: int, *, handicap: float = 0.0) -> flo
         ]
         called += Difference(0, stats.difference_interval(shifts)).verdict != "unclear"
     return called / trials
+
+
+USUAL = (
+    Population(50, 1, 0.5),
+    Population(50, 4, 0.42),
+    Population(50, 20, 0.65),
+    Population(50, 4, 0.85),
+    Population(507, 4, 0.65),
+    Population(50, 4, 0.5, variants=5),
+    Population(100, 4, 0.65, variants=5),
+)
+EXTREME = (
+    Population(50, 1, 0.95),
+    Population(50, 4, 0.95),
+    Population(50, 20, 0.98),
+    Population(50, 4, 0.05, variants=5),
+    Population(507, 4, 0.98),
+)
+TRIALS = 2000
+
+
+def main() -> int:
+    found = {one: (coverage(one, TRIALS), alarms(one, TRIALS)) for one in (*USUAL, *EXTREME)}
+    print_table(
+        ("Tasks", "Scenarios", "k", "True rate", "Interval covers", "False alarms"),
+        (
+            (p.tasks, p.tasks // p.variants, p.k, f"{p.rate:.0%}", *(f"{x:.1%}" for x in shares))
+            for p, shares in found.items()
+        ),
+    )
+    targets = Targets()
+    covered = [found[one][0] for one in USUAL]
+    targets.at_least("the lowest coverage at usual rates, in %,", 100 * min(covered), 93)
+    targets.at_most("the highest coverage at usual rates, in %,", 100 * max(covered), 97)
+    targets.at_most("the most false alarms, in %,", 100 * max(x for _, x in found.values()), 6.5)
+    return targets.status
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -121,8 +121,7 @@ def _why_unknown(
         return dict.fromkeys(("pass_at_1", "pass_at_1_ci", *curves), reason)
     unknown = {}
     if scenarios < stats.FEWEST_SCENARIOS:
-        needed = stats.FEWEST_SCENARIOS
-        unknown["pass_at_1_ci"] = f"an interval needs {needed} scenarios, not {scenarios}"
+        unknown["pass_at_1_ci"] = f"an interval needs {stats.FEWEST_SCENARIOS} scenarios"
     if fewest < k:
         unknown |= dict.fromkeys(curves, f"{short} only {count(fewest, 'graded attempt')}")
     return unknown

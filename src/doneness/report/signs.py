@@ -2,6 +2,7 @@
 
 from doneness.core.attempt import NORMAL_ENDINGS, Attempt, Verdict
 from doneness.core.messages import DONE, Message, ToolCall
+from doneness.core.records import Schema
 
 
 def is_silent_failure(attempt: Attempt) -> bool:
@@ -57,6 +58,11 @@ def telling(attempt: Attempt) -> tuple[bool, ...]:
         any(reason.cause in ("wrong_value", "wrong_record") for reason in reasons),
         sum(len(reason.message) for reason in reasons) < 200,
     )
+
+
+def changes_known(attempt: Attempt, schema: Schema) -> bool:
+    """An empty list says nothing where another tool made the attempt, or the harness broke."""
+    return bool(attempt.changes) or (bool(schema) and attempt.ending != "error")
 
 
 def shown_notes(message: Message) -> list[str]:

@@ -114,7 +114,7 @@ def summarise(results: Results, *, only: Container[str] | None = None) -> Summar
             for name, some in by_domain.items()
         },
         scores,
-        tally.findings(),
+        tally.findings(ours=results.provenance is not None),
         tally.spending(figures, results.provenance),
         tally.first_error,
     )
@@ -169,11 +169,11 @@ class _Tally:
         reason = self._first_reasons.get(info.id, "")
         return TaskScore(info, planned, counts["pass"], counts["fail"], counts["error"], reason)
 
-    def findings(self) -> Findings:
+    def findings(self, *, ours: bool) -> Findings:
         signs, seen = self._signs, bool(self._endings)
         return Findings(
             silent_failures=signs["silent"] if seen else None,
-            duplicated_effects=signs["duplicated"] if seen else None,
+            duplicated_effects=signs["duplicated"] if ours else None,
             false_claims=signs["false"] if signs["checked"] else None,
             claims_checked=signs["checked"],
             user_stuck=signs[USER_STUCK],

@@ -12,7 +12,7 @@ from doneness.core.attempt import Attempt
 from doneness.core.messages import Message
 from doneness.core.records import Schema
 from doneness.report import digest
-from doneness.report.signs import is_silent_failure, last_words, shown_notes
+from doneness.report.signs import changes_known, is_silent_failure, last_words, shown_notes
 from doneness.report.summary import Summary
 from doneness.report.words import CAUSES, printable
 from doneness.state import describe, significant
@@ -103,7 +103,8 @@ def print_said_and_done(attempt: Attempt, schema: Schema, out: Console | None = 
     changes = [describe(change, schema) for change in significant(schema, attempt.changes)]
     if shown:
         shown.append(Text())
-    shown += [text(line, "dim") for line in changes or ["Nothing changed."]]
+    none = "Nothing changed." if changes_known(attempt, schema) else "The changes are not known."
+    shown += [text(line, "dim") for line in changes or [none]]
 
     table = Table(box=box.ROUNDED, width=min(out.width, _WIDEST_BOX))
     table.add_column("What the agent said", ratio=2, overflow="fold")

@@ -36,13 +36,17 @@ def rate_interval(scenarios: Scenarios, *, resamples: int = _RESAMPLES) -> Inter
     mean = _mean(scenarios)
     spread = fmean((fmean(rates) - mean) ** 2 for rates in scenarios)
     polarity = min(1.0, spread / (mean * (1 - mean))) if spread > _NO_SPREAD else 1.0
+    # Within a few points of 0 or 1, tasks look alike just because the odd ones were not drawn.
+    # The power is from simulation: this floor is nil below 85%, and matters from 95% up.
+    polarity = max(polarity, (2 * mean - 1) ** 16 / 2)
     usual_size = fmean(len(rates) for rates in scenarios)
 
     # The weights of equal scenarios add up to one gamma draw, so the cost hardly grows with tasks.
     alike = Counter((round(fsum(rates), 9), len(rates)) for rates in scenarios)
     groups = [(total, float(size), float(n)) for (total, size), n in sorted(alike.items())]
     groups += [(0.0, usual_size, polarity / 2), (usual_size, usual_size, polarity / 2)]
-    rng = random.Random(0)
+    # One fixed seed would put the same resampling error into every interval.
+    rng = random.Random(repr(sorted(alike.items())))
     means = sorted(_resampled_mean(groups, rng) for _ in range(resamples))
 
     # Resampling knows nothing of the error in the spread itself; Student's t makes up for that.

@@ -13,6 +13,7 @@ from doneness.core.usage import Usage
 from doneness.report.figures import TaskScore
 from doneness.report.results import UNKNOWN_ENDING, Results
 from doneness.report.signs import (
+    changes_known,
     has_duplicated_effect,
     is_silent_failure,
     last_words,
@@ -21,12 +22,13 @@ from doneness.report.signs import (
     telling,
 )
 from doneness.report.words import ENDINGS, count, dollars, duration, printable
-from doneness.state import label, show
+from doneness.state import label
 from doneness.state.diff import table_of
 from doneness.state.values import column_of
 
 _LONGEST_TEXT = 20_000
 _LONGEST_REASON = 200
+_as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
 
 
 class Packer:
@@ -93,6 +95,7 @@ class Packer:
             "claims": verdict.false_claims and [printable(one) for one in verdict.false_claims],
             "reasons": [_reason(reason) for reason in verdict.reasons],
             "changes": [_change(change, schema, texts) for change in attempt.changes],
+            "known": changes_known(attempt, schema),
             "steps": _steps(attempt.transcript, texts),
             "earlier": [[when, old.status] for when, old in earlier],
         }
@@ -106,6 +109,9 @@ class _Texts:
 
     def __call__(self, text: str) -> int:
         return self._numbers.setdefault(text, len(self._numbers))
+
+    def value(self, value: Json) -> int:
+        return self(_as_json(value))
 
     def listed(self) -> list[str]:
         return [printable(_cut(text)) for text in self._numbers]
@@ -167,8 +173,8 @@ def _change(change: Change, schema: Schema, texts: _Texts) -> Json:
     fields = [
         [
             printable(name),
-            None if change.before is None else texts(show(before.get(name))),
-            None if change.after is None else texts(show(after.get(name))),
+            None if change.before is None else texts.value(before.get(name)),
+            None if change.after is None else texts.value(after.get(name)),
             table.ignored or column_of(table, name).ignored,
         ]
         for name in {**before, **after}
@@ -207,7 +213,7 @@ def _steps(transcript: Sequence[Message], texts: _Texts) -> list[Json]:
             kind = "user" if message.role == "user" else "agent"
             steps.append({"kind": kind, "text": texts(message.text), **notes})
         for one in message.calls:
-            arguments = [[printable(k), texts(show(v))] for k, v in one.arguments.items()]
+            arguments = [[printable(k), texts.value(v)] for k, v in one.arguments.items()]
             calls[one.id] = {
                 "kind": "call",
                 "id": one.id,

@@ -62,7 +62,9 @@ function records(task, attempt) {
     el("h3", "What the records show"),
     reasonList(task, attempt),
     el("h3", "Every change"),
-    changes.length ? listed(changes.slice(0, CHANGES_AT_ONCE)) : el("p.note", "No change was recorded."),
+    changes.length
+      ? listed(changes.slice(0, CHANGES_AT_ONCE))
+      : el("p.note", attempt.known ? "Nothing changed." : "The changes are not known."),
     rest.length > 0 && folded("details", `${rest.length} more`, () => listed(rest)),
   );
 }
