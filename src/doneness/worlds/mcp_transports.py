@@ -30,13 +30,14 @@ async def over_stdio(
     reader, writer = process.pipes
     to_session, incoming = anyio.create_memory_object_stream[Any]()
     outgoing, from_session = anyio.create_memory_object_stream[SessionMessage]()
+    calls: list[Any] = []
 
     async def read() -> None:
         try:
             while line := await reader.readline():
                 text = line.decode("utf-8-sig", errors="replace")
                 try:
-                    message = _MESSAGE.validate_python(json.loads(text))
+                    message = _MESSAGE.validate_python(_mended(json.loads(text), calls))
                 except (ValueError, RecursionError):
                     stray(text)
                 else:
@@ -50,6 +51,9 @@ async def over_stdio(
         try:
             async for sent in from_session:
                 text = sent.message.model_dump_json(by_alias=True, exclude_unset=True)
+                request: Any = getattr(sent.message, "root", sent.message)
+                if getattr(request, "method", None) == "tools/call":
+                    calls.append(request.id)
                 writer.write(text.encode() + b"\n")
                 await writer.drain()
         finally:
@@ -63,6 +67,15 @@ async def over_stdio(
             for pump in pumps:
                 pump.cancel()
             await asyncio.gather(*pumps, return_exceptions=True)
+
+
+def _mended(message: Any, calls: list[Any]) -> Any:
+    """A hand-written server may leave out `content` when it has none, which `mcp` 2.x refuses."""
+    if isinstance(message, dict) and "method" not in message and message.get("id") in calls:
+        calls.remove(message["id"])
+        if isinstance(message.get("result"), dict):
+            message["result"].setdefault("content", [])
+    return message
 
 
 @contextlib.asynccontextmanager
