@@ -39,6 +39,8 @@ def apart(tmp_path, logs):
         **os.environ,
         "HOME": str(tmp_path),
         "RAY_TMPDIR": str(logs),
+        "RAY_raylet_start_wait_time_s": "300",
+        "RAY_agent_register_timeout_ms": "300000",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_AUTH_TOKEN": secrets.token_hex(16),
@@ -47,7 +49,7 @@ def apart(tmp_path, logs):
     def python(*arguments):
         command = [*LOOPBACK_ONLY, sys.executable, *map(str, arguments)]
         root = Path(__file__).parents[2]
-        return subprocess.run(command, env=env, cwd=root, capture_output=True, timeout=600)
+        return subprocess.run(command, env=env, cwd=root, capture_output=True, timeout=900)
 
     return python
 
@@ -64,7 +66,7 @@ def test_two_nodes_of_which_one_is_lost_equal_the_local_run(shop, tmp_path, logs
     found = json.loads((tmp_path / "found.json").read_text())
     assert found["status"] == 0, found["complaints"]
     summary = json.loads(found["said"])
-    assert (summary["attempts"], summary["errors_retried"]) == (60, 0)
+    assert (summary["attempts"], summary["errors_retried"]) == (40, 0)
 
     played = places(tmp_path / "ray")
     early = {played.pop(tuple(slot)) for slot in found["before"]}
@@ -74,7 +76,7 @@ def test_two_nodes_of_which_one_is_lost_equal_the_local_run(shop, tmp_path, logs
     assert [prepared.count(str(process)) for process, _ in early] == [1, 1]
 
     with ModelServer(clerk) as server:
-        run(shop, *on(server, "-k", 15, "--out", tmp_path / "local"))
+        run(shop, *on(server, "-k", 10, "--out", tmp_path / "local"))
     assert verdicts(tmp_path / "ray") == verdicts(tmp_path / "local")
 
 

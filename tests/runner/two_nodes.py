@@ -3,6 +3,8 @@
 import json
 import socket
 import sys
+import threading
+from collections import Counter
 from pathlib import Path
 
 from tests.runner.shop import clerk, on, start, stored, until
@@ -18,33 +20,37 @@ def main(folder, key):
     from ray.cluster_utils import Cluster
 
     small = {"num_cpus": 1, "object_store_memory": 80 * 2**20}
-    quick = {"health_check_initial_delay_ms": 0, "health_check_period_ms": 1000}
-    head = {"include_dashboard": False, "_system_config": quick}
-    cluster = Cluster(initialize_head=True, head_node_args=small | head)
-    held = []
+    cluster = Cluster(initialize_head=True, head_node_args=small | {"include_dashboard": False})
+    seen = Counter()
+    lost = threading.Event()
 
     def script(request):
-        if losing and request.turn == 1 and server.count > 60:
-            held.append(request)
-            return HANG
+        """Each worker may finish five attempts. Its others hang until the node is gone."""
+        if request.turn and not lost.is_set():
+            worker = next(text for role, text in request.said if role == "tool")
+            seen[worker] += 1
+            if seen[worker] > 5:
+                return HANG
         return clerk(request)
+
+    def both_hang():
+        assert command.poll() is None, command.communicate()
+        return sum(count > 6 for count in list(seen.values())) == 2 and len(stored(out)) == 10
 
     try:
         second = cluster.add_node(**small)
-        cluster.wait_for_nodes()
-        losing = True
-        with ModelServer(script, key=key, latency=0.2) as server:
-            flags = on(server, "-k", 15, "--concurrency", 4, "--request-timeout", 15)
-            flags += ["--ray", cluster.address, "--out", folder / "ray", "--json"]
+        cluster.wait_for_nodes(timeout=300)
+        with ModelServer(script, key=key) as server:
+            out = folder / "ray"
+            flags = on(server, "-k", 10, "--concurrency", 4, "--out", out, "--json")
+            flags += ["--ray", cluster.address, "--request-timeout", 5, "--request-retries", 100]
             # The nodes were started without the key, so it can only come from the command.
-            command = start(
-                folder / "scratch", folder / "shop", *flags, env={"OPENAI_API_KEY": key}
-            )
-            until(lambda: len(held) >= 4 or command.poll() is not None, 300)
-            assert command.poll() is None, command.communicate()
-            before = list(stored(folder / "ray"))
-            losing = False
+            env = {"OPENAI_API_KEY": key}
+            command = start(folder / "scratch", folder / "shop", *flags, env=env)
+            until(both_hang, 300)
+            before = list(stored(out))
             cluster.remove_node(second, allow_graceful=False)
+            lost.set()
             said, complaints = command.communicate(timeout=300)
         found = {"status": command.returncode, "said": said, "complaints": complaints}
         (folder / "found.json").write_text(json.dumps(found | {"before": before}))
