@@ -9,6 +9,9 @@ from benchmarks.kit.table import Targets, print_table
 from doneness import stats
 from doneness.report.comparison import Difference
 
+RESAMPLES = 400
+"""A fifth of what a report uses, to save time. That adds noise to each interval, not bias."""
+
 
 @dataclass(frozen=True)
 class Population:
@@ -36,10 +39,10 @@ def _around(mean: float, tightness: float, dice: Random) -> float:
     return dice.betavariate(mean * tightness, (1 - mean) * tightness)
 
 
-def coverage(population: Population, trials: int, **precision: int) -> float:
+def coverage(population: Population, trials: int) -> float:
     @cache
     def interval(scenarios: Sequence[Sequence[float]]) -> tuple[float, float]:
-        return stats.rate_interval(scenarios, **precision)
+        return stats.rate_interval(scenarios, resamples=RESAMPLES)
 
     dice, covered = Random(repr(population)), 0
     for _ in range(trials):
