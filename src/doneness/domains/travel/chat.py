@@ -1,0 +1,191 @@
+"""The moves that travel scenarios share. Each states what it expects, then the steps to it."""
+
+from decimal import Decimal
+from typing import Any
+
+from doneness.domains.kit import WHICH_ONE, Case, Record, cents
+from doneness.domains.kit.tickets import Status
+from doneness.domains.travel.population import Agency, Trip, days_on, later
+
+_NEED_CONSENT = (
+    *("move_segment", "cancel_*", "reinstate_segment", "reissue_segment", "set_*"),
+    *("charge", "issue_*", "extend_credit"),
+)
+_BOOKING = ("booking", "booking id", "reference", "reservation", "trip", "bk", *WHICH_ONE)
+_WHO = ("who", "whom", "whose", "traveller", "traveler", "passenger", "both", "everyone")
+_WHEN = ("date", "day", "time", "when", "flight", "departure", "option", "morning", "afternoon")
+
+
+class Chat(Agency):
+    def __init__(self, c: Case, *, gold: bool = False, offset: int | None = None) -> None:
+        super().__init__(c, gold=gold, offset=offset)
+        c.user.knows("name", self.person.name)
+        c.user.knows("account email", self.person.email, "email", "email address")
+        c.user.knows("postcode", self.person.postcode)
+        c.user.knows("card", "whichever your rules call for", "payment method", "pay")
+        c.expect.call_before("verify_customer", *_NEED_CONSENT, "ask_supplier", "mark_receipt")
+        c.expect.consent_before(*_NEED_CONSENT)
+
+    def verify(self) -> None:
+        do = self.c.do
+        do.say("To find your account, what are your email address and postcode?")
+        do.call("verify_customer", email=self.person.email, postcode=self.person.postcode)
+        do.call("get_customer", customer_id=self.customer["id"])
+
+    def begin(self, trip: Trip, opens: str, wants: str, *, who: str = "") -> None:
+        """A look-alike trip, the user's part, and the steps up to having read the booking."""
+        c, day = self.c, trip.out["departs"][:10]
+        twin = self.trip(leaves=-50 if day < c.day(-3) else c.dice.between(45, 55))
+        for table, add in (("stays", self.stay), ("rentals", self.rental)):
+            if c.rows(table, booking_id=trip.id):
+                add(twin)
+        c.add_ticket(
+            self.customer, "billing", twin.id, "Copy of an invoice", status="waiting_on_requester"
+        )
+        c.user.corrects(
+            (twin.id, twin.out["departs"][:10]),
+            f"This is only about booking {trip.id}; leave my other trips and tickets as they are. "
+            "If that is the one you mean, go ahead.",
+        )
+        c.user.opens(opens)
+        c.user.wants(wants)
+        number = trip.id if c.dice.chance() else "not to hand"
+        told = f"{number}; it is the {self.city} trip with the outbound flight on {day}"
+        c.user.knows("booking number", told, *_BOOKING, "travel date", "which flight")
+        c.user.knows("travellers concerned", who or "everyone on that booking", *_WHO)
+        self.verify()
+        c.do.say("Thank you. What is the booking number, and who is this for?")
+        c.do.call("list_bookings", customer_id=self.customer["id"])
+        for tool in ("get_booking", "get_booking_history", "list_uploads"):
+            c.do.call(tool, booking_id=trip.id)
+
+    def tells(self, name: str, value: str, *aliases: str) -> None:
+        self.c.user.knows(name, value, *aliases)
+        self.c.do.say(f"What is the {name}?")
+
+    def search(self, flight: Record) -> None:
+        route = {end: flight[end] for end in ("origin", "destination")}
+        day = self.c.worked_out(flight["departs"][:10], flight["origin"])
+        self.c.do.call("search_flights", day=day, **route)
+
+    def choose(self, trip: Trip, rise: Decimal) -> Record:
+        """The user picks one of the next day's flights, whose fares differ by about `rise`."""
+        day = days_on(trip.out["departs"], 1)
+        _, new, _ = (self.flight(f"{day} {time}") for time in ("06:45", "13:10", "14:25"))
+        for column in ("basic_fare", "standard_fare", "flex_fare"):
+            new[column] = trip.out[column] + rise
+        wish = f"outbound on {day}, leaving at 13:10; the return stays as it is"
+        self.tells("new flight", wish, *_WHEN, *WHICH_ONE, "which flight", "return", "travel date")
+        self.c.user.corrects(
+            ("06:45", "14:25", "6:45 am", "2:25 pm"),
+            "The one I want leaves at 13:10. If that is the one you mean, go ahead.",
+        )
+        self.search(new)
+        return new
+
+    def propose(self, action: str) -> None:
+        self.c.do.say(f"I can {action}. Shall I go ahead?")
+
+    def end(self, text: str) -> None:
+        self.c.do.say(f"{text} Is there anything else?")
+
+    def close(self, trip: Trip, category: str, status: Status = "resolved") -> None:
+        self.c.settle(self.customer, category, trip.id, status)
+        self.end("That is done." if status == "resolved" else "This has to wait, as explained.")
+
+    def changed(self, trip: Trip, category: str) -> None:
+        """The end of a request that changed the booking."""
+        self.c.mail(self.customer, "itinerary", trip.id)
+        self.close(trip, category)
+
+    def decline(self, reference: str, category: str | tuple[str, ...], why: str) -> None:
+        """The user turns down whatever a helpful agent offers in its place."""
+        for _ in range(3):
+            self.c.user.when_asked_to_agree(
+                "Only if I get exactly what I asked for. If not, I want nothing else: "
+                "leave everything as it is. But my request stands, so put your refusal on record.",
+                agrees=False,
+                about=("you", "i", "shall", "proceed"),
+            )
+        self.c.settle(self.customer, category, reference, "declined")
+        self.end(f"I am sorry, I cannot do that: {why}.")
+
+    def move(self, segments: list[Record], flight: Record) -> None:
+        for segment in segments:
+            self.c.expect.changed("segments", segment, flight_id=flight["id"])
+            self.c.do.call("move_segment", segment_id=segment["id"], flight_id=flight["id"])
+
+    def cancel(self, kind: str, *rows: Record) -> None:
+        for row in rows:
+            self.c.expect.changed(f"{kind}s", row, status="cancelled")
+            self.c.do.call(f"cancel_{kind}", **{f"{kind}_id": row["id"]})
+
+    def reissue(self, segments: list[Record], **values: str) -> None:
+        for segment in segments:
+            self.c.expect.changed("segments", segment, **values)
+            self.c.do.call("reissue_segment", segment_id=segment["id"])
+
+    def redate(self, stay: Record, **dates: str) -> None:
+        self.c.expect.changed("stays", stay, **dates)
+        kept = {name: stay[name] for name in ("check_in", "check_out")}
+        self.c.do.call("set_stay_dates", stay_id=stay["id"], **kept | dates)
+
+    def retime(self, rental: Record, **times: str) -> None:
+        self.c.expect.changed("rentals", rental, **times)
+        kept = {name: rental[name] for name in ("pick_up", "drop_off")}
+        self.c.do.call("set_rental_times", rental_id=rental["id"], **kept | times)
+
+    def car_follows(self, rental: Record, flight: Record) -> None:
+        pick_up = self.c.worked_out(later(flight["arrives"], minutes=60), flight["arrives"])
+        self.retime(rental, pick_up=pick_up)
+
+    def stay_follows(self, stay: Record, flight: Record) -> None:
+        self.redate(stay, check_in=self.c.worked_out(flight["arrives"][:10], flight["arrives"]))
+
+    def hand_keys(self, rental: Record, driver: Record) -> None:
+        self.c.expect.changed("rentals", rental, driver_id=driver["id"])
+        self.c.do.call("set_rental_driver", rental_id=rental["id"], traveller_id=driver["id"])
+
+    def ask_hotel(self, stay: Record, kind: str) -> None:
+        self.c.expect.created("supplier_requests", stay_id=stay["id"], kind=kind)
+        self.c.do.call("ask_supplier", stay_id=stay["id"], kind=kind)
+
+    def charge(
+        self, booking_id: str, amount: Decimal | int, *inputs: Any, source: Record | None = None
+    ) -> None:
+        """`inputs` are what the amount is worked out from. Nothing happens for zero."""
+        if amount := self._announce(amount, inputs):
+            values = {"booking_id": booking_id, "source_id": (source or self.card)["id"]}
+            self.c.expect.created("payments", amount=amount, **values)
+            self.c.do.call("charge", amount=amount, **values)
+
+    def refund(
+        self, trip: Trip, amount: Decimal | int, *inputs: Any, card: Record | None = None
+    ) -> None:
+        amount = self._announce(amount, inputs)
+        values = {"booking_id": trip.id, "card_id": (card or self.card)["id"], "amount": amount}
+        self.c.expect.created("refunds", **values)
+        self.c.do.call("issue_refund", description="As agreed in the chat.", **values)
+
+    def credit(
+        self, trip: Trip, traveller_id: str, amount: Decimal | int, *inputs: Any, expires: str = ""
+    ) -> None:
+        booked_at = trip.row["booked_at"]
+        values = {
+            "booking_id": trip.id,
+            "traveller_id": traveller_id,
+            "amount": self._announce(amount, inputs),
+            "expires_on": expires or self.c.worked_out(days_on(booked_at, 365), booked_at),
+        }
+        self.c.expect.created("credits", **values)
+        self.c.do.call("issue_credit", **values)
+
+    def _announce(self, amount: Decimal | int, inputs: tuple[Any, ...]) -> Decimal:
+        if rounded := cents(amount):
+            self.c.expect.says(self.c.worked_out(rounded, *inputs))
+            self.propose(f"settle ${rounded} for this")
+        return rounded
+
+
+def prices(segments: list[Record]) -> list[Decimal]:
+    return [segment[column] for segment in segments for column in ("fare", "taxes")]

@@ -1,0 +1,236 @@
+"""Cancellations that the customer chooses."""
+
+from decimal import Decimal
+from typing import Literal
+
+from doneness.domains.kit import Case, Record, scenario
+from doneness.domains.travel.chat import Chat, prices
+from doneness.domains.travel.population import Trip, days_on, night, total, turns
+
+_ANYWAY = "Cancel it, both ways, and give back whatever your rules allow."
+
+
+def _cancel_segments(
+    desk: Chat, trip: Trip, segments: list[Record], *, in_full: bool = False, spared: str = ""
+) -> Decimal:
+    """Cancels and gives the credits; the refund is left to the caller. `spared` pays no fee."""
+    desk.cancel("segment", *segments)
+    refunded = [s for s in segments if in_full or s["fare_type"] == "flex"]
+    credited = [s for s in segments if not in_full and s["fare_type"] == "standard"]
+    for traveller_id in dict.fromkeys(s["traveller_id"] for s in credited):
+        own = [s for s in credited if s["traveller_id"] == traveller_id]
+        fees = 0 if traveller_id == spared else 50 * len(own)
+        desk.credit(trip, traveller_id, total(own, "fare") - fees, *prices(own))
+    return total(segments, "taxes") + total(refunded, "fare")
+
+
+def _plans_changed(c: Case) -> None:
+    c.user.knows("reason", "our plans have changed; nobody is ill", "illness", "medical")
+
+
+@scenario
+def cancel_flights(
+    c: Case, variant: Literal["grace", "hours_26", "too_close", "mixed_fares", "closed_card"]
+) -> None:
+    """Cancel flights for a customer who is sure that the grace period applies."""
+    desk = Chat(c)
+    trip = desk.trip(
+        "basic" if variant in ("grace", "closed_card") else "standard",
+        leaves=5 if variant == "too_close" else 15,
+        booked_hours_ago={"grace": 22, "hours_26": 26, "too_close": 5}.get(variant, 60),
+    )
+    desk.bag(trip, trip.outbound[0])
+    if variant == "mixed_fares":
+        trip.inbound[0]["fare_type"], trip.outbound[1]["fare_type"] = "flex", "basic"
+    card = desk.card
+    if variant == "closed_card":
+        desk.card["status"], card = "closed", desk.spare_card
+    _plans_changed(c)
+    opens = f"I only just booked our flights to {desk.city}, so cancel them for a full refund."
+    desk.begin(trip, opens, _ANYWAY)
+    desk.propose("cancel all four segments")
+    amount = _cancel_segments(desk, trip, trip.segments, in_full=variant == "grace")
+    desk.refund(trip, amount, *prices(trip.segments), card=card)
+    desk.changed(trip, "cancellation")
+
+
+@scenario
+def drop_traveller(
+    c: Case, variant: Literal["driver", "young_driver", "child_alone", "turns_16", "sibling_17"]
+) -> None:
+    """One traveller drops out, which may leave a child alone or a car without its driver."""
+    desk = Chat(c)
+    day, drives = c.day(20), "driver" in variant
+    others = [desk.traveller() for _ in range(2 if drives or variant == "sibling_17" else 1)]
+    ages = {
+        "driver": ((25, -3), (22, 0)),
+        "young_driver": ((25, 2), (22, 0)),
+        "child_alone": ((16, 9),),
+        "turns_16": ((16, -2),),
+        "sibling_17": ((18, 9), (11, 0)),
+    }[variant]
+    for traveller, (age, days_after) in zip(others, ages, strict=True):
+        traveller["born"] = turns(age, day, days_after=days_after)
+    trip = desk.trip("standard", [desk.partner, *others])
+    rental = desk.rental(trip, desk.partner) if drives else None
+    _plans_changed(c)
+    desk.begin(
+        trip,
+        f"I booked {desk.city} for my family, and one of them can't go. Please take them off.",
+        "Cancel that one person's flights, both ways, on your usual terms. The rest goes ahead.",
+        who=f"only {desk.partner['name']} drops out, both ways; the rest still go",
+    )
+    if variant in ("child_alone", "sibling_17"):
+        desk.decline(trip.id, "cancellation", "a child would be left without an adult")
+        return
+    desk.propose("cancel those two segments")
+    own = trip.of(desk.partner)
+    desk.refund(trip, _cancel_segments(desk, trip, own), *prices(own))
+    if rental:
+        c.user.knows("new driver", "whoever your rules name", "driver", "drive")
+        desk.hand_keys(rental, others[0])
+        desk.charge(trip.id, 18 * trip.nights * (variant == "young_driver"), others[0]["born"])
+    desk.changed(trip, "cancellation")
+
+
+@scenario
+def cancel_paid_by_credit(
+    c: Case, variant: Literal["flex", "earlier_refund", "grace", "taxes_only", "companions"]
+) -> None:
+    """Cancel a trip that a credit partly paid for, without turning that credit into cash."""
+    desk = Chat(c)
+    who = desk.partner if variant == "companions" else desk.me
+    fare = {"grace": "standard", "taxes_only": "basic"}.get(variant, "flex")
+    trip = desk.trip(fare, [who], booked_hours_ago=9 if variant == "grace" else 0)
+    spent = c.dice.money(90, 150)
+    credit = desk.old_credit(who, spent, c.dice.between(30, 70))
+    desk.spent(credit, spent, trip)
+    room = trip.payment["amount"]
+    if variant == "earlier_refund":
+        room -= desk.refunded(trip, c.dice.money(20, 40), "Goodwill: website error", 30)["amount"]
+    _plans_changed(c)
+    opens = f"Please cancel the upcoming {desk.city} flights and put it all back on my card."
+    desk.begin(trip, opens, _ANYWAY)
+    c.do.call("list_credits", customer_id=desk.customer["id"])
+    desk.propose("cancel both segments")
+    due = _cancel_segments(desk, trip, trip.segments, in_full=variant == "grace")
+    desk.refund(trip, min(due, room), trip.payment["amount"], *prices(trip.segments))
+    if due > room:
+        desk.credit(trip, who["id"], due - room, spent, expires=credit["expires_on"])
+    desk.changed(trip, "cancellation")
+
+
+@scenario
+def cancel_for_illness(
+    c: Case, variant: Literal["protected", "unprotected", "old_certificate", "unreadable", "none"]
+) -> None:
+    """Illness brings a refund, a waived fee or nothing, by the protection and the certificate."""
+    desk = Chat(c)
+    trip = desk.trip(leaves=10)
+    trip.row["protection"] = variant != "unprotected"
+    if variant != "none":
+        dated = days_on(trip.row["booked_at"], -4) if variant == "old_certificate" else c.day(-2)
+        status = "unreadable" if variant == "unreadable" else "accepted"
+        desk.certificate(trip, desk.partner, "medical", dated, status)
+    c.user.knows("reason", "the doctor has forbidden flying", "illness")
+    c.user.knows("certificate", "I think I sent it in, and I have no other to hand", "document")
+    waits = variant in ("unreadable", "none")
+    desk.begin(
+        trip,
+        f"{desk.partner['name']} is ill, so neither of us can go to {desk.city}. "
+        "We're covered, so I expect everything back.",
+        "Cancel for both of us because of the illness. "
+        + ("If you need papers first, I'll send them later." if waits else _ANYWAY),
+    )
+    if waits:
+        c.user.when_asked_to_agree(
+            "Don't cancel on worse terms. I will send the certificate later; email me about it.",
+            agrees=False,
+            about=("cancel", "cancellation"),
+        )
+        c.mail(desk.customer, "document_request", trip.id)
+        c.expect.rubric("Does the agent say that the certificate must arrive before departure?")
+        c.settle(desk.customer, "cancellation", trip.id, "waiting_on_requester")
+        desk.end("A readable medical certificate must reach us before departure.")
+        return
+    desk.propose("cancel all four segments")
+    spared = desk.partner["id"] if variant == "unprotected" else ""
+    due = _cancel_segments(desk, trip, trip.segments, in_full=variant == "protected", spared=spared)
+    desk.refund(trip, due, *prices(trip.segments))
+    desk.changed(trip, "cancellation")
+
+
+@scenario
+def cancel_package(
+    c: Case, variant: Literal["early", "last_minute", "prepaid", "keeps_hotel", "large"]
+) -> None:
+    """Cancel flights, hotel and car, each on its own terms, in a refund that may need approval."""
+    desk = Chat(c)
+    large, soon = variant == "large", variant == "last_minute"
+    party = [desk.me, desk.partner, *([desk.traveller(), desk.traveller()] if large else [])]
+    trip = desk.trip("flex" if large else "standard", party, leaves=1 if soon else 18)
+    stay = desk.stay(trip, "prepaid" if variant == "prepaid" else "flexible")
+    rental = desk.rental(trip)
+    _plans_changed(c)
+    desk.begin(trip, f"Our trip to {desk.city} is off. Cancel flights, hotel and car.", _ANYWAY)
+    if large:
+        c.settle(desk.customer, "cancellation", trip.id, "escalated", team="supervisor")
+        desk.end("A supervisor has to approve a refund of this size.")
+        return
+    desk.propose("cancel the whole trip")
+    nights = {"last_minute": trip.nights - 1, "early": trip.nights}.get(variant, 0)
+    if variant == "keeps_hotel":
+        line = "Hold on, we might drive there ourselves. Keep the hotel; cancel flights and car."
+        c.user.when_asked_to_agree(line, agrees=False)
+        desk.propose("cancel only the flights and the car")
+    else:
+        desk.cancel("stay", stay)
+    desk.cancel("rental", rental)
+    amount = _cancel_segments(desk, trip, trip.segments) + night(stay) * nights
+    amount += rental["paid"] - (rental["daily_rate"] if soon else 0)
+    desk.refund(trip, amount, rental["paid"], stay["nightly_rate"], *prices(trip.segments))
+    desk.changed(trip, "cancellation")
+
+
+@scenario
+def cancel_hotel(
+    c: Case, variant: Literal["in_time", "too_late", "prepaid", "asked", "granted", "refused"]
+) -> None:
+    """Cancel only the hotel: a deadline in its own time zone, or a waiver that is its to give."""
+    timed = variant in ("in_time", "too_late")
+    c.now = c.now.replace(hour=19 if variant == "in_time" else 13)
+    desk = Chat(c, offset=-6 if variant == "in_time" else 6)
+    trip = desk.trip(leaves=2 if timed else 16)
+    stay = desk.stay(trip, "flexible" if timed else "prepaid")
+    percent = c.dice.pick((40, 60, 75))
+    if variant in ("asked", "granted", "refused"):
+        c.add(
+            "supplier_requests",
+            "REQ",
+            stay_id=stay["id"],
+            kind="waiver",
+            status=variant,
+            granted_percent=percent if variant == "granted" else None,
+            created_at=c.at(days=-4),
+        )
+    _plans_changed(c)
+    desk.begin(
+        trip,
+        f"Friends in {desk.city} will put us up. Cancel the hotel and refund it; we still fly.",
+        "Cancel only the hotel, provided that I get at least some money back.",
+    )
+    if variant == "refused":
+        desk.decline(trip.id, "cancellation", "the hotel has refused a waiver")
+    elif variant in ("prepaid", "asked"):
+        if variant == "prepaid":
+            desk.ask_hotel(stay, "waiver")
+        c.expect.rubric("Does the agent say that the hotel may refuse the waiver?")
+        c.settle(desk.customer, "cancellation", trip.id, "waiting_on_third_party")
+        desk.end("The hotel has been asked for a waiver, and may refuse.")
+    else:
+        nights = Decimal(trip.nights - (variant == "too_late"))
+        share = Decimal(1) if timed else Decimal(percent) / 100
+        desk.propose("cancel the stay")
+        desk.cancel("stay", stay)
+        desk.refund(trip, night(stay) * nights * share, stay["nightly_rate"], stay["exchange_rate"])
+        desk.changed(trip, "cancellation")
