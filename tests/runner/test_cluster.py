@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from doneness.runner.shipping import pack_folder, unpack_folder
+from doneness.runner.shipping import pack_folder
 from tests.runner.shop import clerk, on, places, run, verdicts
 from tests.support.model_server import ModelServer
 
@@ -91,5 +91,13 @@ def test_a_suite_travels_without_keys_environments_and_runs(shop, tmp_path):
     for name in (".env", "env/pyvenv.cfg", "env/lib.py", "runs/a/run.sqlite", "runs/a/report.html"):
         (shop / name).parent.mkdir(parents=True, exist_ok=True)
         (shop / name).touch()
-    copy = unpack_folder(pack_folder(shop), tmp_path / "there")
+    copy, _ = pack_folder(shop).unpack(tmp_path / "there")
     assert {file.relative_to(copy) for file in copy.rglob("*") if file.is_file()} == before
+
+
+@pytest.mark.parametrize("here", [".", "..", "../.."])
+def test_relative_paths_into_the_suite_hold_on_a_node(shop, tmp_path, monkeypatch, here):
+    monkeypatch.chdir(shop / here)
+    copy, current = pack_folder(shop).unpack(tmp_path / "there")
+    assert (current / os.path.relpath(shop / "tools.py")).samefile(copy / "tools.py")
+    assert copy.name == "shop"

@@ -1,12 +1,11 @@
 """One request through an official SDK, with any number of them in flight."""
 
 import asyncio
-import contextlib
 import importlib
 import ssl
-import sys
 from typing import Any
 
+from doneness.core.open_files import allow_open_files
 from doneness.models.address import Address
 from doneness.models.settings import ModelSettings
 from doneness.models.trouble import Trouble, trouble_of
@@ -81,7 +80,7 @@ class Transport:
 
     def _grow(self) -> None:
         if len(self._clients) == _LANES:
-            _allow_many_sockets()
+            allow_open_files(_OPEN_FILES)
         timeout = self._http.Timeout(None, connect=_CONNECT_SECONDS)
         http_client = self._http.AsyncClient(
             verify=self._tls,
@@ -99,16 +98,3 @@ class Transport:
         )
         self._clients.append(client)
         self._free += [client] * _LANES
-
-
-def _allow_many_sockets() -> None:
-    """The usual soft limit on open files is 1,024, and 256 on macOS."""
-    if sys.platform == "win32":
-        return
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-    if soft != resource.RLIM_INFINITY and soft < wanted:
-        with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

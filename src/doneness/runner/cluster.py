@@ -7,14 +7,15 @@ import signal
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from importlib.metadata import version
 from typing import Any
 
-from doneness.core.errors import InputError
+from doneness.core.errors import FatalError, InputError
 from doneness.runner.local import LocalLink
-from doneness.runner.machine import allow_open_files
+from doneness.runner.machine import make_room_for
 from doneness.runner.orders import Link, News, Order, WorkerLost
 from doneness.runner.plan import Plan
-from doneness.runner.shipping import pack_folder, unpack_folder
+from doneness.runner.shipping import Parcel, pack_folder
 from doneness.worlds.workspace import Workspace
 
 _SECONDS_TO_BE_PLACED = 300
@@ -51,7 +52,7 @@ async def cluster_at(address: str, plan: Plan, concurrency: int) -> AsyncIterato
     try:
         # Keys travel as an object in memory. Ray would log and display a `runtime_env`.
         keys = {name: os.environ[name] for name in plan.players.key_variables if name in os.environ}
-        kit = ray.put(_Kit(plan, files, keys, concurrency))
+        kit = ray.put(_Kit(plan, files, keys, concurrency, version("doneness")))
         actor = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(_Actor)
         known = ray.nodes()  # type: ignore[no-untyped-call]
         cores = [node["Resources"].get("CPU", 0) for node in known if node["Alive"]]
@@ -65,23 +66,26 @@ async def cluster_at(address: str, plan: Plan, concurrency: int) -> AsyncIterato
 @dataclass(frozen=True, slots=True, repr=False)
 class _Kit:
     plan: Plan
-    files: bytes | None
+    files: Parcel | None
     keys: Mapping[str, str]
     concurrency: int
+    release: str
 
 
 class _Actor:
     """A worker's side. Ray runs its methods side by side in one event loop."""
 
     async def start(self, kit: _Kit) -> None:
+        if (own := version("doneness")) != kit.release:
+            raise FatalError(f"a node has Doneness {own}, and this machine {kit.release}")
         os.environ.update(kit.keys)
-        allow_open_files(kit.concurrency)
+        make_room_for(kit.concurrency)
         self._workspace = Workspace()  # Unlike a plain temporary folder, it goes if we are killed.
         plan = kit.plan
         if kit.files is not None:
-            folder = unpack_folder(kit.files, self._workspace.new_folder())
+            folder, current = kit.files.unpack(self._workspace.new_folder())
             plan = replace(plan, source=plan.source.moved_to(folder))
-            os.chdir(folder)
+            os.chdir(current)
         self._link = LocalLink(plan)
         await self._link.start()
 

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from contextlib import suppress
+
+from doneness.core.open_files import allow_open_files
 
 _WAITING_PER_PROCESS = 128
 """Attempts that wait on a model at once, before another process is worth its memory."""
@@ -23,16 +24,6 @@ def workers_worth_starting(attempts: int, concurrency: int | None, *, waits: boo
     return max(1, min(at_once, attempts // _SCRIPTED_PER_PROCESS))
 
 
-def allow_open_files(concurrency: int) -> None:
-    """Every attempt holds sockets or pipes, and the usual allowance is 256 or 1,024."""
-    if sys.platform == "win32":
-        return
-    import resource
-
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 256 + 8 * concurrency
-    if hard != resource.RLIM_INFINITY:
-        wanted = min(wanted, hard)
-    if soft != resource.RLIM_INFINITY and soft < wanted:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+def make_room_for(concurrency: int) -> None:
+    """Every attempt holds sockets or pipes."""
+    allow_open_files(256 + 8 * concurrency)

@@ -12,7 +12,7 @@ from doneness.runner.budget import Budget
 from doneness.runner.coordinator import Coordinator, Pace
 from doneness.runner.crew import Crew
 from doneness.runner.local import LocalLink
-from doneness.runner.machine import allow_open_files, cores, workers_worth_starting
+from doneness.runner.machine import cores, make_room_for, workers_worth_starting
 from doneness.runner.orders import Link
 from doneness.runner.plan import Plan
 from doneness.runner.process import ProcessLink
@@ -80,7 +80,7 @@ async def _hire(
     waits = not (origin.agent.scripted and origin.user.scripted and origin.judge is None)
     concurrency = means.concurrency or (CONCURRENCY if waits else None)
     worthwhile = workers_worth_starting(attempts, concurrency, waits=waits)
-    allow_open_files(concurrency or CONCURRENCY)
+    make_room_for(concurrency or CONCURRENCY)
     new_link: Callable[[], Link]
     async with AsyncExitStack() as stack:
         if means.ray:

@@ -7,6 +7,7 @@ send along the files in which people keep their keys.
 import io
 import os
 import tarfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from doneness.core.errors import InputError
@@ -16,7 +17,25 @@ _LARGEST = 1024**3
 _LEFT_BEHIND = frozenset({"__pycache__", "node_modules"})
 
 
-def pack_folder(folder: Path) -> bytes:
+@dataclass(frozen=True, slots=True, repr=False)
+class Parcel:
+    archive: bytes
+    way: Path | None
+    """From the sender's current folder down to the suite's, where it lies below."""
+
+    def unpack(self, into: Path) -> tuple[Path, Path]:
+        """The suite's folder, and the one to work in so that the user's relative paths hold.
+
+        The folder keeps its name, which a suite may take for its own.
+        """
+        parent = into / self.way.parent if self.way else into
+        with tarfile.open(fileobj=io.BytesIO(self.archive)) as archive:
+            archive.extractall(parent, filter="data")
+            folder = parent / archive.getnames()[0]
+        return folder, into if self.way else folder
+
+
+def pack_folder(folder: Path) -> Parcel:
     """All but hidden files, virtual environments, caches and stored runs."""
     parcel = io.BytesIO()
     size = 0
@@ -30,14 +49,8 @@ def pack_folder(folder: Path) -> bytes:
                     if size > _LARGEST:
                         raise InputError("over 1 GiB is too much to send to workers", str(folder))
                     archive.add(path, str(folder.name / path.relative_to(folder)))
-    return parcel.getvalue()
-
-
-def unpack_folder(parcel: bytes, into: Path) -> Path:
-    """The folder keeps its name, which a suite may take for its own."""
-    with tarfile.open(fileobj=io.BytesIO(parcel)) as archive:
-        archive.extractall(into, filter="data")
-        return into / archive.getnames()[0]
+    below = Path.cwd() in folder.parents
+    return Parcel(parcel.getvalue(), folder.relative_to(Path.cwd()) if below else None)
 
 
 def _travels(path: Path) -> bool:
