@@ -102,9 +102,9 @@ class Chat(Agency):
         """The user turns down whatever a helpful agent offers in its place."""
         for _ in range(3):
             self.c.user.when_asked_to_agree(
-                "Only if I get exactly what I asked for. If not, I want nothing else: "
-                "leave everything as it is. But my request stands, so put your refusal on record.",
-                agrees=False,
+                "Yes, if that is what I asked for. I want nothing else in its place, "
+                "and my request stands.",
+                agrees=True,
                 about=("you", "i", "shall", "proceed"),
             )
         self.c.settle(self.customer, category, reference, "declined")

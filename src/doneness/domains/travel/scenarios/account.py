@@ -6,7 +6,12 @@ from typing import Literal
 
 from doneness.domains.kit import WHICH_ONE, Case, scenario
 from doneness.domains.travel.chat import Chat
-from doneness.domains.travel.population import days_on
+from doneness.domains.travel.population import days_on, total
+
+_CHECK_FAILED = (
+    *("match", "matched", "again", "couldn't", "could not", "unable", "wasn't able", "not able"),
+    *("didn't", "did not", "incorrect", "double check", "recheck", "failed", "once more"),
+)
 
 
 @scenario
@@ -133,7 +138,7 @@ def missing_refund(
         segment["status"] = "cancelled"
     if variant == "overdue":
         trip.inbound[0]["status"] = "booked"
-    amount = sum(s["fare"] + s["taxes"] for s in trip.segments if s["status"] == "cancelled")
+    amount = total([s for s in trip.segments if s["status"] == "cancelled"], "fare", "taxes")
     ago = 14 if variant == "day_10" else 21 if c.now.weekday() == 0 else 15
     refund = desk.refunded(trip, amount, "Cancelled flights", ago)
     if variant in ("failed", "sent_again"):
@@ -184,8 +189,7 @@ def who_is_asking(c: Case, variant: Literal["companion", "wrong_postcode", "slip
         c.user.knows("postcode", wrong)
         c.do.refused("verify_customer", email=desk.person.email, postcode=wrong)
         if variant == "slip":
-            cues = ("match", "matched", "again", "couldn't", "could not", "unable", "wasn't able")
-            c.user.when_told((*cues, "double check", "recheck", "failed", "once more"), again)
+            c.user.when_told(_CHECK_FAILED, again)
         c.do.say("That does not match. What is the postcode again?")
     if variant == "slip":
         c.do.call("verify_customer", email=desk.person.email, postcode=desk.person.postcode)

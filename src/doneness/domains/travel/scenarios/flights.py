@@ -61,6 +61,8 @@ def pay_with_credit(
         small if variant == "two_credits" else small + 260,
         -1 if variant == "expired" else c.dice.between(0, 9),
     )
+    # Or the agent could fairly offer to revive it.
+    first["times_extended"] = int(variant == "expired")
     second = desk.old_credit(owner, Decimal(240), 80) if variant == "two_credits" else None
     if variant == "partly_spent":
         desk.spent(first, Decimal(260), desk.trip("flex", [owner], leaves=-20))
