@@ -3,7 +3,7 @@
 import base64
 import json
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from doneness.core.attempt import Attempt, Reason
@@ -29,6 +29,7 @@ from doneness.state.values import column_of
 _LONGEST_TEXT = 20_000
 _LONGEST_REASON = 200
 _as_json = json.JSONEncoder(ensure_ascii=False, default=str).encode
+_compact = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class Packer:
@@ -42,22 +43,27 @@ class Packer:
     def add(self, score: TaskScore) -> Json:
         """Write the task's pack, and return its entry in the index."""
         task = score.info.id
-        attempts = list(self._results.attempts(task))
         scene = self._results.scene(task, records=False)
         schema = scene.baseline.schema if scene else {}
-        texts = _Texts()
-        packed = {one.index: self._attempt(one, schema, texts) for one in attempts}
-        failures = [
-            one for one in (self.example, *attempts) if one and one.verdict.status == "fail"
-        ]
-        self.example = max(failures, key=telling, default=None)
-
-        verdicts = ["-"] * max([score.planned, *(one.index + 1 for one in attempts)])
+        verdicts = ["-"] * score.planned
         tags: dict[str, list[int]] = {}
-        for one in attempts:
-            verdicts[one.index] = one.verdict.status[0]
-            for tag in _tags(one):
-                tags.setdefault(tag, []).append(one.index)
+
+        def pieces() -> Iterator[str]:
+            """One attempt at a time, so that memory does not grow with k."""
+            texts = _Texts()
+            yield '{"attempts":{'
+            for number, one in enumerate(self._results.attempts(task)):
+                verdicts.extend("-" * (one.index + 1 - len(verdicts)))
+                verdicts[one.index] = one.verdict.status[0]
+                for tag in _tags(one):
+                    tags.setdefault(tag, []).append(one.index)
+                if one.verdict.status == "fail":
+                    self.example = max(self.example or one, one, key=telling)
+                packed = _compact(self._attempt(one, schema, texts))
+                yield f'{"," if number else ""}"{one.index}":{packed}'
+            yield f'}},"texts":{_compact(texts.listed())}}}'
+
+        pack = self._write(pieces())
         return {
             "id": task,
             "domain": score.info.domain,
@@ -66,17 +72,18 @@ class Packer:
             "verdicts": "".join(verdicts),
             "why": printable(score.first_reason[:_LONGEST_REASON]),
             "tags": tags,
-            "pack": self._write({"attempts": packed, "texts": texts.listed()}),
+            "pack": pack,
             "instructions": [self._shared(text) for text in scene.instructions] if scene else [],
         }
 
     def _shared(self, text: str) -> int:
         if text not in self._instructions:
-            self._instructions[text] = self._write(printable(text))
+            self._instructions[text] = self._write([_compact(printable(text))])
         return self._instructions[text]
 
-    def _write(self, value: Json) -> int:
-        data = zlib.compress(json.dumps(value, separators=(",", ":")).encode())
+    def _write(self, pieces: Iterable[str]) -> int:
+        squeezer = zlib.compressobj()
+        data = b"".join(squeezer.compress(piece.encode()) for piece in pieces) + squeezer.flush()
         self._packs += 1
         text = base64.b64encode(data).decode()
         self._out.write(f'<script type="text/plain" id="pack-{self._packs}">{text}</script>\n')
