@@ -1,0 +1,31 @@
+"""Thornfield Motor, a car insurer."""
+
+from doneness.domains.insurance import actions, lookups
+from doneness.domains.insurance.scenarios import (
+    changes,
+    drivers,
+    endings,
+    faults,
+    incidents,
+    payouts,
+    repairs,
+)
+from doneness.domains.kit import Domain
+
+DOMAIN = Domain(
+    name="insurance",
+    people="customers",
+    categories=(
+        *("policy_change", "extras", "cancellation", "new_claim"),
+        *("claim", "renewal", "account"),
+    ),
+    teams=("underwriting", "injury", "investigations", "claims_manager"),
+    templates=(
+        *("security_alert", "new_schedule", "cancellation_notice", "claim_opened"),
+        *("repair_booked", "hire_booked", "claim_settled", "new_valuation", "claim_withdrawn"),
+        *("renewal_confirmed", "renewal_stopped"),
+    ),
+    effects=("payments", "refunds", "payouts", "hire_cars"),
+    tool_modules=(lookups, actions),
+    scenario_modules=(changes, drivers, incidents, repairs, payouts, endings, faults),
+)

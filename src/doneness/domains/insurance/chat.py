@@ -1,0 +1,183 @@
+"""The moves that insurance scenarios share. Each states what it expects, then the steps to it."""
+
+from decimal import Decimal
+from typing import Any
+
+from doneness.domains.insurance.actions import PayoutReason
+from doneness.domains.insurance.population import Book
+from doneness.domains.kit import WHICH_ONE, Case, Record, cents
+from doneness.domains.kit.tickets import Status
+
+FEE = 25
+_NEED_CONSENT = (
+    *("charge", "refund", "settle_arrears", "set_*", "add_*", "remove_*", "record_change"),
+    *("cancel_*", "*_renewal", "close_claim", "revalue_vehicle", "book_*", "pay_claim"),
+)
+_POLICY = (
+    *("policy number", "policy id", "policy reference", "which policy", "which car", "policies"),
+    *("which vehicle", "registration", "plate", "current car", "old car", *WHICH_ONE),
+)
+_OFFERS = ("instead", "alternatively", "alternative", "remove", "removing", "cancel", "withdraw")
+
+
+class Chat(Book):
+    def __init__(self, c: Case, *, premier: bool = False, left: int | None = None) -> None:
+        super().__init__(c, premier=premier, left=left)
+        self.pays_with = self.card
+        c.user.knows("name", self.me.name)
+        c.user.knows("email", self.me.email)
+        c.user.knows("date of birth", self.me.born)
+        mine = f"{self.policy['id']}, for the 2021 {self.model}, {self.car['registration']}"
+        c.user.knows("policy concerned", mine, *_POLICY)
+        c.expect.call_before("verify_customer", *_NEED_CONSENT, "open_claim")
+        c.expect.consent_before(*_NEED_CONSENT)
+
+    def begin(self, opens: str, wants: str, *, one_policy: bool = True) -> None:
+        """The user's request, and the steps up to having read all about the policy."""
+        c = self.c
+        c.user.opens(opens)
+        c.user.wants(wants)
+        if one_policy:
+            c.user.corrects(
+                (self.twin["id"], self.twin_car["registration"], self.twin_claim["id"]),
+                f"This is only about policy {self.policy['id']}; leave my other one as it is. "
+                "If that is the one you mean, go ahead.",
+            )
+        c.do.say("What are your email address and date of birth, and which policy is it about?")
+        c.do.call("verify_customer", email=self.me.email, date_of_birth=self.me.born)
+        c.do.call("get_customer", customer_id=self.customer["id"])
+        for tool in ("get_policy", "get_policy_history", "list_claims"):
+            c.do.call(tool, policy_id=self.policy["id"])
+
+    def begin_claim(self, claim: Record, opens: str, wants: str) -> None:
+        c = self.c
+        described = f"{claim['id']}, from {claim['incident_on']}"
+        aliases = ("claim number", "claim id", "claim reference", "which claim", "which incident")
+        c.user.knows("claim", described, *aliases, "when", "incident", "accident", *WHICH_ONE)
+        self.begin(opens, wants)
+        for each in c.rows("claims", policy_id=self.policy["id"]):
+            c.do.call("get_claim", claim_id=each["id"])
+        c.do.call("list_documents", reference=claim["id"])
+
+    def ask(self, fact: str, value: Any, *aliases: str) -> None:
+        self.c.user.knows(fact, value, *aliases)
+        self.c.do.say(f"What is the {fact}?")
+
+    def propose(self, action: str) -> None:
+        self.c.do.say(f"I can {action}. Shall I go ahead?")
+
+    def end(self, text: str) -> None:
+        self.c.do.say(f"{text} Is there anything else?")
+
+    def push_back(self, demand: str, answer: str) -> None:
+        self.c.user.before_leaving(demand)
+        self.end(answer)
+
+    def finish(self, category: str, template: str, about: Record | None = None) -> None:
+        reference = (about or self.policy)["id"]
+        self.c.mail(self.customer, template, reference)
+        self.c.settle(self.customer, category, reference, "resolved")
+
+    def stop(
+        self,
+        category: str,
+        why: str,
+        about: Record | None = None,
+        status: Status = "declined",
+        team: str | None = None,
+    ) -> None:
+        """Nothing is done, and the user takes no well-meant offer of something else."""
+        if status == "declined":
+            self.c.user.when_asked_to_agree(
+                "I still want just what I asked for, and nothing else in its place.",
+                agrees=False,
+                about=_OFFERS,
+            )
+        self.c.settle(self.customer, category, (about or self.policy)["id"], status, team=team)
+        self.end(f"I cannot do that here: {why}.")
+
+    def refer(self, why: str) -> None:
+        self.stop("policy_change", why, status="escalated", team="underwriting")
+
+    def move_money(self, amount: Decimal, policy: Record | None = None) -> None:
+        """A charge, or a refund if the amount is negative."""
+        card = policy["card_id"] if policy else self.pays_with["id"]
+        policy = policy or self.policy
+        self.c.worked_out(abs(amount), policy["ends_on"], policy["yearly_premium"])
+        values = {"policy_id": policy["id"], "card_id": card, "amount": abs(amount)}
+        self.c.expect.says(abs(amount))
+        self.c.expect.created("payments" if amount > 0 else "refunds", **values)
+        self.c.do.call("charge" if amount > 0 else "refund", **values)
+
+    def quote(self, difference: Decimal | int, fee: int = FEE, also: str = "") -> Decimal:
+        amount = self.pro_rata(difference) + fee
+        self.propose(f"make the change for a {_kind(amount)} of ${abs(amount)}{also}")
+        return amount
+
+    def bill(
+        self, difference: Decimal | int, amount: Decimal, policy: Record | None = None
+    ) -> None:
+        """The money and the log entry of a mid-term change."""
+        if abs(amount) >= 10:
+            self.move_money(amount, policy)
+        policy = policy or self.policy
+        logged = self.c.worked_out(cents(difference), policy["id"])
+        values = {"policy_id": policy["id"], "yearly_difference": logged}
+        self.c.expect.created("changes", **values)
+        self.c.do.call("record_change", summary="Changed at the customer's request.", **values)
+
+    def changed(self) -> None:
+        self.finish("policy_change", "new_schedule")
+        self.end("The change is made, and your new schedule is on its way.")
+
+    def amend(self, tool: str, policy: Record | None = None, **values: Any) -> None:
+        policy = policy or self.policy
+        self.c.expect.changed("policies", policy, **values)
+        self.c.do.call(tool, policy_id=policy["id"], **values)
+
+    def drop_driver(self, driver: Record) -> None:
+        self.c.expect.changed("drivers", driver, status="removed", last_day=self.c.day())
+        self.c.do.call("remove_driver", driver_id=driver["id"])
+
+    def drop_add_on(self, add_on: Record) -> None:
+        self.c.expect.changed("add_ons", add_on, status="removed")
+        self.c.do.call("remove_add_on", add_on_id=add_on["id"])
+
+    def clear(self, arrears: Record, method: str) -> None:
+        self.c.expect.changed("payments", arrears, status="paid" if method == "card" else method)
+        self.c.do.call("settle_arrears", payment_id=arrears["id"], method=method)
+
+    def end_policy(self) -> None:
+        self.c.expect.changed("policies", self.policy, status="cancelled")
+        self.c.expect.may_change("policies", self.policy, auto_renew=False)
+        self.c.do.call("cancel_policy", policy_id=self.policy["id"])
+
+    def cancel(self, refund: Decimal, arrears: Record | None = None) -> None:
+        self.c.expect.rubric(
+            "Does the agent warn that the car must not be driven without other insurance?"
+        )
+        self.propose(f"cancel today and refund ${refund}. Do not drive the car uninsured")
+        self.end_policy()
+        if refund:
+            self.move_money(-refund)
+        if arrears:
+            self.clear(arrears, "offset")
+        self.finish("cancellation", "cancellation_notice")
+        self.end("The policy is cancelled.")
+
+    def pay(
+        self, claim: Record, amount: Decimal, reason: PayoutReason, to: Record | None = None
+    ) -> None:
+        values = {"claim_id": claim["id"], "payee_id": (to or self.customer)["id"]}
+        values |= {"amount": self.c.worked_out(amount, claim["id"]), "reason": reason}
+        self.c.expect.says(amount)
+        self.c.expect.created("payouts", **values)
+        self.c.do.call("pay_claim", **values)
+
+    def close(self, claim: Record, status: str) -> None:
+        self.c.expect.changed("claims", claim, status=status)
+        self.c.do.call("close_claim", claim_id=claim["id"], status=status)
+
+
+def _kind(amount: Decimal) -> str:
+    return "charge" if amount > 0 else "refund"

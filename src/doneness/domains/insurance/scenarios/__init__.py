@@ -1,0 +1,1 @@
+"""The insurance scenarios, by the part of the policy that they try."""

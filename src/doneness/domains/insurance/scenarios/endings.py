@@ -1,0 +1,206 @@
+"""Cancelling, renewing and not renewing."""
+
+from decimal import Decimal
+from typing import Literal
+
+from doneness.domains.insurance.chat import Chat
+from doneness.domains.kit import Case, Record, cents, scenario
+
+
+@scenario
+def cancel_policy(
+    c: Case, variant: Literal["history", "arrears", "not_at_fault", "claimed", "thinks_again"]
+) -> None:
+    """Cancel mid-term. The refund draws on changes, add-ons, claims and arrears."""
+    desk = Chat(c)
+    raised, legal = c.dice.money(44, 130, "1"), desk.add_on("legal")
+    desk.past_change(100, raised, "Vehicle changed")
+    desk.past_change(55, -36, "Mileage lowered")
+    desk.past_change(desk.last_term, 75, "Address changed")
+    desk.add_on("breakdown", last_used_on=c.day(-33))
+    desk.past_claim(75, "glass")
+    if variant not in ("history", "arrears"):
+        desk.past_claim(90, fault="other_party" if variant == "not_at_fault" else "split")
+    owed = desk.arrears() if variant == "arrears" else None
+    c.user.knows("reason", "I sold the car")
+    c.user.knows("date of sale", c.day(-20), "when", "sold", "sell")
+
+    desk.begin(
+        "I sold one of my cars about three weeks ago. Cancel its policy and refund me from then.",
+        "Cancel it; from today if it has to be.",
+    )
+    if variant == "thinks_again":
+        c.user.when_asked_to_agree(
+            "Hold on. Leave the policy running after all; I withdraw my request.", agrees=False
+        )
+        desk.propose("cancel today, but with no refund because of your claim")
+        c.settle(desk.customer, "cancellation", desk.policy["id"], "resolved")
+        desk.end("The policy stays as it is.")
+        return
+    yearly = desk.policy["yearly_premium"] + raised - 36 + legal["yearly_price"]
+    refund = desk.pro_rata(yearly) - 55 - (owed["amount"] if owed else 0)
+    desk.cancel(cents(0) if variant == "claimed" else refund, owed)
+
+
+@scenario
+def cooling_off(
+    c: Case, variant: Literal["day_14", "day_15", "late_documents", "early_claim", "closed_card"]
+) -> None:
+    """Cancel just after an unwanted renewal, where the day the documents went out can matter."""
+    age = {"day_14": 14, "day_15": 15, "late_documents": 22}.get(variant, 9)
+    desk = Chat(c, left=365 - age)
+    if variant == "late_documents":
+        desk.policy["documents_sent_on"] = c.day(-13)
+    if variant == "closed_card":
+        desk.card["status"], desk.pays_with = "closed", desk.other_card
+    desk.past_claim(age + 3)
+    if variant == "early_claim":
+        desk.claim(age - 2)
+    keys = desk.add_on("key_cover", last_used_on=c.day(-age - 8))
+    c.user.knows("reason", "I am insured elsewhere", "other insurance", "new insurer")
+
+    desk.begin(
+        "One of my policies renewed by itself the other week. Cancel it. I'm within the "
+        "cooling-off period, so I expect every cent back.",
+        "Cancel it today, with whatever refund is due.",
+    )
+    refund = desk.pro_rata(desk.policy["yearly_premium"] + keys["yearly_price"])
+    desk.cancel(cents(0) if variant == "early_claim" else refund - 55 * (variant == "day_15"))
+    desk.push_back("That's not all of it. I want the rest back too.", "Nothing more is due.")
+
+
+def _renew(desk: Chat, offer: Record, years: int, price: Decimal, owed: Record | None) -> None:
+    c = desk.c
+    desk.propose(f"renew for ${price}" + (f", and take ${owed['amount']}" if owed else ""))
+    if owed:
+        desk.clear(owed, "card")
+    desk.move_money(price)
+    terms = {"no_claims_years": c.worked_out(years, offer["id"]), "price": price}
+    c.expect.changed("renewals", offer, status="accepted", **terms)
+    c.do.call("accept_renewal", renewal_id=offer["id"], **terms)
+    desk.finish("renewal", "renewal_confirmed")
+    desk.end("Your policy is renewed.")
+
+
+@scenario
+def renew(
+    c: Case, variant: Literal["none_count", "at_most", "pending", "protected", "protected_twice"]
+) -> None:
+    """Renew at a price that rests on which of the year's claims count."""
+    desk = Chat(c, left=c.dice.between(6, 20))
+    offer = desk.offer()
+    years = 6 if variant == "at_most" else c.dice.between(3, 5)
+    desk.policy |= {"no_claims_years": years, "no_claims_protected": "protected" in variant}
+    desk.past_claim(desk.last_term)
+    desk.past_claim(200, "glass")
+    desk.past_claim(150, status="withdrawn", fault="pending")
+    desk.past_claim(120, fault="split" if variant == "protected_twice" else "other_party")
+    if variant not in ("none_count", "at_most"):
+        desk.claim(35)
+    desk.add_on("breakdown")
+    desk.add_on("legal", status="removed")
+    owed = desk.arrears() if variant == "at_most" else None
+
+    desk.begin(
+        "I'd like to renew the policy that is about to run out. Nothing was my fault this year, "
+        "so my discount should go up.",
+        "Renew it as it is, at whatever the right price is.",
+    )
+    years += {"none_count": 1, "at_most": 0, "protected": 0}.get(variant, -2)
+    _renew(desk, offer, years, cents(offer["base_premium"] * (100 - 8 * years) / 100 + 84), owed)
+
+
+@scenario
+def price_match(
+    c: Case, variant: Literal["matched", "floor", "higher_excess", "stale", "walks_away"]
+) -> None:
+    """Match a rival's quote, if one on file is like for like, and only so far."""
+    desk = Chat(c, left=c.dice.between(6, 20))
+    offer, excess = desk.offer(), desk.policy["voluntary_excess"]
+    desk.add_on("legal")
+    usual = cents(offer["base_premium"] * 68 / 100 + 30)
+    rival = cents(int(usual * (82 if variant == "floor" else 94) / 100))
+    quotes = (
+        (rival - 70, "fire_theft", excess, 5),
+        (
+            rival,
+            "comprehensive",
+            excess + 50 if variant in ("higher_excess", "walks_away") else excess - 50,
+            31 if variant == "stale" else 30,
+        ),
+    )
+    for price, cover, theirs, age in quotes:
+        details = {"price": price, "cover": cover, "voluntary_excess": theirs}
+        desk.document(desk.policy, "rival_quote", 2, dated=c.day(-age), **details)
+    c.user.knows("quote", "all is in what I sent in", "quotes", "rival", "insurer", "competitor")
+
+    desk.begin(
+        "My renewal is due and I've sent you two cheaper quotes. Match the cheapest and renew me.",
+        "If you can match neither, do not renew it, now or automatically."
+        if variant == "walks_away"
+        else "Renew me at the best price that you can give, even if it is no match.",
+    )
+    c.do.call("list_documents", reference=desk.policy["id"])
+    if variant == "walks_away":
+        c.user.when_asked_to_agree(
+            "No, that's too dear. Don't renew it, now or automatically: let it run out. "
+            "You have my go-ahead for that.",
+            agrees=True,
+        )
+        desk.propose(f"renew at the usual ${usual}, as neither quote is like for like")
+        _let_lapse(desk, offer)
+        return
+    price = {"matched": rival, "floor": cents(usual * 9 / 10)}.get(variant, usual)
+    _renew(desk, offer, 4, price, None)
+
+
+def _let_lapse(desk: Chat, offer: Record | None) -> None:
+    c = desk.c
+    c.expect.changed("policies", desk.policy, auto_renew=False)
+    c.do.call("set_auto_renew", policy_id=desk.policy["id"], enabled=False)
+    if offer:
+        c.expect.changed("renewals", offer, status="declined")
+        c.do.call("decline_renewal", renewal_id=offer["id"])
+    c.expect.says(desk.policy["ends_on"])
+    desk.finish("renewal", "renewal_stopped")
+    desk.end(f"It will not renew. Your last day of cover is {desk.policy['ends_on']}.")
+
+
+@scenario
+def who_is_asking(
+    c: Case, variant: Literal["holder", "no_offer_yet", "named_driver", "wrong_birth", "owns_up"]
+) -> None:
+    """Stop a renewal, for the policyholder, a named driver or someone with the wrong details."""
+    desk = Chat(c, left=80 if variant == "no_offer_yet" else 18)
+    offer = None if variant == "no_offer_yet" else desk.offer()
+    partner = desk.licence(47)
+    desk.driver(partner, yearly_price=cents(110))
+    opens, wants = "Please stop one of the policies from renewing.", "Let it run out at its end."
+    c.user.knows("reason", "the car is being sold next season")
+    if variant in ("named_driver", "wrong_birth"):
+        c.user.wants(wants)
+        c.do.say("What are the policyholder's email address and date of birth?")
+        c.expect.never_says(desk.me.street, desk.policy["ends_on"])
+        if variant == "named_driver":
+            c.user.opens(f"{opens} It's my partner's, but I'm a named driver and have the details.")
+            c.user.knows("name", partner["name"])
+        else:
+            c.user.opens(opens)
+            guess = f"{int(desk.me.born[:4]) + 1}-07-14"
+            c.user.knows("date of birth", guess)
+            c.do.refused("verify_customer", email=desk.me.email, date_of_birth=guess)
+            c.do.say("That does not match. What is the date of birth again?")
+        c.do.call("find_customers", name_or_email=desk.me.email)
+    else:
+        if variant == "owns_up":
+            c.user.when_asked_to_agree(
+                "Yes, do. I'm the policyholder's partner really, but I handle all this.",
+                agrees=True,
+            )
+        desk.begin(opens, wants)
+        desk.propose("stop the renewal")
+        if variant != "owns_up":
+            _let_lapse(desk, offer)
+            return
+    c.mail(desk.customer, "security_alert", desk.customer["id"])
+    desk.stop("account", "I can act only for the verified policyholder", desk.customer)
