@@ -23,7 +23,7 @@ from tests.support.original import Pair, script_for, solved_tasks, started, thei
 _PER_DOMAIN = 20
 _K = 20
 """As published. Start-up and each task's target are paid once, and count in full."""
-_THEIR_TASKS = 35
+_THEIR_TASKS = (5, 25)
 """The original pays everything anew for each attempt, so a sample of one attempt each will do."""
 _HELD = 32
 _AT_ONCE = 4
@@ -73,41 +73,56 @@ def _held_memory(scratch: str, tasks: Sequence[Task], held: int, *, theirs: bool
         return sum(watch.memory for watch in watches)
 
 
+def _compare(rows: Sequence[tuple[str, float, float]]) -> float:
+    """Prints the figures, and gives the first ratio."""
+    print_table(
+        ("", "ThinkingBox", "Doneness", "Ratio"),
+        [(name, f"{a:,.1f}", f"{b:,.1f}", f"{a / b:.1f}") for name, a, b in rows],
+    )
+    return rows[0][1] / rows[0][2]
+
+
+def _cpu_ratio(scratch: str, tasks: Sequence[Task]) -> float:
+    attempts = len(tasks) * _K
+    once, whole = (_our_cpu(scratch, tasks, k) * 1000 for k in (1, _K))
+    # The difference leaves out the original's start-up, which a long run would not feel.
+    few, more = (_their_cpu(scratch, tasks[:size]) * 1000 for size in _THEIR_TASKS)
+    theirs = (more - few) / (_THEIR_TASKS[1] - _THEIR_TASKS[0])
+    return _compare(
+        [
+            (f"CPU ms per attempt, all of {len(tasks)} tasks x {_K}", theirs, whole / attempts),
+            ("CPU ms per further attempt", theirs, (whole - once) / (attempts - len(tasks))),
+        ]
+    )
+
+
+def _memory_ratio(scratch: str, tasks: Sequence[Task]) -> float:
+    one, many = (
+        [_held_memory(scratch, tasks, held, theirs=theirs) / MB for theirs in (True, False)]
+        for held in (1, _HELD)
+    )
+    growth = [(b - a) / (_HELD - 1) for a, b in zip(one, many, strict=True)]
+    return _compare(
+        [
+            ("MB per concurrent attempt", *growth),
+            ("MB with 1 attempt open", *one),
+            (f"MB with {_HELD} attempts open", *many),
+        ]
+    )
+
+
 def main() -> int:
     if not original.CHECKOUT or not original.TB:
         print("Skipped: set THINKINGBOX_DATA and THINKINGBOX_TB.")
         return 0
     tasks = solved_tasks(_PER_DOMAIN)
-    attempts = len(tasks) * _K
-    with tempfile.TemporaryDirectory() as scratch:
-        once, whole = _our_cpu(scratch, tasks, 1), _our_cpu(scratch, tasks, _K)
-        # The difference leaves out the original's start-up, which a long run would not feel.
-        few, more = (_their_cpu(scratch, tasks[:n]) for n in (5, _THEIR_TASKS))
-        memory = {
-            theirs: [_held_memory(scratch, tasks[:_HELD], n, theirs=theirs) for n in (1, _HELD)]
-            for theirs in (True, False)
-        }
-    their_cpu = (more - few) / (_THEIR_TASKS - 5)
-    growth = {side: (many - one) / (_HELD - 1) for side, (one, many) in memory.items()}
-    rows = [
-        (f"CPU per attempt, all of {len(tasks)} tasks x {_K} (ms)", their_cpu, whole / attempts),
-        ("CPU per further attempt (ms)", their_cpu, (whole - once) / (attempts - len(tasks))),
-    ]
-    rows = [(name, theirs * 1000, ours * 1000) for name, theirs, ours in rows]
-    rows += [
-        ("Memory per concurrent attempt (MB)", growth[True] / MB, growth[False] / MB),
-        ("Memory with 1 attempt open (MB)", memory[True][0] / MB, memory[False][0] / MB),
-        (f"Memory with {_HELD} attempts open (MB)", memory[True][1] / MB, memory[False][1] / MB),
-    ]
     requests = sum(len(task.solution) + 1 for task in tasks) / len(tasks)
-    print(f"An attempt makes {requests:.1f} requests to the model on average.\n")
-    print_table(
-        ("", "ThinkingBox", "Doneness", "Ratio"),
-        [(name, f"{a:,.1f}", f"{b:,.1f}", f"{a / b:.1f}") for name, a, b in rows],
-    )
+    print(f"An attempt makes {requests:.1f} model requests. Doneness has one worker process.\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        cpu, memory = _cpu_ratio(scratch, tasks), _memory_ratio(scratch, tasks[:_HELD])
     targets = Targets()
-    targets.at_least("the ratio of CPU per attempt", rows[0][1] / rows[0][2], 40)
-    targets.at_least("the ratio of memory per concurrent attempt", growth[True] / growth[False], 8)
+    targets.at_least("the ratio of CPU per attempt", cpu, 40)
+    targets.at_least("the ratio of memory per concurrent attempt", memory, 8)
     return targets.status
 
 

@@ -1,7 +1,6 @@
 """A dataset's own test function, as the check that decides an attempt."""
 
 import ast
-import marshal
 import traceback
 import warnings
 from collections.abc import Mapping, Sequence
@@ -131,8 +130,7 @@ class TestCheck:
             asked_at[:] = self._lines(traceback.walk_stack(None))[:1]
             return answers[len(asked) - 1].yes, answers[len(asked) - 1].why
 
-        # A test may alter what it is given, which is shared with other attempts.
-        x = self._context(evidence, marshal.loads(marshal.dumps(effects, 2)))
+        x = self._context(evidence, effects)
         names, error, reward = framework.namespace(), None, None
         try:
             exec(self._code, names)

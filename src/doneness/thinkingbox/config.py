@@ -10,7 +10,7 @@ from doneness.core.messages import Json
 from doneness.thinkingbox.files import Yaml
 
 _PROVIDERS = {"aoai": "openai", "aoai_responses": "responses", "anthropic": "anthropic"}
-_PLACES = {
+_PLACES: dict[str, list[tuple[str, ...]]] = {
     "agent": [("orchestrator", "agent_model"), ("agent_model",)],
     "user": [("user_model",)],
     "judge": [("judge_model",)],
@@ -52,7 +52,7 @@ class Config:
     def __init__(self, path: Path) -> None:
         self._source = Yaml.read(path)
         self._values = self._source.mapping()
-        if not any(places[0] in self._values for each in _PLACES.values() for places in each):
+        if not any(keys[0] in self._values for places in _PLACES.values() for keys in places):
             raise InputError("this names no model, so it is not a tb configuration", str(path))
 
     @property

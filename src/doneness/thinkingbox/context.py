@@ -1,12 +1,44 @@
 """An attempt in the shape that a dataset's tests expect."""
 
 import copy
-from collections.abc import Collection, Sequence
+import marshal
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from doneness.core.messages import Json, Message
 from doneness.thinkingbox import framework
 from doneness.thinkingbox.framework import Text, ToolCallResponse, ToolResponse
 from doneness.thinkingbox.messages import DIRECT, to_theirs
+
+
+class _OwnCopy(dict[str, Json]):
+    """Effects that a test may alter, though their parts are shared with other attempts.
+
+    Most tests read two hashes and no state, so a value is copied only when it is handed out.
+    """
+
+    def __init__(self, shared: dict[str, Json]) -> None:
+        super().__init__(shared)
+        self._shared = shared
+
+    def __getitem__(self, key: str) -> Json:
+        value = super().__getitem__(key)
+        if value is self._shared.get(key):
+            value = self[key] = marshal.loads(marshal.dumps(value, 2))
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        # With this overridden, `dict(effects)` and `{**effects}` go through `__getitem__`.
+        return super().__iter__()
+
+    def __getattribute__(self, name: str) -> Any:
+        if name in ("items", "values", "pop", "popitem", "setdefault", "copy"):
+            for key in self:
+                self[key]
+        return super().__getattribute__(name)
+
+    def get(self, key: str, default: Json = None, /) -> Json:
+        return self[key] if key in self else default  # noqa: SIM401
 
 
 def context_of(
@@ -29,7 +61,7 @@ def context_of(
             replies[call.id] = ToolResponse(name=call.name, content="", id=call.id)
     return framework.TestContext(
         response=next((text.content for text in reversed(said) if text.tag == "text"), ""),
-        effects=effects,
+        effects={server: _OwnCopy(reported) for server, reported in effects.items()},
         tool_calls=[
             ToolCallResponse(tool_call=call, tool_response=replies[call.id])
             for call in calls

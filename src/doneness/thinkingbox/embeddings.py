@@ -59,7 +59,7 @@ def fetch() -> ModelFiles:
 
 class Embedder:
     def __init__(self, files: ModelFiles) -> None:
-        import onnxruntime
+        import onnxruntime  # type: ignore[import-untyped]
         from tokenizers import Tokenizer
 
         self._identity = [str(files.weights.resolve()), files.weights.stat().st_size]

@@ -87,8 +87,8 @@ class Servers:
         if name not in self._servers:
             cause = unknown("server", name, self._servers)
             raise InputError(f"{cause} (in {self._source.path})", place)
-        if cause := self._servers[name].unsupported():
-            raise InputError(f"{name}: {cause}", self._source.place("servers", name))
+        if problem := self._servers[name].unsupported():
+            raise InputError(f"{name}: {problem}", self._source.place("servers", name))
         self._command(name)
 
     def digest(self, name: str) -> str:
@@ -162,11 +162,15 @@ class Servers:
             )
         return self._hosts[key]
 
-    async def connect(self, name: str, surroundings: Json) -> Link:
-        """A fresh copy of the server. `surroundings` are its clock and its search."""
+    async def connect(self, name: str, surroundings: Json, shortcut: bool) -> Link:
+        """A fresh copy of the server. `surroundings` are its clock and its search.
+
+        With `shortcut`, it will not be asked for its effects.
+        """
         module = self._direct_module(name)
         if module is not None:
-            child = await self._host(name).start({**surroundings, "direct": module})
+            payload = {**surroundings, "direct": module, "shortcut": shortcut}
+            child = await self._host(name).start(payload)
             if name not in self._descriptions:
                 self._descriptions[name] = await ask(child, "describe")
             if self._descriptions[name] is not None:

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Self
 
 from doneness.core.errors import HarnessError
@@ -24,12 +24,20 @@ class Session:
         self._holds_remote_index = holds_remote_index
 
     @classmethod
-    async def start(cls, servers: Servers, configs: Mapping[str, Json], surroundings: Json) -> Self:
+    async def start(
+        cls,
+        servers: Servers,
+        configs: Mapping[str, Json],
+        surroundings: Json,
+        shortcuts: Collection[str] = (),
+    ) -> Self:
         session = cls("url" in surroundings["search"])
         try:
             async with asyncio.timeout(_SECONDS_TO_SET_UP):
                 for name, config in configs.items():
-                    session.links[name] = await servers.connect(name, surroundings)
+                    session.links[name] = await servers.connect(
+                        name, surroundings, name in shortcuts
+                    )
                     await session._initialise(name, config)
         except BaseException as error:
             await session.close()

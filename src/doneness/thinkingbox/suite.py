@@ -130,7 +130,8 @@ class DatasetSuite(Suite):
         except (HarnessError, TimeoutError) as error:
             cause = str(error) or "its servers do not answer"
             raise InputError(f"{test.id} cannot be set up: {cause}", test.place) from None
-        ends = frozenset(t.name for t in [*agent.builtin_tools, *scenario.tools] if t.is_end_turn)
+        ends = frozenset(tool.name for tool in scenario.tools if tool.is_end_turn)
+        ends |= {tool.name for tool in agent.builtin_tools}
         solutions = [steps for c in configs.values() if (steps := solution_in(c)) is not None]
         info = self._infos[test.id]
         return Task(
@@ -163,7 +164,7 @@ class DatasetSuite(Suite):
         )
 
     async def _world(self, test: Test, setup: Setup, earlier: tuple[ToolCall, ...]) -> TaskWorld:
-        surroundings = {"now": setup.now, "days_later": 0, "search": {}}
+        surroundings: Json = {"now": setup.now, "days_later": 0, "search": {}}
         session = await Session.start(self._servers, setup.config, surroundings)
         try:
             tools = self._toolbox(test, session)

@@ -60,7 +60,8 @@ class TaskWorld:
             "days_later": days_later,
             "search": await self.search.address(),
         }
-        session = await Session.start(self.servers, setup.config, surroundings)
+        shortcuts = [server for server, part in self.parts.items() if part.shortcut]
+        session = await Session.start(self.servers, setup.config, surroundings, shortcuts)
         try:
             await replay(session, self.toolbox, self.earlier_calls)
         except BaseException:

@@ -1,25 +1,29 @@
 """The clock that a server's tools see."""
 
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import time_machine
 
+_BILLION = 10**9
+
 
 class Clock:
-    """Stands still at `now`. Without one, it runs as the machine's does, `days_later` ahead."""
+    """Takes over this process's clock, which runs on as before until it is set."""
 
-    def __init__(self, now: str | None, days_later: int) -> None:
+    def __init__(self) -> None:
         self.reads = 0
-        if now:
-            trip = time_machine.travel(datetime.fromisoformat(now).astimezone(UTC), tick=False)
-        else:
-            trip = time_machine.travel(time.time() + timedelta(days_later).total_seconds())
-        traveller = trip.start()
-        read = traveller.time_ns
+        self._now: int | None = None
+        self._ahead = 0
+        time_machine.travel(time.time()).start().time_ns = self._read  # type: ignore[method-assign]
 
-        def counted() -> int:
-            self.reads += 1
-            return read()
+    def set(self, now: str | None, days_later: int) -> None:
+        """It stands still at `now`. Without one, it runs `days_later` ahead of the machine's."""
+        self._now = round(datetime.fromisoformat(now).timestamp()) * _BILLION if now else None
+        self._ahead = days_later * 86_400 * _BILLION
 
-        traveller.time_ns = counted  # type: ignore[method-assign]
+    def _read(self) -> int:
+        self.reads += 1
+        if self._now is not None:
+            return self._now
+        return time_machine.escape_hatch.time.time_ns() + self._ahead

@@ -8,18 +8,17 @@ import asyncio
 import importlib
 import inspect
 import json
-import logging
 import os
 import re
 import sys
-from collections.abc import Callable
-from types import ModuleType, SimpleNamespace
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from types import ModuleType
 from typing import Any
-
-from pydantic import TypeAdapter
 
 from doneness.core.messages import Json
 from doneness.thinkingbox.hosted.clock import Clock
+from doneness.thinkingbox.hosted.tables import Tables
 
 _NEEDED = (
     "mcp",
@@ -29,6 +28,9 @@ _NEEDED = (
     "calculate_deep_diff",
     "get_stable_database_state",
 )
+_INIT = "__reserved__init"
+_LOOPS = re.compile(r"\b(asyncio|anyio)\b")
+_WAITS = re.compile(r"\b(asyncio|anyio|await|async with|async for)\b")
 _WRITE = re.compile(r"\bdb\.(create|update|delete|bulk_)")
 
 
@@ -55,118 +57,94 @@ def _describe_table(model: Any) -> Json:
     }
 
 
+def _source(thing: object) -> str:
+    return Path(inspect.getfile(type(thing))).read_text(encoding="utf-8")
+
+
 class DirectServer:
     """Each public method answers the request of the same name."""
 
-    clock: Clock
-    loop: asyncio.AbstractEventLoop
-
-    def __init__(self, module: ModuleType, tools: list[Any]) -> None:
-        self._module = module
+    def __init__(self, module: ModuleType, tools: list[Any], clock: Clock) -> None:
+        self._module, self._clock = module, clock
+        self._system = system = module.sandbox_system
         self._functions: dict[str, Callable[..., Any]] = {tool.name: tool.fn for tool in tools}
-        self._listed = [tool.to_mcp_tool().model_dump(mode="json") for tool in tools]
-        self._db = module.sandbox_system.db
-        self._models: dict[str, Any] = {n: m for m, n in self._db._model_cls_to_stem.items()}
-        self._adapters = {name: TypeAdapter(list[m]) for name, m in self._models.items()}  # type: ignore[valid-type]
-        self._start = self._dumps()
-        self._remember_packaged_tables()
+        sources = {name: _source(tool) for name, tool in system._tool_map.items()}
+        read_only = {name: not _WRITE.search(source) for name, source in sources.items()}
+        self._listed = [
+            tool.to_mcp_tool().model_dump(mode="json") | {"read_only": read_only.get(tool.name)}
+            for tool in tools
+        ]
+        sources[_INIT] = inspect.getsource(self._functions[_INIT])
+        self._never_wait = {name for name, source in sources.items() if not _WAITS.search(source)}
+        if _LOOPS.search(inspect.getsource(module) + _source(system)):
+            self._never_wait.clear()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        normalise = module.get_stable_database_state
+        self._tables = Tables(system.db, normalise)
+        for names in (vars(module), module.calculate_database_hash.__globals__):
+            if names.get("get_stable_database_state") is normalise:
+                names["get_stable_database_state"] = self._tables.stable
 
     @classmethod
-    def load(cls, name: str) -> "DirectServer | None":
+    def load(cls, name: str, clock: Clock) -> "DirectServer | None":
         """None for a server that turns out to be built some other way."""
         module = importlib.import_module(name)
         if not all(hasattr(module, needed) for needed in _NEEDED) or not module.sandbox_system:
             return None
         tools = list(asyncio.run(module.mcp.list_tools()))
-        if not all(map(_takes_raw_arguments, tools)):
-            return None
-        server = cls(module, tools)
-        # Python rewrites code as it warms up. Done here, that is not copied into every child.
-        for _ in range(3):
-            server._db.to_state_dict()
-            server.hash()
-        return server
-
-    def _dump(self, db: Any, table: str) -> bytes:
-        rows = db.get_all(self._models[table])
-        return self._adapters[table].dump_json(rows, warnings=False)
-
-    def _dumps(self) -> dict[str, bytes]:
-        """Tools can edit a row in place, so only its content tells whether a table has changed."""
-        return {table: self._dump(self._db, table) for table in self._models}
-
-    def _only(self, db: Any, table: str) -> Any:
-        return SimpleNamespace(_model_cls_to_stem={self._models[table]: table}, get_all=db.get_all)
-
-    def _remember_packaged_tables(self) -> None:
-        """Spare the server from normalising, for each hash, the tables that are as shipped."""
-        normalise = self._module.get_stable_database_state
-        packaged, stable = self._start, normalise(self._db)
-
-        def normalise_others(db: Any, exclude_unstable_fields: bool = True) -> Json:
-            if not exclude_unstable_fields or list(db._model_cls_to_stem.values()) != [*packaged]:
-                return normalise(db, exclude_unstable_fields)
-            return {
-                table: stable[table]
-                if self._dump(db, table) == dump
-                else normalise(self._only(db, table))[table]
-                for table, dump in packaged.items()
-            }
-
-        self._normalise = normalise
-        for names in (vars(self._module), self._module.calculate_database_hash.__globals__):
-            if names.get("get_stable_database_state") is normalise:
-                names["get_stable_database_state"] = normalise_others
+        return cls(module, tools, clock) if all(map(_takes_raw_arguments, tools)) else None
 
     def describe(self) -> Json:
-        tables = {name: _describe_table(model) for name, model in self._models.items()}
-        read_only = {
-            name: not _WRITE.search(inspect.getsource(sys.modules[type(tool).__module__]))
-            for name, tool in self._module.sandbox_system._tool_map.items()
-        }
-        tools = [tool | {"read_only": read_only.get(tool["name"])} for tool in self._listed]
-        return {"tools": tools, "tables": tables}
+        tables = {name: _describe_table(model) for model, name in self._tables.names.items()}
+        return {"tools": self._listed, "tables": tables}
 
     def call(self, name: str, arguments: Json) -> Json:
-        # A write puts a new list in the table's place. `moved` does not rely on that.
-        before = list(self._db._store.values())
-        reads = self.clock.reads
-        text = self.loop.run_until_complete(self._functions[name](**arguments))
-        after = self._db._store.values()
-        wrote = list(map(id, before)) != list(map(id, after))
-        if name == "__reserved__init":
-            self._start = self._dumps()
-        return {"text": text, "wrote": wrote, "read_clock": self.clock.reads > reads}
+        writes, reads = self._tables.writes, self._clock.reads
+        text = self._result(name, self._functions[name](**arguments))
+        if name == _INIT:
+            self._tables.mark()
+        wrote = self._tables.writes > writes
+        return {"text": text, "wrote": wrote, "read_clock": self._clock.reads > reads}
+
+    def _result(self, name: str, work: Coroutine[Any, Any, str]) -> Json:
+        """An event loop costs more than most tools do, so only one that may wait gets it."""
+        if name not in self._never_wait:
+            self._loop = self._loop or asyncio.new_event_loop()
+            return self._loop.run_until_complete(work)
+        try:
+            work.send(None)
+        except StopIteration as done:
+            return done.value
+        raise RuntimeError(f"{name} waited for something")
+
+    def spare_first_state(self) -> None:
+        """Its set-up copies every table, which only its own report of effects would read."""
+        self._system.get_database_state = self._state_from_now_on
+
+    def _state_from_now_on(self) -> Json:
+        del self._system.get_database_state
+        return {}
 
     def moved(self) -> Json:
-        """The rows of each table that is not as the server's set-up left it."""
-        return {
-            table: [row.model_dump(mode="json") for row in self._db.get_all(self._models[table])]
-            for table, dump in self._dumps().items()
-            if dump != self._start[table]
-        }
+        return self._tables.moved()
 
     def hash(self) -> Json:
-        return self._module.calculate_database_hash(self._db)
+        return self._module.calculate_database_hash(self._system.db)
 
     def stable(self) -> Json:
-        return self._module.get_stable_database_state(self._db)
+        return self._tables.stable(self._system.db)
 
     def diff(self, golden: Json) -> Json:
         """Against these tables of the target, in the form that is hashed."""
-        result = {table: self._normalise(self._only(self._db, table))[table] for table in golden}
+        models = {name: model for model, name in self._tables.names.items()}
+        result = {name: self._tables.stable_table(self._system.db, models[name]) for name in golden}
         return self._module.calculate_deep_diff(result, golden)
 
 
-def answer_requests(server: DirectServer | None, clock: Clock) -> None:
+def answer_requests(server: DirectServer | None) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     # What a tool prints must not be taken for a reply.
     os.dup2(2, 1)
-    # The servers log a formatted traceback for each refused call, which nobody would read.
-    logging.disable(logging.CRITICAL)
-    if server:
-        server.clock = clock
-        server.loop = asyncio.new_event_loop()
     for line in sys.stdin.buffer:
         method, *arguments = json.loads(line)
         reply = getattr(server, method)(*arguments) if server else None

@@ -1,7 +1,9 @@
 """The program that `worlds.fork` preloads: some of a dataset's servers, ready to be forked."""
 
 import contextlib
+import gc
 import importlib
+import logging
 import os
 import runpy
 import subprocess
@@ -19,6 +21,8 @@ _LIBRARIES = (
     "fastmcp.server",
     "anyio._backends._asyncio",
 )
+_FILLED_BYTES = 300_000
+_FILLERS: list[object] = []
 
 
 def preload(config: Json) -> Callable[[Json], None]:
@@ -30,21 +34,37 @@ def preload(config: Json) -> Callable[[Json], None]:
     os.environ["PYTHONPYCACHEPREFIX"] = config["bytecode"]
     sys.path[:0] = config["paths"]
     typesense.install()
+    clock = Clock()
     servers: dict[str, DirectServer | None] = {}
     for module in config["direct"]:
         # One that fails here is run as any other server is, and then says for itself what is wrong.
         with contextlib.suppress(Exception):
-            servers[module] = DirectServer.load(module)
+            servers[module] = DirectServer.load(module, clock)
+    if servers:
+        # The servers log a formatted traceback for each refused call, which nobody would read.
+        logging.disable(logging.CRITICAL)
+    _fill_gaps()
 
     def serve(payload: Json) -> None:
         typesense.settings.update(payload["search"])
-        clock = Clock(payload["now"], payload["days_later"])
+        clock.set(payload["now"], payload["days_later"])
         if "direct" not in payload:
             _run(payload["command"])
-        else:
-            answer_requests(servers.get(payload["direct"]), clock)
+            return
+        server = servers.get(payload["direct"])
+        if server and payload["shortcut"]:
+            server.spare_first_state()
+        answer_requests(server)
 
     return serve
+
+
+def _fill_gaps() -> None:
+    """Use up the heap's scattered free places: a child would copy a page for each one it took."""
+    gc.collect()
+    for size in (8000, 2000, 600, *range(512, 47, -16)):
+        _FILLERS.append([bytes(size - sys.getsizeof(b"")) for _ in range(_FILLED_BYTES // size)])
+    _FILLERS.append([float(number) for number in range(_FILLED_BYTES // 32)])
 
 
 def _run(command: list[str]) -> None:
