@@ -79,7 +79,7 @@ def _refusal(task_id: str, loose: Sequence[Loose], world: WorldConfig, schema: S
     lines = [
         f"task {task_id} takes its target from the solution, and cannot pin these columns:",
         *(f"  {column}" for column in loose),
-        "Say how to compare them. Put this under `world:` in the suite file:",
+        "Say how to compare them. Add or replace this under `world:` in the suite file:",
     ]
     if ids:
         lines.append(_line("generated", [*world.generated, *(key.name for key in ids)]))
