@@ -168,9 +168,9 @@ async def test_a_broken_seed_names_its_line(either):
         await either.world(seed).schema()
 
 
-@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("separator", [",", "; ", "\t"])
 async def test_a_spreadsheets_csv_seeds_a_table(either, separator):
-    lines = ["ID|Name |zip|vip|credit|born|", '7|"Zoë ""Z""\nNg"|02139|TRUE| 59.90|1990-03-01|']
+    lines = ["ID|Name |zip|vip|credit|born|", '7|"Zoë ""Z""\nNg"|02139|TRUE| 5.990E+01|1990-03-01|']
     lines += ["||||||", "8|no|||||"]
     either.write("People.csv", "\ufeff" + "\r\n".join(lines).replace("|", separator))
     sandbox = await either.sandbox(PEOPLE, csv=["People.csv"])
@@ -188,6 +188,7 @@ async def test_a_spreadsheets_csv_seeds_a_table(either, separator):
         ("name;credit\nAl;59,90", ":2: credit: '59,90' is not a number"),
         ("name,born\nAl,01/02/2024", ":2: born: '01/02/2024' is not a date"),
         ("name,zip\nAl,1.23457E+15", ":2: .*rounded"),
+        ("name,born\nAl,32933", ":2: .*day number"),
         ("name,vip\nAl,maybe", ":2: vip: .*neither"),
         ("nmae\nAl", "did you mean name"),
         ("name,name\na,b", ":1: .*twice"),

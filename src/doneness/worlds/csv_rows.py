@@ -21,7 +21,10 @@ def read_csv(path: Path) -> dict[int, Row]:
         text, delimiter, skipped = rest, first[-1], skipped + 1
     else:
         delimiter = max(_DELIMITERS, key=first.count)
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+    # Whoever types a space after each comma does so in the first line too.
+    spaced = f"{delimiter} " in text.partition("\n")[0]
+    lines = io.StringIO(text)
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
     try:
         header = _header(next(reader, []))
         rows = {}
@@ -52,6 +55,6 @@ def _row(header: list[str], cells: list[str]) -> Row:
         if not cell:
             continue
         if position >= len(header) or not header[position]:
-            raise csv.Error(f"the cell {cell!r} stands under no column name")
+            raise csv.Error(f"the cell {cell!r} stands under no column name in the first line")
         row[header[position]] = cell
     return row

@@ -15,7 +15,8 @@ _BOOLEANS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0"), False),
 }
-_ROUNDED = re.compile(r"\d(\.\d+)?E\+\d\d")
+_SCIENTIFIC = re.compile(r"\d\.(?P<decimals>\d+)E\+(?P<power>\d\d)")
+_DAY_NUMBER = re.compile(r"\d{5}(\.\d+)?")
 _ENDLESS = ("infinity", "-infinity")
 
 
@@ -44,16 +45,25 @@ def csv_seed(path: Path, schema: Schema) -> tuple[str, dict[int, Row]]:
     spelled |= {column: column for column in table.columns}
     for line, row in rows.items():
         try:
-            for cell in filter(_ROUNDED.fullmatch, row.values()):
-                raise ValueError(
-                    f"{cell} looks like a long number that a spreadsheet has rounded; "
-                    "write all its digits, in a column formatted as text"
-                )
             named = {spelled.get(c) or spelled.get(c.lower(), c): cell for c, cell in row.items()}
             rows[line] = fitted(table, named)
+            for column, cell in named.items():
+                _check_cell(cell, table.columns[column].type)
         except ValueError as error:
             raise InputError(str(error), f"{path}:{line}") from None
     return name, rows
+
+
+def _check_cell(cell: str, kind: ColumnType) -> None:
+    """Refuse what a spreadsheet makes of long numbers and of dates."""
+    number = _SCIENTIFIC.fullmatch(cell)
+    if number and int(number["power"]) > len(number["decimals"]):
+        raise ValueError(
+            f"{cell} looks like a long number that a spreadsheet has rounded; "
+            "write all its digits, in a column formatted as text"
+        )
+    if kind in ("date", "instant") and _DAY_NUMBER.fullmatch(cell.strip()):
+        raise ValueError(f"{cell} looks like a spreadsheet's day number; write it like 2025-03-31")
 
 
 def _fitted(value: Json, kind: ColumnType) -> Json:

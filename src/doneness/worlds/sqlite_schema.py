@@ -19,7 +19,7 @@ _TYPES: Sequence[tuple[str, ColumnType]] = (
     ("DATETIME|TIMESTAMP|INSTANT", "instant"),
     ("DATE", "date"),
     ("CHAR|CLOB|TEXT|UUID", "text"),
-    ("INT|REAL|FLOA|DOUB|NUM|DEC", "number"),
+    ("(?<!PO)INT(?!ERVAL)|REAL|FLOA|DOUB|NUM|DEC", "number"),
     ("BLOB", "blob"),
 )
 _LITERAL = re.compile(r"""[-+]?[\d.]+(e[-+]?\d+)?|x?'([^']|'')*'|null|true|false""", re.IGNORECASE)
