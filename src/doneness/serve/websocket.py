@@ -2,9 +2,12 @@
 
 import asyncio
 import json
+import math
+import time
 from contextlib import suppress
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 from starlette.types import Receive, Send
 
 from doneness.core.errors import HarnessError
@@ -18,6 +21,16 @@ from doneness.serve.schemas import ACTION, Reset, complaint
 from doneness.serve.toolbox import SeatTools
 
 _TYPES = ("reset", "step", "state", "mcp", "close")
+_GONE = (OSError, RuntimeError)
+"""What sending raises once either side has closed the connection."""
+_CLOSE = {"type": "websocket.close", "code": 1000}
+
+
+def _text_of(reply: Json) -> str:
+    try:
+        return to_json(reply, inf_nan_mode="null").decode()
+    except ValueError:
+        return json.dumps(reply)  # Slower, but it can escape half a surrogate pair.
 
 
 def _error(code: str, message: str) -> Json:
@@ -28,31 +41,37 @@ class Connection:
     def __init__(self, lobby: Lobby, address: str) -> None:
         self._lobby, self._address = lobby, address
         self._seat: Seat | None = None
+        self._waiting_since = time.monotonic()
 
     async def serve(self, receive: Receive, send: Send) -> None:
         await receive()
+        watching = asyncio.create_task(self._hang_up_when_idle(send))
         try:
-            with suppress(OSError):  # The client left before its answer.
+            with suppress(*_GONE):
                 await send({"type": "websocket.accept"})
-                while (event := await self._next(receive))["type"] == "websocket.receive":
+                while (event := await receive())["type"] == "websocket.receive":
+                    self._waiting_since = math.inf
                     reply = await self._reply(event.get("text") or event.get("bytes") or "")
                     if reply is None:
+                        await send(_CLOSE)
                         break
-                    await send({"type": "websocket.send", "text": json.dumps(reply)})
-                if event["type"] != "websocket.disconnect":
-                    await send({"type": "websocket.close", "code": 1000})
+                    self._waiting_since = time.monotonic()
+                    await send({"type": "websocket.send", "text": _text_of(reply)})
         finally:
+            watching.cancel()
             await self._leave()
 
-    async def _next(self, receive: Receive) -> Json:
+    async def _hang_up_when_idle(self, send: Send) -> None:
+        """One watcher for the connection costs less than a timer for each message."""
+        most = self._lobby.bounds.idle_seconds
         while True:
-            try:
-                async with asyncio.timeout(self._lobby.bounds.idle_seconds):
-                    return await receive()
-            except TimeoutError:
-                # The episode may be going on over MCP, while its owner waits here.
-                if self._seat is None or self._seat.key not in self._lobby.seats:
-                    return {"type": "idle"}
+            await asyncio.sleep(most / 4)
+            # The episode may be going on over MCP, while its owner waits here.
+            seated = self._seat is not None and self._seat.key in self._lobby.seats
+            if not seated and time.monotonic() - self._waiting_since > most:
+                with suppress(*_GONE):
+                    await send(_CLOSE)
+                return
 
     async def _reply(self, data: str | bytes) -> Json:
         try:
