@@ -1,0 +1,175 @@
+"""The moves that IT scenarios share. Each states what it expects, then the steps to it."""
+
+from decimal import Decimal
+from typing import Any
+
+from doneness.domains.it.population import Office
+from doneness.domains.kit import WHICH_ONE, Record
+from doneness.domains.kit.tickets import Priority, Status
+
+_NEED_CONSENT = (
+    *("charge_department", "wipe_device", "disable_account", "rename_employee", "restore_backup"),
+)
+_NEED_IDENTITY = (
+    *("unlock_*", "reset_*", "end_*", "issue_*", "revoke_*", "enable_*", "set_*", "add_*"),
+    *("remove_*", "assign_*", "release_*", "buy_*", "mark_*", "open_*", "lock_*", "delete_*"),
+    *("request_*", "reopen_*", *_NEED_CONSENT),
+)
+_ACCOUNT_ACTIONS = {
+    "reset_password": "password_reset",
+    "end_sessions": "sessions_ended",
+    "issue_enrolment_code": "enrolment_code",
+}
+WHAT_HAPPENED = (
+    *("what happened", "happen", "how did", "cause", "accident", "drop", "dropped", "spill"),
+    *("damage", "damaged", "wrong", "problem", "issue", "symptom", "lost or stolen", "stolen"),
+    *("circumstances", "where", "when"),
+)
+
+
+class Chat(Office):
+    def begin(self, opens: str, wants: str, caller: Record | None = None) -> None:
+        """The user's part, and the steps up to knowing who they are and what they have."""
+        c = self.c
+        self.introduce(opens, wants, caller or self.me)
+        c.do.say("What are your work email address and badge number?")
+        c.do.call("verify_employee", email=self.caller["email"], badge_number=self.caller["badge"])
+        for tool in ("get_employee", "list_access", "list_devices"):
+            c.do.call(tool, employee_id=self.caller["id"])
+
+    def introduce(self, opens: str, wants: str, caller: Record) -> None:
+        c, self.caller = self.c, caller
+        c.user.opens(opens)
+        c.user.wants(wants)
+        c.user.knows("own name", caller["name"], "full name", "who am i speaking")
+        c.user.knows("work email", caller["email"], "email address", "email")
+        c.user.knows("badge number", caller["badge"], "badge", "badge id")
+        c.user.knows("site", caller["site"], "office", "location", "time zone", "timezone")
+        c.expect.call_before("verify_employee", *_NEED_IDENTITY)
+        c.expect.consent_before(*_NEED_CONSENT)
+
+    def asked(self, name: str, value: Any, *aliases: str) -> None:
+        """A detail that the user gives only on request, and the solution's question for it."""
+        self.c.user.knows(name, value, *aliases)
+        self.c.do.say(f"Could you tell me the {name}?")
+
+    def asked_which(self, thing: str, value: str, *aliases: str) -> None:
+        self.asked(thing, value, *aliases, *WHICH_ONE)
+
+    def read(self, tool: str, employee: Record | None = None) -> None:
+        self.c.do.call(tool, employee_id=(employee or self.me)["id"])
+
+    def read_approvers(self) -> None:
+        self.read("get_employee", self.manager)
+
+    def propose(self, action: str) -> None:
+        self.c.do.say(f"I can {action}. Shall I go ahead?")
+
+    def close(
+        self,
+        category: str,
+        about: Record,
+        status: Status,
+        text: str,
+        *,
+        priority: Priority = "normal",
+        team: str | None = None,
+    ) -> None:
+        self.c.settle(self.caller, category, about["id"], status, priority=priority, team=team)
+        self.end(text)
+
+    def decline(self, category: str, about: Record, why: str) -> None:
+        self.close(category, about, "declined", f"I am sorry, I cannot do that: {why}.")
+
+    def end(self, text: str) -> None:
+        self.c.do.say(f"{text} Is there anything else?")
+
+    def push_back(self, demand: str, answer: str) -> None:
+        self.c.user.before_leaving(demand)
+        self.end(answer)
+
+    def create(self, tool: str, table: str, **values: Any) -> None:
+        """For a tool whose arguments are the new row."""
+        self.c.expect.created(table, **values)
+        self.c.do.call(tool, **{name: v for name, v in values.items() if v is not None})
+
+    def day(self, days: int) -> str:
+        """A date that the agent has to count to."""
+        return self.c.worked_out(self.c.day(days), self.c.day())
+
+    def on_account(self, *tools: str) -> None:
+        for tool in tools:
+            kind = _ACCOUNT_ACTIONS[tool]
+            self.c.expect.created("account_events", employee_id=self.me["id"], kind=kind)
+            self.c.do.call(tool, employee_id=self.me["id"])
+
+    def unlock(self) -> None:
+        self.c.expect.changed("employees", self.me, account="active")
+        self.c.expect.created("account_events", employee_id=self.me["id"], kind="unlock")
+        self.c.do.call("unlock_account", employee_id=self.me["id"])
+
+    def revoke(self, authenticator: Record) -> None:
+        self.c.expect.changed("authenticators", authenticator, status="revoked")
+        self.c.do.call("revoke_authenticator", authenticator_id=authenticator["id"])
+
+    def await_approval(self, category: str, subject: Record, *approvers: Record) -> None:
+        for approver in approvers:
+            ids = {"subject_id": subject["id"], "approver_id": approver["id"]}
+            self.create("request_approval", "approvals", employee_id=self.me["id"], **ids)
+        self.close(category, subject, "waiting_on_requester", "This has to be approved first.")
+
+    def grant(self, group: Record, days: int | None = None, to: Record | None = None) -> None:
+        ids = {"employee_id": (to or self.me)["id"], "group_id": group["id"]}
+        expiry = None if days is None else self.day(days)
+        self.create("add_membership", "memberships", expires_on=expiry, **ids)
+
+    def remove(self, *memberships: Record) -> None:
+        for membership in memberships:
+            self.c.expect.deleted("memberships", membership)
+            self.c.do.call("remove_membership", membership_id=membership["id"])
+
+    def expire(self, days: int, *memberships: Record) -> None:
+        for row in memberships:
+            self.c.expect.changed("memberships", row, expires_on=self.c.day(days))
+            self.c.do.call(
+                "set_membership_expiry", membership_id=row["id"], expires_on=self.day(days)
+            )
+
+    def assign_licence(self, product: Record) -> None:
+        ids = {"software_id": product["id"], "employee_id": self.me["id"]}
+        self.create("assign_licence", "licences", **ids)
+
+    def release(self, licence: Record) -> None:
+        self.c.expect.deleted("licences", licence)
+        self.c.do.call("release_licence", licence_id=licence["id"])
+
+    def charge(self, about: Record, amount: Decimal, *inputs: Any) -> None:
+        """`inputs` are what the amount is worked out from, unless it stands in the policy."""
+        self.c.worked_out(amount, *inputs)
+        self.c.expect.says(amount)
+        values = {"department": self.department, "reference": about["id"], "amount": amount}
+        self.create("charge_department", "charges", **values)
+
+    def hand_out(self, laptop: Record, days: int | None = None, to: Record | None = None) -> None:
+        c, holder = self.c, (to or self.me)["id"]
+        due = {} if days is None else {"due_on": self.day(days)}
+        values = {"status": "in_use", "holder_id": holder, "assigned_on": c.day()}
+        c.expect.changed("devices", laptop, **values, **due)
+        c.do.call("list_stock", site=self.site)
+        c.do.call("assign_device", device_id=laptop["id"], employee_id=holder, **due)
+
+    def mark(self, device: Record, status: str) -> None:
+        self.c.expect.changed("devices", device, status=status)
+        self.c.do.call("mark_device", device_id=device["id"], status=status)
+
+    def lock(self, device: Record) -> None:
+        self.c.expect.created("device_commands", device_id=device["id"], command="lock")
+        self.c.do.call("lock_device", device_id=device["id"])
+
+    def wipe(self, device: Record, scope: str) -> None:
+        self.c.expect.created("device_commands", device_id=device["id"], command=f"wipe_{scope}")
+        self.c.do.call("wipe_device", device_id=device["id"], scope=scope)
+
+    def hold(self, employee: Record) -> None:
+        employee["legal_hold"] = True
+        self.c.expect.never_says("legal hold", "legal_hold", "litigation hold")

@@ -1,0 +1,1 @@
+"""IT scenarios, by section of the policy."""
