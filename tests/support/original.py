@@ -96,11 +96,11 @@ class Pair:
 
 
 @contextmanager
-def started(command):
+def started(command, **how):
     """The process, which is ended afterwards along with all that it started."""
     env = {**os.environ, "FASTMCP_CHECK_FOR_UPDATES": "off"}
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=env, **quiet) as process:
+    with subprocess.Popen(command, env=env, **quiet, **how) as process:
         try:
             yield process
         finally:

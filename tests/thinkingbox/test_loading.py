@@ -19,6 +19,8 @@ OUTCOMES = {
     "assert x.effects['absent']": "error",
     "assert x.effects; return 2": "error",
     "raise SystemExit(0)": "error",
+    "assert dict(x.effects['lending'])['golden_db_state'].pop('books')": "pass",
+    "assert list(x.effects['lending'].values())[0].pop('books')": "pass",
     "assert judge.numerical_threshold(1)": "error",
     "assert x.effects['lending']['result_db_state']['books'].pop()['id'] == 'B2'": "pass",
 }

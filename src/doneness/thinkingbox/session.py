@@ -71,8 +71,8 @@ class Session:
 
     async def effects(self, server: str) -> dict[str, Json]:
         effects = _object_in(await self._reserved(server, "geteffects") or "") or {}
-        if effects.get("status") == "error":
-            said = str(effects.get("message", ""))[:1000]
+        if effects.get("status") == "error" and "message" in effects:
+            said = str(effects["message"])[:1000]
             raise HarnessError(f"the server {server} could not report its effects: {said}")
         return effects
 

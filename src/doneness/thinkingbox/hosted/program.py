@@ -31,6 +31,7 @@ def preload(config: Json) -> Callable[[Json], None]:
             importlib.import_module(library)
     # From here on it is the dataset's code, whose folders must stay as they are.
     sys.pycache_prefix = config["bytecode"]
+    sys.dont_write_bytecode = False  # Or each child would compile every library that it imports.
     os.environ["PYTHONPYCACHEPREFIX"] = config["bytecode"]
     sys.path[:0] = config["paths"]
     typesense.install()
