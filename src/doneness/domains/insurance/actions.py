@@ -168,7 +168,7 @@ def open_claim(
         raise Refusal("that driver belongs to another policy.")
     if police_reference and kind not in ("theft", "vandalism"):
         raise Refusal("only theft and vandalism take a police reference.")
-    values = {"kind": kind, "incident_on": incident_on, "excess": excess}
+    values: Record = {"kind": kind, "incident_on": incident_on, "excess": excess}
     values |= {"driver_id": driver_id or None, "police_reference": police_reference or None}
     return desk.insert("claims", "CLM", policy_id=policy_id, **values)
 
