@@ -61,7 +61,14 @@ def folder(tmp_path):
 
 
 def test_at_a_prompt_a_slip_costs_nothing_and_the_attempt_is_stored(tmp_path):
-    lines = ["cal x", "call get_ordr", 'call get_order {"order', "", "tools get_order"]
+    lines = [
+        "\ufeffshow",
+        "cal x",
+        "call get_ordr",
+        'call get_order {"order',
+        "",
+        "tools get_order",
+    ]
     typed = "\r\n".join([*lines, *lines_that_solve("builtin:retail", TASK)])
     done = play(*START, "--out", tmp_path, typed=typed)
 
@@ -69,8 +76,20 @@ def test_at_a_prompt_a_slip_costs_nothing_and_the_attempt_is_stored(tmp_path):
     for said in ("did you mean call?", "did you mean get_order?", "this is not JSON"):
         assert said in done.stderr
     assert '"required": ["order_id"]' in done.stdout
+    assert done.stdout.count("== Conversation ==") == 2
     shown = CliRunner().invoke(main, ["show", str(tmp_path), TASK])
     assert "Agent: person" in shown.stdout and "get_ordr" not in shown.stdout
+
+
+def test_ctrl_c_at_the_prompt_gives_up():
+    argv = [sys.executable, "-m", "doneness", "play", *START, "--brief"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(argv, text=True, **pipes) as game:
+        next(line for line in game.stdout if line.startswith("user:"))
+        while psutil.Process(game.pid).status() != psutil.STATUS_SLEEPING:
+            time.sleep(0.01)
+        game.send_signal(signal.SIGINT)
+        assert game.wait(60) == 0 and "Given up" in game.stdout.read()
 
 
 def test_a_session_shows_only_what_an_agent_sees_until_it_ends(folder):

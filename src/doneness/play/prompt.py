@@ -1,10 +1,10 @@
 """A game at a prompt."""
 
+import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from doneness.agents.external_turn import in_thread
 from doneness.core.errors import InputError
 from doneness.play.choices import Choices, Shown
 from doneness.play.game import HELP, open_game
@@ -12,7 +12,7 @@ from doneness.play.steps import words_of
 
 
 async def converse(choices: Choices, show: Callable[[Shown], None]) -> Shown:
-    """Play until the game is over. The end of input finishes it."""
+    """Play until the game is over."""
     with suppress(ImportError):
         import readline  # noqa: F401 (gives `input` history and editing)
     async with open_game(choices) as game:
@@ -20,10 +20,21 @@ async def converse(choices: Choices, show: Callable[[Shown], None]) -> Shown:
         while not shown.over:
             show(shown)
             try:
-                line = await in_thread(lambda: input("> " if sys.stdin.isatty() else ""))
+                line = _next_line()
                 shown = await game.act(words_of(line)) if line.strip() else Shown()
-            except EOFError:
-                shown = await game.act(["finish"])
             except (InputError, UnicodeDecodeError) as error:
                 shown = Shown(error=str(error))
         return shown
+
+
+def _next_line() -> str:
+    """Blocks the loop, which has nothing to do meanwhile. In a thread, Ctrl-C could not end it."""
+    loops_handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return input("> " if sys.stdin.isatty() else "").removeprefix("\ufeff")
+    except EOFError:
+        return "finish"
+    except KeyboardInterrupt:
+        return "quit"
+    finally:
+        signal.signal(signal.SIGINT, loops_handler)
