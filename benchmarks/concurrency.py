@@ -36,7 +36,7 @@ def main() -> int:
     }
     print_table(list(figures), [list(figures.values())])
     targets = Targets()
-    targets.at_least("the most calls in flight", seen["most_at_once"], ATTEMPTS)
+    targets.holds("every attempt had a call in flight at once", seen["most_at_once"] >= ATTEMPTS)
     targets.at_most("the time over that of latency alone", run.seconds / floor, 1.25)
     targets.at_most("peak memory in GB", run.memory / 1e9, 1)
     return targets.status
