@@ -8,8 +8,8 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from doneness.core.errors import InputError
+from doneness.core.open_files import allow_open_files
 from doneness.episode.endpoint_http import LOOPBACK, Gate, is_loopback, listening
-from doneness.runner.machine import allow_open_files
 from doneness.serve.environment import Environment
 from doneness.serve.lobby import Bounds, Lobby
 from doneness.serve.routes import address_of, http_app
