@@ -194,6 +194,15 @@ def test_an_outcome_taken_from_a_solution_frees_ids_and_keeps_references():
     assert len(said(outcome, **made(50, 3))) == 2
 
 
+def test_each_id_in_a_list_with_commas_is_followed():
+    def made(first, second):
+        tickets = [*START["tickets"], ticket(first), ticket(second, "held")]
+        return {"tickets": tickets, "notes": [note(1, 1, f"{first},{second}")]}
+
+    outcome = outcome_of(changes(**made("T-3", "T-4")), BASELINE)
+    assert said(outcome, **made("T-8", "T-9")) == []
+
+
 def test_a_column_left_out_takes_the_solutions_value():
     written = Outcome(created=(Created("notes", {"text": ANY}),))
     outcome = completed(written, changes(notes=[note(1, 2)]), BASELINE)
