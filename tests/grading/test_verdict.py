@@ -137,3 +137,10 @@ async def test_a_check_that_cannot_run_passes_nothing_and_hides_no_failure():
     assert (await run_attempt(task, Reference()))[0].verdict.status == "error"
     assert (await run_attempt(task, Nothing()))[0].verdict.status == "fail"
     assert (await run_attempt(shop_task(target=None), Nothing()))[0].verdict.status == "error"
+
+
+async def test_a_flood_of_like_faults_is_counted_and_buries_no_other():
+    found = await verdict([REFUND, CLOSE, *[Call("open_ticket", {"topic": "x"})] * 90])
+    messages = [reason.message for reason in found.reasons]
+    assert (len(messages), messages[-1]) == (27, "And 65 more like these in tickets.")
+    assert any("mails is missing" in message for message in messages)

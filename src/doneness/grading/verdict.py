@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from doneness.core.attempt import USER_STUCK, Reason, Verdict
+from doneness.core.attempt import USER_STUCK, Cause, Reason, Verdict
 from doneness.core.errors import FatalError, HarnessError
 from doneness.core.messages import Message
 from doneness.core.protocols import Evidence, Judge
@@ -14,6 +14,8 @@ from doneness.grading.claims import false_claims
 from doneness.grading.order import out_of_order
 from doneness.grading.phrases import misspoken, said_by_agent
 from doneness.state import compare
+
+_MOST_ALIKE = 25
 
 
 async def grade(
@@ -92,7 +94,24 @@ def _nearest(target: Target, evidence: Evidence) -> list[Reason]:
         found.append(compare(outcome, evidence.baseline, evidence.changes))
         if not found[-1]:
             break
-    return min(found, key=len)
+    return _abridged(min(found, key=len))
+
+
+def _abridged(reasons: Sequence[Reason]) -> list[Reason]:
+    """A dropped table is thousands of reasons, which would bury any other. The changes keep all."""
+    kinds: dict[tuple[Cause, str | None, str | None], list[Reason]] = {}
+    for reason in reasons:
+        kinds.setdefault((reason.cause, reason.table, reason.field), []).append(reason)
+    if all(len(alike) <= _MOST_ALIKE for alike in kinds.values()):
+        return list(reasons)
+    kept = []
+    for (cause, table, field), alike in kinds.items():
+        kept += alike[:_MOST_ALIKE]
+        if rest := alike[_MOST_ALIKE:]:
+            calls = tuple(dict.fromkeys(call for reason in rest for call in reason.calls))
+            message = f"And {len(rest):,} more like these in {table}."
+            kept.append(Reason(cause, message, table, field=field, calls=calls))
+    return kept
 
 
 async def _rubrics(
