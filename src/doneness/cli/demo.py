@@ -17,7 +17,7 @@ from doneness.report.terminal import console, print_headlines, print_lines, prin
 
 _SUITE = "builtin:retail"
 _ATTEMPTS = 20
-_STORY = "retail-stuck-parcel-*"
+_STORY = "retail-refund-right-account-*"
 
 
 @click.command("demo")
