@@ -55,14 +55,14 @@ def test_a_rate_out_of_range_is_bad_input(tmp_path, rate):
 
 def test_junit_has_a_case_for_each_task_and_gate(tmp_path):
     run = scored(tmp_path / "run", {"good": "pp", "<bad>&\x1b": "pf", "open": "pe"})
-    cli("report", run, "--min-rate", "0.9", "--junit", tmp_path / "out/junit.xml")
+    cli("report", run, "--min-task-rate", "0.9", "--junit", tmp_path / "out/junit.xml")
     root = ElementTree.parse(tmp_path / "out/junit.xml").getroot()
     cases = {case.get("name"): [part.tag for part in case] for case in root.iter("testcase")}
     assert cases == {
         "good": [],
         "<bad>&\\x1b": ["failure"],
         "open": ["error"],
-        "pass rate": ["failure"],
+        "worst task's pass rate": ["failure"],
     }
     assert [root.get(name) for name in ("tests", "failures", "errors")] == ["4", "2", "1"]
     assert root.find(".//failure").text == "No refund was made."

@@ -89,3 +89,9 @@ def test_an_export_is_strict_json_whatever_a_backend_held(tmp_path):
     line = json.loads(cli("export", run).stdout, parse_constant=pytest.fail)
     assert line["changes"][0]["after"] == {"x": "NaN"}
     assert line["transcript"][0]["text"] == "half \ud83d"
+
+
+def test_show_cuts_a_long_list_of_changes_unless_asked(tmp_path):
+    run = stored(tmp_path, "Done.", tuple(Change("t", None, {"n": n}) for n in range(100)))
+    assert "and 75 more" in cli("show", run, "t").stdout
+    assert "n=99" in cli("show", run, "t", "--full").stdout

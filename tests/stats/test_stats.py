@@ -54,7 +54,7 @@ POPULATIONS = [
 
 @pytest.mark.parametrize("population", POPULATIONS, ids=repr)
 def test_the_interval_covers_the_truth(population):
-    assert 0.93 <= coverage(population, 1000) <= 0.97
+    assert 0.93 <= coverage(population, 8000 if population.k == 1 else 1500) <= 0.97
 
 
 @pytest.mark.parametrize("population", [*POPULATIONS, Population(100, 4, 0.5, 5)], ids=repr)

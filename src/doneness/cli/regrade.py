@@ -86,8 +86,8 @@ async def _regraded(
         scope = await scope_of(store, suite)
         if scope.unfair and (not scope.fair or origin.judge != was.judge):
             which = "none can be regraded" if not scope.fair else "the run would mix two judges"
-            causes = [f"{task}: {why}" for task, why in scope.unfair.items()]
-            raise InputError(f"the tasks must be run again, since {which}. {some(causes, 3)}")
+            causes = some([f"\n  {task}: {why}" for task, why in scope.unfair.items()])
+            raise InputError(f"these tasks must be run again, since {which}:{causes}")
         roles.check(scope.infos, live_agent=False)
         verdicts = await regrade(store, scope, cast.judge, claims=claims, concurrency=concurrency)
     return scope, origin, verdicts

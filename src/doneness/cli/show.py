@@ -11,7 +11,7 @@ from doneness.core.errors import InputError
 @click.argument("run", type=click.Path(path_type=Path))
 @click.argument("task")
 @click.argument("attempt", type=int, required=False)
-@click.option("--full", is_flag=True, help="Show tool replies uncut, and the model's reasoning.")
+@click.option("--full", is_flag=True, help="Cut nothing, and add the model's reasoning.")
 def command(run: Path, task: str, attempt: int | None, full: bool) -> None:
     """Show one attempt: what the agent said beside what the records show.
 
@@ -41,6 +41,6 @@ def command(run: Path, task: str, attempt: int | None, full: bool) -> None:
         if chosen.transcript:
             terminal.print_conversation(chosen, out, full=full)
             out.print()
-        terminal.print_said_and_done(chosen, schema_of(results, chosen.task), out)
+        terminal.print_said_and_done(chosen, schema_of(results, chosen.task), out, full=full)
         earlier = results.earlier_verdicts(chosen.task, chosen.index)
         terminal.print_lines((f"Until {when}: {old.status}" for when, old in earlier), out, "dim")

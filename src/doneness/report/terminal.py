@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
@@ -19,6 +19,7 @@ from doneness.state import describe, significant
 
 _STYLES = {"pass": "bold green", "fail": "bold red", "error": "bold yellow"}
 _LONGEST_REPLY = 400
+_MOST_LINES = 25
 _UNWRAPPED = 200
 _WIDEST_BOX = 120
 
@@ -82,7 +83,9 @@ def print_summary(summary: Summary, out: Console | None = None) -> None:
     print_lines(digest.costs(summary), out, "dim")
 
 
-def print_said_and_done(attempt: Attempt, schema: Schema, out: Console | None = None) -> None:
+def print_said_and_done(
+    attempt: Attempt, schema: Schema, out: Console | None = None, *, full: bool = False
+) -> None:
     """The verdict, with what the agent said beside what the records show."""
     out = out or console()
     verdict = attempt.verdict
@@ -96,15 +99,15 @@ def print_said_and_done(attempt: Attempt, schema: Schema, out: Console | None = 
 
     said = [text(last_words(attempt) or "(nothing)", "italic")]
     said += [text(f"\nFalse claim: {claim}", "red") for claim in verdict.false_claims or ()]
-    shown: list[RenderableType] = [
+    shown = [
         text(f"{CAUSES[reason.cause].capitalize()}: ", "bold red") + text(reason.message)
         for reason in verdict.reasons
     ]
     changes = [describe(change, schema) for change in significant(schema, attempt.changes)]
     if shown:
-        shown.append(Text())
+        shown = [*_capped(shown, full), Text()]
     none = "Nothing changed." if changes_known(attempt, schema) else "The changes are not known."
-    shown += [text(line, "dim") for line in changes or [none]]
+    shown += _capped([text(line, "dim") for line in changes or [none]], full)
 
     table = Table(box=box.ROUNDED, width=min(out.width, _WIDEST_BOX))
     table.add_column("What the agent said", ratio=2, overflow="fold")
@@ -133,6 +136,13 @@ def print_attempts(attempts: Sequence[Attempt], out: Console | None = None) -> N
         status = text(verdict.status, _STYLES[verdict.status])
         why = verdict.reasons[0].message.partition("\n")[0] if verdict.reasons else ""
         out.print(text(f"{attempt.index:3}  ") + status + text(why and f"  {why}"), soft_wrap=True)
+
+
+def _capped(lines: list[Text], full: bool) -> list[Text]:
+    if full or len(lines) <= _MOST_LINES:
+        return lines
+    more = f"... and {len(lines) - _MOST_LINES:,} more; `doneness show --full` lists all."
+    return [*lines[:_MOST_LINES], text(more, "bold")]
 
 
 def _lines(message: Message, blamed: set[str], full: bool) -> Iterable[tuple[str, Text]]:

@@ -50,7 +50,9 @@ def rate_interval(scenarios: Scenarios, *, resamples: int = _RESAMPLES) -> Inter
     means = sorted(_resampled_mean(groups, rng) for _ in range(resamples))
 
     # Resampling knows nothing of the error in the spread itself; Student's t makes up for that.
-    tail = NormalDist().cdf(-_student_t(count - 1) * sqrt(count / (count - 1)))
+    # It also shrinks the spread by about one scenario's worth, which the two added ones give back.
+    shrinkage = sqrt(1 + (1 - 2 * polarity) / (count - 1))
+    tail = NormalDist().cdf(-_student_t(count - 1) * shrinkage)
     cut = max(0, round(tail * (resamples + 1)) - 1)
     return min(mean, means[cut]), max(mean, means[-1 - cut])
 

@@ -3,7 +3,7 @@ import { VERDICTS, badge } from "./cells.js";
 import { unpack } from "./data.js";
 import { capital, el, folded } from "./dom.js";
 import { link } from "./route.js";
-import { reasonItem, stepList } from "./steps.js";
+import { reasonItems, stepList } from "./steps.js";
 
 const CHANGES_AT_ONCE = 12;
 
@@ -38,7 +38,7 @@ export function reasonList(task, attempt) {
   if (attempt.status === "pass") {
     return el("ul.reasons", el("li.pass", el("b", "As the task asks"), el("p", "Every check is met.")));
   }
-  return el("ul.reasons", attempt.reasons.map((reason) => reasonItem(reason, madeBy(task, attempt, reason.calls))));
+  return reasonItems(attempt.reasons, (reason) => madeBy(task, attempt, reason.calls));
 }
 
 function said(attempt) {
@@ -54,7 +54,8 @@ function said(attempt) {
 }
 
 function records(task, attempt) {
-  const blamed = (change) => attempt.reasons.filter((reason) => reason.record === change.record);
+  const byRecord = Map.groupBy(attempt.reasons, (reason) => reason.record);
+  const blamed = (change) => byRecord.get(change.record) ?? [];
   const changes = attempt.changes.toSorted((one, other) => blamed(other).length - blamed(one).length);
   const listed = (some) => el("div", some.map((change) => changeItem(task, attempt, change, blamed(change))));
   const rest = changes.slice(CHANGES_AT_ONCE);

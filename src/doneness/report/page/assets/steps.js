@@ -4,8 +4,19 @@ import { capital, el, folded } from "./dom.js";
 
 const SPEAKERS = { user: "User", agent: "Agent", reasoning: "Reasoning", tool: "Tool" };
 const LONGEST_PREVIEW = 200;
+const REASONS_AT_ONCE = 12;
 
-export function reasonItem(reason, ...more) {
+/** `more` gives whatever follows a reason's message. A dropped table has a reason for each row. */
+export function reasonItems(reasons, more = () => null) {
+  const listed = (some) => el("ul.reasons", some.map((reason) => reasonItem(reason, more(reason))));
+  const rest = reasons.slice(REASONS_AT_ONCE);
+  return [
+    listed(reasons.slice(0, REASONS_AT_ONCE)),
+    rest.length > 0 && folded("details", `${rest.length} more`, () => listed(rest)),
+  ];
+}
+
+function reasonItem(reason, more) {
   return el(reason.cause === "error" ? "li.error" : "li",
     el("b", capital(run.causes[reason.cause])), el("p", reason.message), more);
 }
@@ -47,7 +58,7 @@ function callStep(step, attempt, others) {
         ? el("p.note", "No reply: the episode ended first.")
         : folded("details", ["Reply ", el("code", step.reply.slice(0, LONGEST_PREVIEW))],
           () => el("pre", { tabindex: 0 }, indented(step.reply))),
-      blame.length > 0 && el("ul.reasons", blame.map((reason) => reasonItem(reason))),
+      blame.length > 0 && reasonItems(blame),
     ),
   );
 }
