@@ -61,7 +61,7 @@ async def test_the_warranty_holds_on_the_scenarios_date(everything, days_later, 
     task = await everything.task("sandbox_external_retail_group1.py:test_case_ST009_005")
     check = next(step for step in task.solution if step.tool == "check_warranty_coverage")
     (reply,) = replies(await play(task, check, days_later=days_later))
-    assert json.loads(reply)["is_covered"] is valid
+    assert json.loads(reply)["has_coverage"] is valid
 
 
 async def test_a_rubric_task_goes_to_the_judge(everything):
@@ -77,9 +77,12 @@ async def test_every_test_of_the_other_datasets_is_graded(everything):
     for id in others:
         attempt = await play(await everything.task(id), Say("Sorry, no."))
         assert attempt.verdict.status != "error", (id, attempt.verdict)
+
+
+async def test_a_task_on_two_servers(everything):
     task = await everything.task("banking_email.py:test_transfer_and_sendemail")
     accounts = {"from_account": "599521725", "to_account": "843847393"}
-    mail = {"to": ["john@example.com"], "subject": "Transfer", "body": "It is done."}
+    mail = {"to": "john@example.com", "cc": "", "subject": "Transfer", "body": "It is done."}
     steps = [Call("transfer", {**accounts, "amount": 100}), Call("send_email", mail)]
     assert (await play(task, *steps, judge=Answering(True))).verdict.status == "pass"
     assert (await play(task, *steps[1:], judge=Answering(True))).verdict.status == "fail"
