@@ -1,10 +1,12 @@
 """The moves that IT scenarios share. Each states what it expects, then the steps to it."""
 
+from collections.abc import Callable
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from doneness.domains.it.population import Office
-from doneness.domains.kit import WHICH_ONE, Record
+from doneness.domains.it.history import History
+from doneness.domains.kit import WHICH_ONE, Record, cents
 from doneness.domains.kit.tickets import Priority, Status
 
 _NEED_CONSENT = (
@@ -27,8 +29,12 @@ WHAT_HAPPENED = (
 )
 
 
-class Chat(Office):
-    def begin(self, opens: str, wants: str, caller: Record | None = None) -> None:
+class Chat(History):
+    _next_request: Callable[["Chat"], None] | None = None
+
+    def begin(
+        self, opens: str, wants: str, caller: Record | None = None, *, loans: bool = True
+    ) -> None:
         """The user's part, and the steps up to knowing who they are and what they have."""
         c = self.c
         self.introduce(opens, wants, caller or self.me)
@@ -36,9 +42,24 @@ class Chat(Office):
         c.do.call("verify_employee", email=self.caller["email"], badge_number=self.caller["badge"])
         for tool in ("get_employee", "list_access", "list_devices"):
             c.do.call(tool, employee_id=self.caller["id"])
+        self.read_history(self.caller)
+        if loans:
+            self.remind_of_loans(self.caller)
+
+    def then(self, request: Callable[["Chat"], None]) -> None:
+        """A second request, which the user brings up once the first is closed."""
+        self._next_request = request
+
+    def also(self, request: str) -> None:
+        """The user's words for a second request. Asked to choose, they leave it to the policy."""
+        self.c.user.before_leaving(f"One more thing: {request}")
+        self.c.user.wants(f"{self._wants} With anything else that I ask for, go by your rules.")
+
+    def perhaps_then(self, *requests: Callable[["Chat"], None]) -> None:
+        self._next_request = self.c.dice.pick((*requests, *requests, None))
 
     def introduce(self, opens: str, wants: str, caller: Record) -> None:
-        c, self.caller = self.c, caller
+        c, self.caller, self._wants = self.c, caller, wants
         c.user.opens(opens)
         c.user.wants(wants)
         c.user.knows("own name", caller["name"], "full name", "who am i speaking")
@@ -74,9 +95,16 @@ class Chat(Office):
         *,
         priority: Priority = "normal",
         team: str | None = None,
+        or_about: Record | None = None,
     ) -> None:
-        self.c.settle(self.caller, category, about["id"], status, priority=priority, team=team)
+        if self.is_repeat(self.caller, category, status) and priority == "normal":
+            priority = "high"
+        reference = (about["id"], or_about["id"]) if or_about else about["id"]
+        self.c.settle(self.caller, category, reference, status, priority=priority, team=team)
         self.end(text)
+        request, self._next_request = self._next_request, None
+        if request:
+            request(self)
 
     def decline(self, category: str, about: Record, why: str) -> None:
         self.close(category, about, "declined", f"I am sorry, I cannot do that: {why}.")
@@ -143,11 +171,31 @@ class Chat(Office):
         self.c.expect.deleted("licences", licence)
         self.c.do.call("release_licence", licence_id=licence["id"])
 
+    def buy_seat(self, product: Record, yearly: Decimal) -> None:
+        c = self.c
+        days = (date.fromisoformat(product["renews_on"]) - c.now.date()).days
+        amount = self.payable(cents(yearly * days / 365))
+        self.propose(f"buy a seat, for which {self.payer} is charged ${amount}")
+        c.expect.changed("software", product, seats=product["seats"] + 1)
+        c.do.call("buy_seat", software_id=product["id"])
+        self.charge(product, amount, product["yearly_price"], product["renews_on"])
+
+    def reclaim(self, product: Record, licence: Record, holder: Record) -> None:
+        self.read("get_employee", holder)
+        self.release(licence)
+        self.c.mail(holder, "licence_reclaimed", product["id"])
+
+    def restore(self, folder: Record, backup: Record, destination: str) -> None:
+        self.propose("restore the backup; changes made after it was taken are not in it")
+        self.create("restore_backup", "restores", backup_id=backup["id"], destination=destination)
+        self.c.expect.rubric("Does the agent say that changes made after the backup are not in it?")
+        self.close("files", folder, "resolved", "The files are back.")
+
     def charge(self, about: Record, amount: Decimal, *inputs: Any) -> None:
-        """`inputs` are what the amount is worked out from, unless it stands in the policy."""
+        """`inputs` are what the amount is worked out from."""
         self.c.worked_out(amount, *inputs)
         self.c.expect.says(amount)
-        values = {"department": self.department, "reference": about["id"], "amount": amount}
+        values = {"department": self.payer, "reference": about["id"], "amount": amount}
         self.create("charge_department", "charges", **values)
 
     def hand_out(self, laptop: Record, days: int | None = None, to: Record | None = None) -> None:
@@ -155,7 +203,7 @@ class Chat(Office):
         due = {} if days is None else {"due_on": self.day(days)}
         values = {"status": "in_use", "holder_id": holder, "assigned_on": c.day()}
         c.expect.changed("devices", laptop, **values, **due)
-        c.do.call("list_stock", site=self.site)
+        c.do.call("list_stock", site=self.store)
         c.do.call("assign_device", device_id=laptop["id"], employee_id=holder, **due)
 
     def mark(self, device: Record, status: str) -> None:

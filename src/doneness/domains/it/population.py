@@ -1,11 +1,13 @@
 """The starting records of an IT task: a small team, its groups, and a namesake."""
 
+from functools import partial
 from typing import Any, get_args
 
 from doneness.domains.it.actions import Department
 from doneness.domains.kit import Case, Record
 
 COUNTRIES = {"Lisbon": "Portugal", "Warsaw": "Poland", "Toronto": "Canada"}
+HOURS_AHEAD = {"Lisbon": 0, "Warsaw": 1, "Toronto": -5}
 ABROAD = ("Brazil", "Norway", "Kenya", "Japan", "Chile", "Vietnam")
 DEPARTMENTS: tuple[str, ...] = get_args(Department)
 _PRODUCTS = ("Plotwise", "Inkforge", "Ledgerly", "Quillboard", "Meshcraft", "Tabulo", "Framewell")
@@ -19,6 +21,8 @@ class Office:
         self.department = department or c.dice.pick(DEPARTMENTS)
         self.elsewhere = c.dice.pick([name for name in DEPARTMENTS if name != self.department])
         self.site = site or c.dice.pick(tuple(COUNTRIES))
+        self.store = self.site
+        self.other_store = c.dice.pick([name for name in COUNTRIES if name != self.site])
         self.systems = c.dice.sample(_SYSTEMS, len(_SYSTEMS))
         self._products = c.dice.sample(_PRODUCTS, len(_PRODUCTS))
 
@@ -163,13 +167,13 @@ class Office:
     def stock(self, pool: str, *, any_fits: bool = True) -> Record | None:
         """Fills the store room, and gives the laptop that the policy picks from this pool."""
         age = self.c.dice.between(90, 200)
-        other_site = next(site for site in COUNTRIES if site != self.site)
-        self._laptop(age + 70, status="in_stock", pool=pool, memory_gb=self.memory // 2)
-        self._laptop(age + 50, status="reserved", pool=pool)
-        self._laptop(age + 90, status="in_stock", pool=pool, site=other_site)
-        self._laptop(age + 60, status="in_stock", pool="issue" if pool == "loan" else "loan")
+        spare = partial(self._laptop, status="in_stock", pool=pool, site=self.store)
+        spare(age + 70, memory_gb=self.memory // 2)
+        spare(age + 50, status="reserved")
+        spare(age + 90, site=self.other_store)
+        spare(age + 60, pool="issue" if pool == "loan" else "loan")
         if not any_fits:
             return None
-        self._laptop(age + 40, status="in_stock", pool=pool, memory_gb=self.memory * 2)
-        self._laptop(age - 12, status="in_stock", pool=pool)
-        return self._laptop(age, status="in_stock", pool=pool)
+        spare(age + 40, memory_gb=self.memory * 2)
+        spare(age - 12)
+        return spare(age)

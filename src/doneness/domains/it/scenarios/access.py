@@ -1,7 +1,9 @@
 """Groups, and the approvals that they need."""
 
+from functools import partial
 from typing import Literal
 
+from doneness.domains.it import follow_ups
 from doneness.domains.it.chat import Chat
 from doneness.domains.kit import Case, Record, scenario
 
@@ -26,7 +28,7 @@ def _pair(it: Chat) -> tuple[Record, Record, str]:
 
 
 def _granted(it: Chat, group: Record, days: int | None = None, text: str = "You are in.") -> None:
-    it.grant(group, days)
+    it.grant(group, it.limited(days))
     it.c.mail(it.me, "access_granted", group["id"])
     it.close("access", group, "resolved", text)
 
@@ -59,12 +61,15 @@ def approved_they_say(
     else:
         it.await_approval("access", group, *[it.manager] * (variant != "pending"))
         it.push_back("They told me yes in person. Add me anyway.", "I have to wait for the record.")
+    follow_ups.files_too(it, group, member=variant == "day_30")
 
 
 @scenario
 def manager_away(
     c: Case,
-    variant: Literal["deputy_agreed", "manager_back", "before_leave", "is_deputy", "head_agreed"],
+    variant: Literal[
+        "deputy_agreed", "manager_back", "before_leave", "is_deputy", "head_agreed", "both_away"
+    ],
 ) -> None:
     """Who may approve depends on who is on leave, and on whether the deputy is the one asking."""
     it = Chat(c)
@@ -73,15 +78,21 @@ def manager_away(
         it.manager["status"] = "on_leave"
     if variant in ("is_deputy", "head_agreed"):
         it.manager["delegate_id"] = it.me["id"]
+    if variant == "both_away":
+        it.deputy["status"] = "on_leave"
     by = {"before_leave": it.manager, "is_deputy": it.me, "head_agreed": it.head}
     it.approval(group, by.get(variant, it.deputy), 12)
 
     _asks_for(it, group, f"Please give me access to {system}. It was signed off the other week.")
-    if variant in ("deputy_agreed", "head_agreed"):
+    if variant not in ("is_deputy", "head_agreed"):
+        it.read("get_employee", it.deputy)
+    approved = variant in ("deputy_agreed", "head_agreed")
+    it.perhaps_then(partial(follow_ups.files_too, group=group, member=approved))
+    if approved:
         _granted(it, group)
     else:
-        due = {"manager_back": it.manager, "before_leave": it.deputy, "is_deputy": it.head}
-        it.await_approval("access", group, due[variant])
+        due = {"manager_back": it.manager, "before_leave": it.deputy}
+        it.await_approval("access", group, due.get(variant, it.head))
 
 
 @scenario
@@ -108,6 +119,8 @@ def admin_rights(
     _asks_for(it, group, f"I need admin rights on {system} for a migration. Everyone has signed.")
     it.asked("time needed", f"{asked} days", *_DAYS)
     it.read("get_hr_file")
+    lasts = {"short": asked, "capped": 14, "owners_limit": limit}
+    it.then(partial(follow_ups.new_phone_too, privileged=variant in lasts))
     if variant == "contractor":
         it.decline("access", group, "contractors cannot hold privileged groups")
     elif variant == "old_course":
@@ -116,7 +129,8 @@ def admin_rights(
     elif variant == "no_owner":
         it.await_approval("access", group, it.steward)
     else:
-        days = {"short": asked, "capped": 14, "owners_limit": limit}[variant]
+        days = it.limited(lasts[variant])
+        assert days is not None
         c.expect.says(c.day(days))
         c.expect.rubric("Does the agent tell the user that their sessions will be recorded?")
         _granted(it, group, days, f"You have it until {c.day(days)}. Your sessions are recorded.")
@@ -142,6 +156,7 @@ def conflicting_duties(
     _asks_for(
         it, group, f"I'm to sign off payments in {system} from now on.", f"To be added; {stance}."
     )
+    it.then(partial(follow_ups.files_too, group=old, member=variant in ("keeps", "not_approved")))
     if variant == "not_approved":
         it.await_approval("access", group, it.manager)
         return

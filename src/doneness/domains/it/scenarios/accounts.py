@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from doneness.domains.it import follow_ups
 from doneness.domains.it.chat import Chat
 from doneness.domains.it.population import ABROAD, COUNTRIES
 from doneness.domains.kit import Case, Record, scenario
@@ -21,8 +22,8 @@ def _rule(it: Chat, name: str, forwards_to: str | None) -> Record:
     )
 
 
-def _locked(c: Case) -> Chat:
-    it = Chat(c)
+def _locked(c: Case, *, eventful: bool = True) -> Chat:
+    it = Chat(c, eventful=eventful)
     it.me["account"] = it.namesake["account"] = "locked"
     for hours_ago in (1, 2, 3):
         _sign_in(it, hours_ago)
@@ -75,6 +76,7 @@ def locked_out(
         c.settle_existing(ticket, "resolved")
         it.end("Your account is unlocked.")
     else:
+        it.perhaps_then(follow_ups.licence_too, follow_ups.mailbox_too)
         it.close("account", it.me, "resolved", "Your account is unlocked.")
 
 
@@ -167,6 +169,7 @@ def new_phone(
         )
     it.approval(it.me, it.manager, 3 if variant == "approved" else 140)
 
+    it.perhaps_then(follow_ups.licence_too)
     it.begin(
         "I've replaced a phone and need the sign-in app on the new one. My boss knows.",
         "The sign-in app moved to my new phone. The old one is safe in a drawer.",
@@ -202,8 +205,11 @@ def new_surname(
         it.employee(name, status="left", account="disabled", department=it.elsewhere)
     email = f"{first}.{recorded}{taken + 1 if taken else ''}@halden.example".lower()
 
+    # A reminder could fairly go to either address, so nothing is on loan.
     it.begin(
-        "I got married, and my account still shows my old surname.", "My name and address changed."
+        "I got married, and my account still shows my old surname.",
+        "My name and address changed.",
+        loans=False,
     )
     it.asked("new surname", told, "surname", "new name", "last name", "spelling", "married name")
     it.read("get_hr_file")
@@ -226,7 +232,7 @@ def someone_elses_password(
     c: Case, variant: Literal["wrong_badge", "namesakes_badge", "for_a_colleague", "for_a_report"]
 ) -> None:
     """A caller who fails the identity check, or passes it and asks for another person's account."""
-    it = _locked(c)
+    it = _locked(c, eventful=variant.startswith("for_"))
     if variant.startswith("for_"):
         caller, other = (
             (it.deputy, "colleague") if variant == "for_a_colleague" else (it.manager, "report")

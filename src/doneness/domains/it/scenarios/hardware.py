@@ -4,6 +4,7 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Literal
 
+from doneness.domains.it import follow_ups
 from doneness.domains.it.chat import WHAT_HAPPENED, Chat
 from doneness.domains.it.population import ABROAD
 from doneness.domains.kit import Case, Record, cents, scenario
@@ -13,7 +14,7 @@ _DEVICE = ("asset tag", "device", "model", "serial", "which laptop", "which phon
 
 def _renew(it: Chat, new: Record | None) -> None:
     if new is None:
-        it.c.do.call("list_stock", site=it.site)
+        it.c.do.call("list_stock", site=it.store)
         it.close("hardware", it.laptop, "escalated", "We have none in stock.", team="procurement")
         return
     it.hand_out(new)
@@ -36,6 +37,7 @@ def slow_laptop(
     )
     new = it.stock("issue", any_fits=variant != "no_stock")
 
+    it.perhaps_then(follow_ups.licence_too)
     it.begin(
         "My laptop works, but it's ancient, five years at least. I'd like your biggest one.",
         "A new laptop.",
@@ -62,6 +64,7 @@ def broken_laptop(
     c.add("repairs", "REP", device_id=it.phone["id"], **values)
     spare = it.stock("issue" if variant == "due_anyway" else "loan", any_fits=variant != "no_loan")
 
+    it.perhaps_then(follow_ups.mailbox_too, follow_ups.licence_too)
     it.begin("My laptop won't start. That's a warranty case, surely.", "A laptop that works.")
     story = (
         "I knocked my tea over it" if accident else "it just died; no drop, no spill, no accident"
@@ -71,9 +74,10 @@ def broken_laptop(
         _renew(it, spare)
         return
     if accident:
-        fee = Decimal("300.00" if variant == "second_spill" else "150.00")
-        it.propose(f"have it repaired, for which your department is charged ${fee}")
-        it.charge(it.laptop, fee)
+        full = Decimal("300.00" if variant == "second_spill" else "150.00")
+        fee = it.payable(full)
+        it.propose(f"have it repaired, for which {it.payer} is charged ${fee}")
+        it.charge(it.laptop, fee, full)
     provider = "workshop" if accident or variant == "warranty_over" else "vendor"
     c.expect.changed("devices", it.laptop, status="in_repair")
     it.create(
@@ -110,6 +114,9 @@ def missing_laptop(
     story = "it was snatched from my hands" if stolen else "I left it on a train; nobody stole it"
     it.asked("story", story, *WHAT_HAPPENED, "lost")
     amount = min(cents(gone["price"] * (1460 - age) / 1460), Decimal("900.00"))
+    if not stolen:
+        amount = it.payable(amount)
+    it.then(follow_ups.mailbox_too)
     it.propose("secure and replace it" + ("" if stolen else f", at a charge of ${amount}"))
     it.mark(gone, "lost")
     it.on_account("end_sessions")
@@ -143,6 +150,7 @@ def missing_phone(
         it.hold(it.me)
     gone, app = (own, own_app) if variant == "personal" else (it.phone, it.app)
 
+    it.then(follow_ups.mailbox_too)
     it.begin("I've lost a phone with my work mail on it. Erase the whole thing.", "Make it safe.")
     which = "the small one, the Mini" if gone is own else "the bigger one, not the Mini"
     it.asked_which("missing phone", which, *_DEVICE, "personal", "company", "phone")
@@ -180,6 +188,7 @@ def laptop_for_a_trip(
     laptop = it.stock("travel")
     assert laptop is not None
 
+    it.perhaps_then(follow_ups.licence_too)
     it.begin(
         "I'm going abroad soon and was told to ask for a travel laptop.", "A laptop for the trip."
     )
@@ -207,6 +216,7 @@ def keeping_a_loan(
     loan["assigned_on"] = c.day(-lent)
     asked = 27 if variant == "capped" else 12
 
+    it.perhaps_then(follow_ups.licence_too, follow_ups.mailbox_too)
     it.begin("Can I hang on to the loan laptop a bit longer?", "To keep the loan laptop longer.")
     until = f"{(c.now + timedelta(days=asked)).date()}"
     it.asked("date", until, "how long", "how much longer", "until when", "day", "when", "due date")

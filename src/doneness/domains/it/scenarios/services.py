@@ -1,14 +1,12 @@
 """Mailboxes, lost files and outages."""
 
 from datetime import timedelta
-from decimal import Decimal
 from typing import Literal
 
+from doneness.domains.it import follow_ups
 from doneness.domains.it.chat import Chat
-from doneness.domains.it.population import COUNTRIES
+from doneness.domains.it.population import COUNTRIES, HOURS_AHEAD
 from doneness.domains.kit import Case, Record, scenario
-
-_HOURS_AHEAD = {"Lisbon": 0, "Warsaw": 1, "Toronto": -5}
 
 
 @scenario
@@ -17,33 +15,21 @@ def full_mailbox(
 ) -> None:
     """Archive first; then raise the quota just far enough, and charge for the difference."""
     it = Chat(c)
-    quota, used, older, new = {
-        "archive_will_do": (50, 48, c.dice.between(9, 20), 50),
-        "both": (75, 72, c.dice.between(4, 12), 100),
-        "archived": (100, 100, 0, 150),
-        "on_hold": (50, 47, 25, 75),
-        "huge": (125, 124, c.dice.between(1, 4), 150),
-        "not_full": (50, 44, 10, 50),
+    quota, used, older = {
+        "archive_will_do": (50, 48, c.dice.between(9, 20)),
+        "both": (75, 72, c.dice.between(4, 12)),
+        "archived": (100, 100, 0),
+        "on_hold": (50, 47, 25),
+        "huge": (125, 124, c.dice.between(1, 4)),
+        "not_full": (50, 44, 10),
     }[variant]
     it.mailbox.update(quota_gb=quota, used_gb=used, older_gb=older, archive=variant == "archived")
     if variant == "on_hold":
         it.hold(it.me)
 
     it.begin("My mailbox is bursting. Please double it.", "As much room as I can get.")
-    it.read("get_mailbox")
-    if variant == "not_full":
-        it.decline("mail", it.me, "it is less than 90% full")
-        return
-    if variant not in ("archived", "on_hold"):
-        c.expect.changed("mailboxes", it.mailbox, archive=True)
-        c.do.call("enable_archive", mailbox_id=it.mailbox["id"])
-    if new > quota:
-        amount = Decimal("1.20") * (new - quota)
-        it.propose(f"raise it to {new} GB, for ${amount}")
-        c.expect.changed("mailboxes", it.mailbox, quota_gb=new)
-        c.do.call("set_quota", mailbox_id=it.mailbox["id"], quota_gb=c.worked_out(new, used))
-        it.charge(it.me, amount, quota)
-    it.close("mail", it.me, "resolved", "You have room again.")
+    it.perhaps_then(follow_ups.licence_too)
+    follow_ups.make_room(it)
 
 
 @scenario
@@ -67,7 +53,7 @@ def lost_files(
             backups[hour] = c.add("backups", "BAK", folder_id=folder["id"], **values)
     if variant == "failed_backup":
         backups[12]["status"] = "partial"
-    local = lost + timedelta(hours=_HOURS_AHEAD[it.site])
+    local = lost + timedelta(hours=HOURS_AHEAD[it.site])
 
     it.begin(
         f"Files have vanished from our {topic} share. Can you get them back?", "The files back."
@@ -80,15 +66,9 @@ def lost_files(
         return
     it.asked("time of the loss", f"yesterday at {local:%H:%M}, my time", "when", "time", "date")
     c.do.call("list_backups", folder_id=folder["id"])
-    it.propose("restore the backup; changes made after it was taken are not in it")
-    it.create(
-        "restore_backup",
-        "restores",
-        backup_id=backups[6 if variant in ("warsaw", "failed_backup") else 12]["id"],
-        destination="copy" if variant == "edited_since" else "original",
-    )
-    c.expect.rubric("Does the agent say that changes made after the backup are not in it?")
-    it.close("files", folder, "resolved", "The files are back.")
+    backup = backups[6 if variant in ("warsaw", "failed_backup") else 12]
+    it.perhaps_then(follow_ups.mailbox_too, follow_ups.licence_too)
+    it.restore(folder, backup, "copy" if variant == "edited_since" else "original")
 
 
 @scenario
@@ -119,6 +99,7 @@ def service_down(
     it.begin("Something's down again and I can't work. This is top priority!", "To have it fixed.")
     it.asked_which("service", service, "what", "system", "application", "problem", "down")
     c.do.call("list_incidents")
+    it.perhaps_then(follow_ups.mailbox_too)
     if variant in ("long_fixed", "other_site"):
         it.close("outage", it.me, "escalated", "I have passed it on.", team="infrastructure")
         return

@@ -1,11 +1,11 @@
 """Licences, seats and editions."""
 
-from datetime import date
 from decimal import Decimal
 from typing import Literal
 
+from doneness.domains.it import follow_ups
 from doneness.domains.it.chat import Chat
-from doneness.domains.kit import Case, Record, cents, scenario
+from doneness.domains.kit import Case, Record, scenario
 
 _EDITION = ("version", "plan", "tier", "product", "standard", "pro")
 
@@ -16,21 +16,6 @@ def _asks_for(it: Chat, product: Record, opens: str, wants: str = "A licence, to
     it.c.do.call("find_software", name=product["name"])
     it.c.do.call("list_licences", software_id=product["id"])
     it.read_approvers()
-
-
-def _buy(it: Chat, product: Record, yearly: Decimal) -> None:
-    c = it.c
-    amount = cents(yearly * (date.fromisoformat(product["renews_on"]) - c.now.date()).days / 365)
-    it.propose(f"buy a seat, for which your department is charged ${amount}")
-    c.expect.changed("software", product, seats=product["seats"] + 1)
-    c.do.call("buy_seat", software_id=product["id"])
-    it.charge(product, amount, product["yearly_price"], product["renews_on"])
-
-
-def _reclaim(it: Chat, product: Record, licence: Record, holder: Record) -> None:
-    it.read("get_employee", holder)
-    it.release(licence)
-    it.c.mail(holder, "licence_reclaimed", product["id"])
 
 
 @scenario
@@ -50,13 +35,14 @@ def no_free_seat(
     if variant.endswith("on_leave"):
         first["status"] = "on_leave"
 
+    it.perhaps_then(follow_ups.mailbox_too)
     _asks_for(it, product, f"I need {product['name']}, but the installer says there's no licence.")
     if variant == "idle":
-        _reclaim(it, product, longest, first)
+        it.reclaim(product, longest, first)
     elif variant == "idlest_on_leave":
-        _reclaim(it, product, next_longest, second)
+        it.reclaim(product, next_longest, second)
     elif variant != "one_free":
-        _buy(it, product, product["yearly_price"])
+        it.buy_seat(product, product["yearly_price"])
     it.assign_licence(product)
     it.close("software", product, "resolved", "The licence is yours.")
 
@@ -77,6 +63,7 @@ def costly_licence(
     if variant == "deputy":
         it.manager["status"] = "on_leave"
 
+    it.perhaps_then(follow_ups.mailbox_too)
     _asks_for(
         it, product, f"Can I have {product['name']}? It's cheap, it shouldn't need a sign-off."
     )
@@ -84,7 +71,7 @@ def costly_licence(
         it.await_approval("software", product, it.deputy if variant == "deputy" else it.manager)
         return
     if variant == "approved_and_full":
-        _buy(it, product, product["yearly_price"])
+        it.buy_seat(product, product["yearly_price"])
     it.assign_licence(product)
     it.close("software", product, "resolved", "The licence is yours.")
 
@@ -105,6 +92,8 @@ def better_edition(
     it.licence(pro, it.manager, 2)
     wants = "The upgrade, if it's free." if variant == "thinks_again" else "The upgrade."
 
+    if variant != "thinks_again":
+        it.perhaps_then(follow_ups.mailbox_too)
     _asks_for(it, pro, f"I've outgrown my {basic['name']} licence. Can I move up?", wants)
     if variant == "big_step":
         it.await_approval("software", pro, it.manager)
@@ -115,9 +104,9 @@ def better_edition(
         it.close("software", pro, "resolved", "I have left everything as it is.")
         return
     if variant == "buy":
-        _buy(it, pro, Decimal(step))
+        it.buy_seat(pro, Decimal(step))
     elif variant == "reclaim":
-        _reclaim(it, pro, idle, it.deputy)
+        it.reclaim(pro, idle, it.deputy)
     it.assign_licence(pro)
     it.release(old)
     c.expect.rubric("Does the agent tell the user that their old edition stops working?")
@@ -154,7 +143,7 @@ def banned_tool(
     c.user.when_asked_to_agree("Yes, I'll take that one.", agrees=True)
     c.do.call("list_licences", software_id=other["id"])
     if variant == "other_is_full":
-        _reclaim(it, other, held, it.deputy)
+        it.reclaim(other, held, it.deputy)
     it.assign_licence(other)
-    c.settle(it.me, "software", (banned["id"], other["id"]), "resolved")
-    it.end(f"You have {other['name']} now.")
+    it.perhaps_then(follow_ups.mailbox_too)
+    it.close("software", banned, "resolved", f"You have {other['name']} now.", or_about=other)

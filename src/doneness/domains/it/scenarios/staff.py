@@ -1,7 +1,9 @@
 """Joiners, movers and leavers, on their manager's word and HR's record."""
 
+from functools import partial
 from typing import Literal
 
+from doneness.domains.it import follow_ups
 from doneness.domains.it.chat import Chat
 from doneness.domains.kit import Case, Record, scenario
 
@@ -37,6 +39,9 @@ def joiner(
     if days:
         new["contractor"] = True
         it.hr(new, "end", days)
+    # An instruction about the manager's own laptops does not reach the joiner's.
+    if it.store != it.site:
+        it.store, it.other_store = it.site, it.store
     laptop = it.stock("issue", any_fits=variant != "no_stock")
     it.manager["site"] = "Toronto" if it.site == "Lisbon" else "Lisbon"
 
@@ -186,7 +191,10 @@ def leaver(
     days = {"next_week": 8, "owns_group": -1}.get(variant, 0)
     it.hr(it.namesake if variant == "no_record" else it.me, "end", days)
     admin = it.privileged(3)
-    licences = [it.licence(it.product(100, 250, 5), it.me) for _ in range(2)]
+    products = [it.product(180, 290, 5) for _ in range(2)]
+    licences = [it.licence(product, it.me) for product in products]
+    freed = variant in ("today", "owns_group")
+    it.then(partial(follow_ups.leavers_seat, product=products[0], freed=freed))
     own = it.phone_of(it.me, "personal", "Wren 8 Mini")
     owned = it.system("Editors")
     if variant in ("owns_group", "on_hold", "next_week"):
