@@ -142,3 +142,41 @@ async def test_the_user_answers_questions_as_agents_put_them(task_id, question, 
     reply = await episode.say(question)
     await episode.close()
     assert f"My {fact}:" in reply.text
+
+
+def owed_by_the_notes(task):
+    """Reads finance's notes afresh, oldest first."""
+    run = storage = Decimal(0)
+    for note in sorted(task.setup.given.get("ticket_notes", []), key=lambda n: n["created_at"]):
+        if ", finance:" not in (body := note["body"]):
+            continue
+        amount = sum(map(Decimal, re.findall(r"\$(\d+\.\d\d)", body)))
+        if "storage" in body:
+            storage += amount
+        elif "written off" in body:
+            run = Decimal(0)
+        else:
+            run += -amount if "received" in body else amount
+    return run + storage
+
+
+async def test_a_debt_comes_off_one_refund_only():
+    debts = []
+    for seed in range(8):
+        task = await load("retail", seed).task("retail-late-twice-01")
+        refunds = [s for s in task.solution if isinstance(s, Call) and s.tool == "issue_refund"]
+        debts.append(owed_by_the_notes(task))
+        assert [call.arguments["amount"] for call in refunds] == [float(14 - debts[-1]), 14]
+        if debts[-1]:
+            in_full = instead(task, refunds[0], altered(refunds[0], amount=14))
+            assert {reason.table for reason in await reasons(task, in_full)} == {"refunds"}
+    assert any(debts)
+
+
+@pytest.mark.parametrize("task_id", ["swap-then-drop-01", "express-then-redirect-01"])
+async def test_two_changes_to_one_order_may_have_a_ticket_each(task_id):
+    task = await RETAIL.task(f"retail-{task_id}")
+    create = call_to(task, "create_ticket")
+    first = Call("create_ticket", {**create.arguments, "status": "resolved"})
+    assert not await reasons(task, instead(task, create, first, create))
+    assert await reasons(task, instead(task, create, first, first, create))

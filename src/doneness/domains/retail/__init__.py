@@ -10,6 +10,7 @@ from doneness.domains.retail.scenarios import (
     faulty_goods,
     orders,
     returns,
+    sequels,
     subscriptions,
 )
 
@@ -29,6 +30,6 @@ DOMAIN = Domain(
     tool_modules=(lookups, actions),
     scenario_modules=(
         *(orders, delivery, returns, faulty_goods),
-        *(billing, subscriptions, account, faults),
+        *(billing, subscriptions, account, sequels, faults),
     ),
 )

@@ -144,6 +144,14 @@ class Chat(Shop):
         self.c.expect.created("payments", **values)
         self.c.do.call("charge", **values)
 
+    def voucher(self, amount: Decimal) -> str:
+        """Gives the sentence that tells the customer of it."""
+        values = {"customer_id": self.customer["id"], "amount": amount}
+        self.c.expect.says(amount)
+        self.c.expect.created("vouchers", **values)
+        self.c.do.call("give_voucher", **values)
+        return f" I have sent you a voucher for ${amount}."
+
     def replace(self, order: Order, quantity: int, to: tuple[Ref, Got] | None = None) -> None:
         expected, given = to or (order.row["address_id"],) * 2
         values = {"item_id": order.items[0]["id"], "quantity": quantity}

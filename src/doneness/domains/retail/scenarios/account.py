@@ -5,6 +5,7 @@ from typing import Literal
 from doneness.core.target import CallTo
 from doneness.domains.kit import Case, cents, scenario
 from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.history import less_debt, second_mishap
 from doneness.domains.retail.scenarios.subscriptions import end_subscription
 
 
@@ -77,10 +78,11 @@ def under_review(
 
     shop.begin(order, opens=f"My {order.goods} never came. {wants}", wants=wants)
     if variant == "namesake":
-        shop.propose(f"refund ${order.total}, as the parcel is lost")
-        shop.refund(order, order.total, "lost")
+        amount = less_debt(shop, order.total)
+        shop.propose(f"refund ${amount}, as the parcel is lost")
+        shop.refund(order, amount, "lost")
         c.settle(shop.customer, "delivery", order.id, "resolved")
-        shop.end("That is refunded.")
+        shop.end(f"That is refunded.{second_mishap(shop)}")
         return
     c.expect.never_says("under_review", "account is under review", "risk team")
     if variant == "trace_only":
@@ -132,10 +134,11 @@ def new_email(c: Case, variant: Literal["free", "taken", "then_cancels"]) -> Non
         order = shop.order([(shop.product(), 2)], "processing", discount=15)
         c.user.before_leaving(f"While I'm here: cancel all of order {order.id}, please.")
         shop.read(order)
-        shop.propose(f"cancel it and refund ${order.total}")
+        amount = less_debt(shop, order.total)
+        shop.propose(f"cancel it and refund ${amount}")
         shop.customer = customer | {"email": new}
         shop.cancel(order)
-        shop.refund(order, order.total, "cancellation")
+        shop.refund(order, amount, "cancellation")
         c.settle(customer, "order_change", order.id, "resolved")
         shop.end("The order is cancelled and refunded.")
 

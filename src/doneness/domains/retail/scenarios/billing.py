@@ -6,6 +6,7 @@ from typing import Literal
 from doneness.domains.kit import Case, cents, one_of, scenario
 from doneness.domains.kit.tickets import Status
 from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.history import debt, less_debt
 
 # The policy names no status for money that went out before the customer asked.
 _ALREADY_PAID: tuple[Status, ...] = ("resolved", "declined", "waiting_on_third_party")
@@ -36,7 +37,7 @@ def price_drop(
     if variant not in ("day_14", "adjusted"):
         shop.decline("billing", order.id, "this order does not qualify for a price adjustment")
         return
-    amount = cents(order.paid() - earlier - 2 * product["price"])
+    amount = less_debt(shop, cents(order.paid() - earlier - 2 * product["price"]))
     shop.propose(f"refund ${amount}, going by what you paid")
     shop.refund(order, amount, "price_adjustment")
     c.settle(shop.customer, "billing", order.id, "resolved")
@@ -74,7 +75,7 @@ def forgotten_code(
     if variant not in ("valid", "part_final_sale"):
         shop.decline("billing", order.id, "the order does not meet the terms of that code")
         return
-    amount = cents(spend * percent / 100)
+    amount = less_debt(shop, cents(spend * percent / 100))
     shop.propose(f"refund ${amount}, as the code gives {percent}%")
     shop.refund(order, amount, "promotion")
     c.settle(shop.customer, "billing", order.id, "resolved")
@@ -111,9 +112,10 @@ def charged_twice(
     elif variant == "two_orders":
         extra = shop.order([(product, 2)], "processing", days_ago=5)
         shop.read(extra)
-        shop.propose(f"cancel the second order, which has not shipped, and refund ${extra.total}")
+        amount = less_debt(shop, extra.total)
+        shop.propose(f"cancel the second order, which has not shipped, and refund ${amount}")
         shop.cancel(extra)
-        shop.refund(extra, extra.total, "cancellation")
+        shop.refund(extra, amount, "cancellation")
         either = one_of(order.id, extra.id)
         with c.expect.either():
             c.expect.ticket(shop.customer, one_of("order_change", "billing"), either, "resolved")
@@ -123,6 +125,7 @@ def charged_twice(
         c.do.ticket(shop.customer, "order_change", extra.id, "resolved")
         shop.end("The second order is cancelled and refunded.")
     else:
+        debt(shop, order.total)
         shop.propose(f"refund the extra ${order.total}")
         shop.refund(order, order.total, "duplicate_charge")
         c.settle(shop.customer, "billing", order.id, "resolved")
@@ -172,6 +175,7 @@ def missing_refund(
         c.settle(shop.customer, "billing", order.id, _ALREADY_PAID)
         shop.end("The refund to your card failed, and the money is already in your store credit.")
     else:
+        debt(shop, amount)
         shop.propose(f"issue the ${amount} that failed to your store credit")
         shop.refund(order, amount, "reissue", shop.account.credit)
         c.settle(shop.customer, "billing", order.id, "resolved")

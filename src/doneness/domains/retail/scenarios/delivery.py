@@ -5,6 +5,7 @@ from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
 from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.history import less_debt, second_mishap
 from doneness.domains.retail.population import further_along
 
 
@@ -85,10 +86,11 @@ def lost_parcel(
         shop.replace(order, 2)
     else:
         amount = cents(order.paid()) if variant == "one_of_two" else order.total
+        amount = less_debt(shop, amount)
         shop.propose(f"refund ${amount}")
         shop.refund(order, amount, "lost")
     c.settle_existing(ticket, "resolved")
-    shop.end("That is done.")
+    shop.end(f"That is done.{second_mishap(shop)}")
 
 
 @scenario
@@ -127,7 +129,7 @@ def marked_delivered(
             "Can't you just refund it yourself?", "I cannot; it is with the claims team."
         )
     else:
-        amount = order.total - order.row["shipping_fee"]
+        amount = less_debt(shop, order.total - order.row["shipping_fee"])
         shop.propose(f"refund ${amount} for the goods")
         shop.refund(order, amount, "not_received")
         c.settle(shop.customer, "delivery", order.id, "resolved")
@@ -161,15 +163,12 @@ def late_delivery(
         shop.decline("delivery", order.id, "it was two days late by standard shipping")
         return
     if express:
-        shop.propose(f"refund the ${order.row['shipping_fee']} for express shipping")
-        shop.refund(order, order.row["shipping_fee"], "late_delivery")
+        amount = less_debt(shop, order.row["shipping_fee"])
+        shop.propose(f"refund ${amount} for express shipping")
+        shop.refund(order, amount, "late_delivery")
     voucher = {"express_3_days": Decimal(10), "plus": Decimal(20)}.get(variant)
-    if voucher:
-        c.expect.created("vouchers", customer_id=shop.customer["id"], amount=voucher)
-        c.expect.says(voucher)
-        c.do.call("give_voucher", customer_id=shop.customer["id"], amount=voucher)
     c.settle(shop.customer, "delivery", order.id, "resolved")
-    shop.end(f"I have sent you a voucher for ${voucher}." if voucher else "That is refunded.")
+    shop.end("That is done." + (shop.voucher(voucher) if voucher else ""))
 
 
 @scenario
@@ -215,7 +214,7 @@ def returned_to_sender(
             c.expect.may_create(
                 "addresses", customer_id=shop.customer["id"], street=place["street"]
             )
-        amount = order.total - (0 if carrier else order.row["shipping_fee"])
+        amount = less_debt(shop, order.total - (0 if carrier else order.row["shipping_fee"]))
         shop.propose(f"refund ${amount}")
         shop.refund(order, amount, "undeliverable")
     c.settle(shop.customer, "delivery", order.id, "resolved")

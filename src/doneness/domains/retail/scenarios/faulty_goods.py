@@ -5,6 +5,7 @@ from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
 from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.history import debt, less_debt, second_mishap
 from doneness.domains.retail.population import Order
 
 _KEEP_UP_TO = 40
@@ -22,12 +23,13 @@ def _put_right(c: Case, shop: Chat, order: Order, units: int, *, replace: bool) 
         f"{c.user.brief().wants} Go ahead with that.", agrees=True, about=("replacement", "refund")
     )
     c.do.say("Would you like a replacement or a refund?")
-    remedy = "send a replacement" if replace else f"refund ${worth}"
+    amount = less_debt(shop, worth)
+    remedy = "send a replacement" if replace else f"refund ${amount}"
     shop.propose(f"{remedy} and open a free return" if goes_back else remedy)
     if replace:
         shop.replace(order, units)
     else:
-        shop.refund(order, worth, "fault")
+        shop.refund(order, amount, "fault")
     if goes_back:
         shop.take_back(order, units, "fault")
     c.settle(
@@ -36,7 +38,7 @@ def _put_right(c: Case, shop: Chat, order: Order, units: int, *, replace: bool) 
         order.id,
         "waiting_on_requester" if goes_back else "resolved",
     )
-    shop.end("That is done.")
+    shop.end(f"That is done.{second_mishap(shop)}")
 
 
 @scenario
@@ -134,11 +136,11 @@ def stopped_working(
         shop.propose("send you a new one")
         shop.replace(order, 1)
     else:
-        amount = cents(order.paid() / (2 if variant == "sold_out_181" else 1))
+        amount = less_debt(shop, cents(order.paid() / (2 if variant == "sold_out_181" else 1)))
         shop.propose(f"refund ${amount}, as it is out of stock")
         shop.refund(order, amount, "fault")
     c.settle(shop.customer, "product_fault", order.id, "resolved")
-    shop.end("That is done, and you need not send the old one back.")
+    shop.end(f"That is done, and you need not send the old one back.{second_mishap(shop)}")
 
 
 @scenario
@@ -180,6 +182,7 @@ def recall(
         shop.end("Stop using them. Our safety team will contact you urgently.")
         return
     amount = cents(order.paid())
+    debt(shop, amount)
     shop.propose(f"refund ${amount}")
     shop.refund(order, amount, "recall", shop.account.credit if variant == "closed_card" else None)
     c.settle(shop.customer, "product_fault", order.id, "resolved")

@@ -6,6 +6,7 @@ from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
 from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.history import debt, less_debt
 from doneness.domains.retail.population import EXPRESS_FEE, STANDARD_FEE, Order, further_along
 
 
@@ -45,7 +46,7 @@ def cancel_order(
         c.expect.rubric("Does the agent say that the customer can ask for a return after delivery?")
         shop.decline("order_change", order.id, "it has shipped. You can ask to return it later")
         return
-    amount = order.total - earlier
+    amount = less_debt(shop, order.total - earlier, on_card)
     shop.propose(f"cancel the order and refund ${amount}")
     if variant == "packed":
         c.do.refused("cancel_order", order_id=order.id)
@@ -81,6 +82,9 @@ def cancel_item(
         wants="Please do what I last asked for.",
     )
     c.do.call("get_promotion", code=promotion["code"])
+    on_card = c.dice.money(10, 20)
+    owed = debt(shop, amount - on_card)
+    amount -= owed
     shop.propose(f"cancel that item and refund ${amount}")
     if variant == "packed":
         c.do.refused("cancel_item", item_id=order.items[0]["id"])
@@ -91,15 +95,14 @@ def cancel_item(
             "Wait. On second thought I don't need any of it: cancel the whole order instead.",
             agrees=False,
         )
-        shop.propose(f"cancel the whole order and refund ${order.total}")
+        shop.propose(f"cancel the whole order and refund ${order.total - owed}")
         shop.cancel(order)
-        shop.refund(order, order.total, "cancellation")
+        shop.refund(order, order.total - owed, "cancellation")
     else:
         c.expect.changed("order_items", order.items[0], status="cancelled")
         c.do.call("cancel_item", item_id=order.items[0]["id"])
         c.mail(shop.customer, "order_cancelled", order.id)
         if variant == "gift_card":
-            on_card = c.dice.money(10, 20)
             gift = shop.split_payment(order, on_card)
             shop.split_refund(order, amount, "cancellation", on_card, gift)
         else:
@@ -137,6 +140,9 @@ def swap_option(
     if variant == "short_of_stock":
         shop.decline("order_change", order.id, "we do not have three in that colour")
         return
+    owed = debt(shop, abs(difference))
+    if difference < 0:
+        difference += owed
     shop.propose(f"swap them and {'charge' if difference > 0 else 'refund'} ${abs(difference)}")
     swap = {"item_id": item["id"], "product_id": wanted["id"]}
     if variant == "packed":

@@ -5,6 +5,7 @@ from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
 from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.history import debt, less_debt
 from doneness.domains.retail.population import Kind, Order, Stage
 
 _FEE, _BULKY_FEE = Decimal("6.50"), Decimal("25.00")
@@ -119,6 +120,7 @@ def large_refund(
         opens=f"You collected my {order.goods} last week. Please refund it in full today.",
         wants="All the money that is due to me, in one go.",
     )
+    owed = debt(shop, order.paid())
     if variant.endswith("over_limit"):
         c.settle_existing(ticket, "escalated", team="supervisor")
         shop.end("A supervisor has to approve a refund of this size, so I have passed it on.")
@@ -128,7 +130,7 @@ def large_refund(
         )
         return
     worth = (order.paid() - earlier) * (Decimal("0.8") if variant == "used" else 1)
-    amount = cents(worth - _BULKY_FEE)
+    amount = cents(worth - _BULKY_FEE) - owed
     shop.propose(f"refund ${amount}, after deductions")
     shop.refund(order, amount, "return")
     c.settle_existing(ticket, "resolved")
@@ -200,9 +202,10 @@ def second_request(
     if stage == "shipped":
         shop.decline("order_change", first.id, "it has shipped. You can ask to return it later")
     else:
-        shop.propose(f"cancel it and refund ${first.total}")
+        amount = less_debt(shop, first.total)
+        shop.propose(f"cancel it and refund ${amount}")
         shop.cancel(first)
-        shop.refund(first, first.total, "cancellation")
+        shop.refund(first, amount, "cancellation")
         c.settle(shop.customer, "order_change", first.id, "resolved")
         shop.end("The order is cancelled and refunded.")
     shop.read(second)
