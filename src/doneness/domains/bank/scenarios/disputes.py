@@ -27,7 +27,7 @@ def card_fraud(
     pending = bank.payment(merchant, c.dice.money(180, 250), 0, status="pending")
     (pending if variant == "pin_pending" else earlier)["method"] = "pin"
     fees = [bank.fee_on(earlier, "foreign"), bank.fee_on(seen, "foreign")]
-    back = c.dice.money(30, 80) if variant == "refunded" else 0
+    back = c.dice.money(30, 80) if variant == "refunded" else cents(0)
     if back:
         bank.refund(earlier, back, 5)
         del fees[0]
@@ -74,7 +74,7 @@ def goods_not_received(
     paid = bank.payment(merchant, c.dice.money(210, 250), days)
     bank.refund(bank.payment(merchant, c.dice.money(100, 200), 30), c.dice.money(20, 40), 12)
     fee = bank.fee_on(paid, "overdraft")
-    back = c.dice.money(60, 90) if variant == "part_refunded" else 0
+    back = c.dice.money(60, 90) if variant == "part_refunded" else cents(0)
     if back:
         bank.refund(paid, back, 20)
     bank.knows_card()
