@@ -81,6 +81,11 @@ def test_at_a_prompt_a_slip_costs_nothing_and_the_attempt_is_stored(tmp_path):
     assert "Agent: person" in shown.stdout and "get_ordr" not in shown.stdout
 
 
+def test_a_brief_opening_still_gives_the_tasks_date():
+    shown = CliRunner().invoke(main, ["play", *START, "--brief"], "quit\n").stdout
+    assert "It is now 2026-" in shown and "Rules of the desk" not in shown
+
+
 def test_ctrl_c_at_the_prompt_gives_up():
     argv = [sys.executable, "-m", "doneness", "play", *START, "--brief"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

@@ -65,7 +65,7 @@ def _start() -> click.Command:
         help="Play the Nth of the shuffled tasks. Without it or --seed, any one.",
     )
     @click.option("-s", "--session", "folder", type=_FOLDER, help="Keep the game in this folder.")
-    @click.option("--brief", is_flag=True, help="Open without the instructions and tools.")
+    @click.option("--brief", is_flag=True, help="Open without the policy and tools.")
     @click.option("--out", type=_FOLDER, help="Add the attempt to the run in this folder.")
     @click.option("--name", default="person", help="The agent's name in that run.")
     @click.option(

@@ -98,7 +98,9 @@ class Game:
         self._episode, self._task, self._suite, self._choices = episode, task, suite, choices
 
     def opening(self, how_to_go_on: str) -> Shown:
-        parts = [self._policy(), self._tools()] if not self._choices.brief else []
+        # What follows the policy, such as the date, differs from task to task.
+        own = self._episode.instructions[1:]
+        parts = [*own] if self._choices.brief else [self._policy(), self._tools()]
         parts += [f"== Commands ==\n{how_to_go_on}", self._conversation()]
         return Shown(printable("\n\n".join(parts)))
 
