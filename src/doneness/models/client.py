@@ -56,6 +56,7 @@ class Model:
         self._pricing = Pricing(settings, self._address)
         self._lines: dict[asyncio.AbstractEventLoop, _Line] = {}
         self._tools: dict[int, tuple[ToolSpec, bytes]] = {}
+        self._last_tools: tuple[Sequence[ToolSpec], bytes] = (), b""
         self._reached = False
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -122,7 +123,10 @@ class Model:
         body = wire.to_json({name: value for name, value in fields.items() if value is not None})
         if not tools:
             return body
-        return b'%s,"tools":[%s]}' % (body[:-1], b",".join(map(self._tool, tools)))
+        # Only a tuple is sure to hold the same tools as last time.
+        if tools is not self._last_tools[0] or not isinstance(tools, tuple):
+            self._last_tools = tools, b",".join(map(self._tool, tools))
+        return b'%s,"tools":[%s]}' % (body[:-1], self._last_tools[1])
 
     def _tool(self, spec: ToolSpec) -> bytes:
         if id(spec) not in self._tools:

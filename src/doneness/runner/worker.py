@@ -14,7 +14,7 @@ from doneness.core.attempt import Attempt, Reason, Verdict
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.suite import Suite
 from doneness.core.task import Task
-from doneness.core.usage import Meter
+from doneness.core.usage import Meter, Usage
 from doneness.episode import Cast
 from doneness.runner.mailbox import Mailbox
 from doneness.runner.orders import Halt, News, Order, Play, Ready, Validate, Validated
@@ -22,6 +22,7 @@ from doneness.runner.plan import Plan
 from doneness.store.packing import ScenePacker, pack_attempt
 
 _SECONDS_TO_UNWIND = 10
+_SECONDS_TO_GATHER_USAGE = 0.25
 
 
 async def work(
@@ -54,6 +55,7 @@ class _Worker:
         self._scenes_sent: set[str] = set()
         self._faults_fitting = {n for n, fault in enumerate(plan.faults) if fault.tool == "*"}
         self._stopping = False
+        self._untold: Usage | None = None
 
     async def serve(self, orders: Mailbox[Order]) -> None:
         running: set[asyncio.Task[None]] = set()
@@ -103,7 +105,7 @@ class _Worker:
             await sandbox.close()
 
     async def _play(self, order: Play) -> None:
-        meter = Meter(self._tell)
+        meter = Meter(self._note_usage)
         try:
             task = self._plan.adjusted(await self._suite.task(order.task))
             attempt, scene = await run_attempt(
@@ -119,7 +121,21 @@ class _Worker:
         if order.with_scene and scene and order.task not in self._scenes_sent:
             self._tell(self._packer.pack(order.task, scene))
             self._scenes_sent.add(order.task)
+        self._tell_usage()
         self._tell(packed)
+
+    def _note_usage(self, usage: Usage) -> None:
+        """Waking the coordinator for every model call would cost more than the news is worth."""
+        if self._untold is None:
+            self._untold = usage
+            asyncio.get_running_loop().call_later(_SECONDS_TO_GATHER_USAGE, self._tell_usage)
+        else:
+            self._untold += usage
+
+    def _tell_usage(self) -> None:
+        if self._untold is not None:
+            self._tell(self._untold)
+            self._untold = None
 
 
 def _broken(order: Play, meter: Meter, error: BaseException) -> Attempt:

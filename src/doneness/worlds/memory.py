@@ -82,8 +82,8 @@ class MemoryWorld:
 
 
 def _copy(image: bytes) -> sqlite3.Connection:
-    # Few statements recur in one attempt, and keeping them all would double its memory.
-    connection = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=8)
+    # Few statements recur in one attempt, and keeping them all costs much memory.
+    connection = sqlite3.connect(":memory:", check_same_thread=False, cached_statements=32)
     connection.deserialize(image)
     return connection
 

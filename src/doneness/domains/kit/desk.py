@@ -101,13 +101,13 @@ class Desk:
     def _select(self, table: str, condition: str, values: list[Any]) -> list[Record]:
         columns = self._schema[table].columns
         query = f"SELECT * FROM {table} WHERE {condition} ORDER BY rowid"
-        return [
-            {
-                name: _read(value, column.type)
-                for (name, column), value in zip(columns.items(), row, strict=True)
-            }
-            for row in self._connection.execute(query, values)
-        ]
+        found = self._connection.execute(query, values)
+        rows = [dict(zip(columns, row, strict=True)) for row in found]
+        for name, column in columns.items() if rows else ():
+            if column.type in ("boolean", "json", "unordered"):
+                for row in rows:
+                    row[name] = _read(row[name], column.type)
+        return rows
 
 
 def _stored(values: Record) -> list[Any]:
