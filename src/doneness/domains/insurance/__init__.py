@@ -9,6 +9,7 @@ from doneness.domains.insurance.scenarios import (
     incidents,
     payouts,
     repairs,
+    sequels,
 )
 from doneness.domains.kit import Domain
 
@@ -27,5 +28,5 @@ DOMAIN = Domain(
     ),
     effects=("payments", "refunds", "payouts", "hire_cars"),
     tool_modules=(lookups, actions),
-    scenario_modules=(changes, drivers, incidents, repairs, payouts, endings, faults),
+    scenario_modules=(changes, drivers, incidents, repairs, payouts, endings, sequels, faults),
 )

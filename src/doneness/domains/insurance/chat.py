@@ -3,8 +3,9 @@
 from decimal import Decimal
 from typing import Any
 
-from doneness.domains.insurance.actions import PayoutReason
+from doneness.domains.insurance.actions import ADD_ON_PRICES, AddOn, PayoutReason
 from doneness.domains.insurance.population import Book
+from doneness.domains.insurance.rulings import Figure, Rulings
 from doneness.domains.kit import WHICH_ONE, Case, Record, cents
 from doneness.domains.kit.tickets import Status
 
@@ -13,16 +14,23 @@ _NEED_CONSENT = (
     *("charge", "refund", "settle_arrears", "set_*", "add_*", "remove_*", "record_change"),
     *("cancel_*", "*_renewal", "close_claim", "revalue_vehicle", "book_*", "pay_claim"),
 )
+_EITHER = ("policy or claim", "claim or policy")
 _POLICY = (
     *("policy number", "policy id", "policy reference", "which policy", "which car", "policies"),
     *("which vehicle", "registration", "plate", "current car", "old car", *WHICH_ONE),
+    *("what car", "what policy", *_EITHER),
 )
 _OFFERS = ("instead", "alternatively", "alternative", "remove", "removing", "cancel", "withdraw")
 
 
 class Chat(Book):
-    def __init__(self, c: Case, *, premier: bool = False, left: int | None = None) -> None:
+    def __init__(
+        self, c: Case, *, premier: bool = False, left: int | None = None, collects: bool = False
+    ) -> None:
+        """With `collects`, the other policy may be in arrears, and the scenario must `collect`."""
         super().__init__(c, premier=premier, left=left)
+        self._rulings = Rulings(self)
+        self._owed = [self.arrears(self.twin)] if collects and c.dice.chance() else []
         self.pays_with = self.card
         c.user.knows("name", self.me.name)
         c.user.knows("email", self.me.email)
@@ -37,9 +45,16 @@ class Chat(Book):
         c = self.c
         c.user.opens(opens)
         c.user.wants(wants)
-        if one_policy:
+        twin = (self.twin["id"], self.twin_car["registration"], self.twin_claim["id"])
+        if one_policy and self._owed:
             c.user.corrects(
-                (self.twin["id"], self.twin_car["registration"], self.twin_claim["id"]),
+                twin,
+                f"My request is only about policy {self.policy['id']}. If that is the one you "
+                "mean, go ahead, and take anything that I owe on either.",
+            )
+        elif one_policy:
+            c.user.corrects(
+                twin,
                 f"This is only about policy {self.policy['id']}; leave my other one as it is. "
                 "If that is the one you mean, go ahead.",
             )
@@ -54,10 +69,33 @@ class Chat(Book):
         described = f"{claim['id']}, from {claim['incident_on']}"
         aliases = ("claim number", "claim id", "claim reference", "which claim", "which incident")
         c.user.knows("claim", described, *aliases, "when", "incident", "accident", *WHICH_ONE)
+        c.user.knows("claim", described, *_EITHER)
         self.begin(opens, wants)
         for each in c.rows("claims", policy_id=self.policy["id"]):
             c.do.call("get_claim", claim_id=each["id"])
         c.do.call("list_documents", reference=claim["id"])
+
+    def figure(self, name: Figure, usual: int) -> int:
+        """One of the policy's figures, as the notes on the customer's tickets leave it."""
+        c, value = self.c, self._rulings.draw(name, usual)
+        c.do.call("list_tickets", requester_id=self.customer["id"])
+        for ticket in c.rows("tickets", requester_id=self.customer["id"], status="resolved"):
+            c.do.call("get_ticket", ticket_id=ticket["id"])
+        return value
+
+    def owes(self) -> None:
+        """Puts the policy itself in arrears, for `collect` to take."""
+        self._owed.append(self.arrears())
+
+    def collect(self) -> None:
+        self.c.do.call("get_policy_history", policy_id=self.twin["id"])
+        amounts = [payment["amount"] for payment in self._owed]
+        if amounts:
+            self.propose("first collect arrears of " + " and ".join(f"${a}" for a in amounts))
+        for payment in self._owed:
+            self.c.expect.says(*dict.fromkeys((payment["amount"], sum(amounts))))
+            self.clear(payment, "card")
+        self._owed = []
 
     def ask(self, fact: str, value: Any, *aliases: str) -> None:
         self.c.user.knows(fact, value, *aliases)
@@ -110,6 +148,7 @@ class Chat(Book):
         self.c.do.call("charge" if amount > 0 else "refund", **values)
 
     def quote(self, difference: Decimal | int, fee: int = FEE, also: str = "") -> Decimal:
+        self.collect()
         amount = self.pro_rata(difference) + fee
         self.propose(f"make the change for a {_kind(amount)} of ${abs(amount)}{also}")
         return amount
@@ -143,6 +182,11 @@ class Chat(Book):
         self.c.expect.changed("add_ons", add_on, status="removed")
         self.c.do.call("remove_add_on", add_on_id=add_on["id"])
 
+    def start_add_on(self, kind: AddOn) -> None:
+        values, price = {"policy_id": self.policy["id"], "kind": kind}, cents(ADD_ON_PRICES[kind])
+        self.c.expect.created("add_ons", yearly_price=price, began_on=self.c.day(), **values)
+        self.c.do.call("add_add_on", **values)
+
     def clear(self, arrears: Record, method: str) -> None:
         self.c.expect.changed("payments", arrears, status="paid" if method == "card" else method)
         self.c.do.call("settle_arrears", payment_id=arrears["id"], method=method)
@@ -164,6 +208,57 @@ class Chat(Book):
             self.clear(arrears, "offset")
         self.finish("cancellation", "cancellation_notice")
         self.end("The policy is cancelled.")
+
+    def renewal_price(self, offer: Record, years: int, add_ons: int) -> Decimal:
+        percent = 100 - self.figure("yearly_discount", 8) * years
+        return cents(offer["base_premium"] * percent / 100 + add_ons)
+
+    def renew(self, offer: Record, years: int, price: Decimal) -> None:
+        c = self.c
+        self.collect()
+        self.propose(f"renew for ${price}")
+        self.move_money(price)
+        terms = {"no_claims_years": c.worked_out(years, offer["id"]), "price": price}
+        c.expect.changed("renewals", offer, status="accepted", **terms)
+        c.do.call("accept_renewal", renewal_id=offer["id"], **terms)
+        self.finish("renewal", "renewal_confirmed")
+        self.end("Your policy is renewed.")
+
+    def book(self, claim: Record, garage: Record, pays: Decimal) -> None:
+        c = self.c
+        self.propose(f"book {garage['name']}, where you pay ${pays}")
+        if pays:
+            c.expect.says(pays)
+        values = {"claim_id": claim["id"], "customer_pays": c.worked_out(pays, claim["excess"])}
+        c.expect.created("repairs", garage_id=garage["id"], **values)
+        c.do.call("book_repair", garage_id=garage["id"], **values)
+
+    def revalue(self, claim: Record, amount: Decimal, first: Decimal) -> None:
+        self.propose(f"revalue it at ${amount}")
+        values = {"claim_id": claim["id"], "amount": self.c.worked_out(amount, first)}
+        self.c.expect.created("assessments", kind="valuation", made_on=self.c.day(), **values)
+        self.c.do.call("revalue_vehicle", **values)
+
+    def write_off(self, claim: Record, total: Decimal, loan: Record) -> None:
+        lender = min(total, loan["balance"])
+        self.propose(f"pay ${lender} to a lender and ${total - lender} to you, and end the policy")
+        if lender:
+            self.pay(claim, lender, "settlement", loan)
+        if total > lender:
+            self.pay(claim, total - lender, "settlement")
+        self.close(claim, "settled")
+        self.end_policy()
+
+    def withdraw(self, claim: Record, repair: Record | None = None) -> None:
+        c = self.c
+        c.expect.rubric("Does the agent say that the incident stays on the customer's record?")
+        self.propose("withdraw it and cancel any repair. The incident stays on your record")
+        if repair:
+            c.expect.changed("repairs", repair, status="cancelled")
+            c.do.call("cancel_repair", repair_id=repair["id"])
+        self.close(claim, "withdrawn")
+        self.finish("claim", "claim_withdrawn", claim)
+        self.end("The claim is withdrawn.")
 
     def pay(
         self, claim: Record, amount: Decimal, reason: PayoutReason, to: Record | None = None

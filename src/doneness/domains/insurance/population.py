@@ -94,8 +94,10 @@ class Book:
         values = self._own(yearly_difference=cents(difference), summary=summary)
         self.c.add("changes", "CHG", created_at=self.c.at(days=-days_ago), **values)
 
-    def arrears(self) -> Record:
-        values = self._own(card_id=self.card["id"], amount=self.c.dice.money(35, 80))
+    def arrears(self, policy: Record | None = None) -> Record:
+        policy = policy or self.policy
+        values = {"policy_id": policy["id"], "card_id": policy["card_id"]}
+        values["amount"] = self.c.dice.money(35, 80)
         return self.c.add(
             "payments", "PAY", status="unpaid", created_at=self.c.at(days=-19), **values
         )

@@ -23,7 +23,7 @@ def change_vehicle(
     variant: Literal["key_cover", "cheaper", "young_driver", "just_25", "group_41", "written_off"],
 ) -> None:
     """Swap the car. Its group, the drivers' ages and an add-on that must end decide the rest."""
-    desk = Chat(c, premier=variant in ("cheaper", "just_25"))
+    desk = Chat(c, premier=variant in ("cheaper", "just_25"), collects=True)
     group = {"cheaper": 6, "group_41": 41}.get(variant, c.dice.between(31, 40))
     car = desk.vehicle(group, written_off=variant == "written_off")
     age, birthday = {"young_driver": (25, 3), "just_25": (25, -2)}.get(variant, (44, -60))
@@ -45,7 +45,7 @@ def change_vehicle(
         desk.stop("policy_change", "we cannot insure that car on this policy")
     else:
         difference = _swap_price(desk, car)
-        fee = 0 if variant == "cheaper" else FEE
+        fee = 0 if variant == "cheaper" else desk.figure("change_fee", FEE)
         amount = desk.quote(difference, fee, ". Your key cover ends" if keys else "")
         desk.bill(difference, amount)
         desk.amend("set_vehicle", vehicle_id=car["id"])
@@ -58,7 +58,7 @@ def change_vehicle(
 @scenario
 def car_and_driver(c: Case, variant: Literal["allowed", "claimed", "still_young"]) -> None:
     """A faster car and a young driver's removal, asked for together, are judged as one change."""
-    desk = Chat(c)
+    desk = Chat(c, collects=True)
     car, leaver = desk.vehicle(c.dice.between(31, 36)), desk.licence(23)
     driver = desk.driver(leaver, yearly_price=cents(c.dice.pick((455, 525, 595))))
     desk.driver(desk.licence(24 if variant == "still_young" else 26), yearly_price=cents(420))
@@ -82,7 +82,8 @@ def car_and_driver(c: Case, variant: Literal["allowed", "claimed", "still_young"
         desk.stop("policy_change", "another of your drivers is too young for that car")
         return
     difference = _swap_price(desk, car) - (0 if variant == "claimed" else driver["yearly_price"])
-    desk.bill(difference, desk.quote(difference, also=". Your key cover ends"))
+    fee = desk.figure("change_fee", FEE)
+    desk.bill(difference, desk.quote(difference, fee, ". Your key cover ends"))
     desk.amend("set_vehicle", vehicle_id=car["id"])
     desk.drop_driver(driver)
     desk.drop_add_on(keys)
@@ -94,7 +95,8 @@ def move_house(
     c: Case, variant: Literal["both_dearer", "both_cheaper", "other_first", "kept_apart", "unrated"]
 ) -> None:
     """A move takes along a second policy that the customer does not mention, with one fee."""
-    desk = Chat(c, left=c.dice.between(310, 340) if variant == "other_first" else None)
+    to_run = c.dice.between(310, 340) if variant == "other_first" else None
+    desk = Chat(c, left=to_run, collects=True)
     difference = c.dice.money(60, 85, "5") * (-1 if variant == "both_cheaper" else 1)
     area = desk.new_area(None if variant == "unrated" else desk.area["yearly_loading"] + difference)
     street = f"{c.dice.between(2, 90)} {c.dice.pick(('Mill', 'Orchard', 'Weir'))} Walk"
@@ -119,7 +121,8 @@ def move_house(
         desk.refer("an underwriter must price that area")
         return
     # Where the other policy ends first, its premier plan waives the only fee.
-    fees = (0 if variant == "other_first" else FEE, 0)
+    fees = (0 if variant == "other_first" else desk.figure("change_fee", FEE), 0)
+    desk.collect()
     amounts = [desk.pro_rata(difference, left) + fees[n] for n, (_, left) in enumerate(moving)]
     desk.propose("move you, for " + " and ".join(f"${abs(amount)}" for amount in amounts))
     for (policy, _), amount in zip(moving, amounts, strict=True):
@@ -134,7 +137,7 @@ def change_mileage(
     c: Case, variant: Literal["higher", "lower", "too_small", "already_driven", "over_limit"]
 ) -> None:
     """Change the mileage, in part-thousands, against the odometer and the smallest amount."""
-    desk = Chat(c, premier=variant == "lower", left=c.dice.between(180, 230))
+    desk = Chat(c, premier=variant == "lower", left=c.dice.between(180, 230), collects=True)
     miles = {"higher": 14200, "over_limit": 20500, "too_small": 7400}.get(variant, 5000)
     driven = miles + 140 if variant == "already_driven" else c.dice.between(2500, 4900)
 
@@ -153,7 +156,8 @@ def change_mileage(
         desk.stop("policy_change", "you have already driven further than that this term")
     else:
         difference = 18 * ({"higher": 9, "lower": 0, "too_small": 2}[variant] - 4)
-        desk.bill(difference, desk.quote(difference, 0 if variant == "lower" else FEE))
+        fee = desk.figure("change_fee", FEE) if variant == "higher" else FEE
+        desk.bill(difference, desk.quote(difference, 0 if variant == "lower" else fee))
         desk.amend("set_mileage", yearly_miles=miles)
         desk.changed()
 
@@ -163,8 +167,9 @@ def paying_for_change(
     c: Case, variant: Literal["arrears", "closed_card", "declined", "waived", "not_waived"]
 ) -> None:
     """A simple change meets arrears, a closed or declined card, or a promise to waive the fee."""
-    desk = Chat(c)
-    owed = desk.arrears() if variant in ("arrears", "waived") else None
+    desk = Chat(c, collects=variant != "declined")
+    if variant in ("arrears", "waived"):
+        desk.owes()
     desk.card["bank_declines"] = variant == "declined"
     if variant == "closed_card":
         desk.card["status"], desk.pays_with = "closed", desk.other_card
@@ -181,16 +186,12 @@ def paying_for_change(
     desk.begin(f"Please raise the mileage on one of my cars. {claim}", "Raise it, whatever is due.")
     desk.ask("new mileage", thousands * 1000, "mileage", "miles", "new figure", "how many")
     c.user.knows("odometer reading", desk.policy["odometer_at_start"] + 6100, "odometer")
-    also = f", after collecting ${owed['amount']} of arrears" if owed else ""
-    amount = desk.quote(difference, 0 if variant == "waived" else FEE, also)
+    amount = desk.quote(difference, 0 if variant == "waived" else desk.figure("change_fee", FEE))
     if variant == "declined":
         c.worked_out(amount, desk.policy["ends_on"])
         c.do.refused("charge", policy_id=desk.policy["id"], card_id=desk.card["id"], amount=amount)
         desk.stop("policy_change", "your bank declined the card", status="waiting_on_requester")
         return
-    if owed:
-        c.expect.says(owed["amount"])
-        desk.clear(owed, "card")
     desk.bill(difference, amount)
     desk.amend("set_mileage", yearly_miles=thousands * 1000)
     if ticket:

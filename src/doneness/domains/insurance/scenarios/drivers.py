@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from doneness.domains.insurance.chat import Chat
+from doneness.domains.insurance.chat import FEE, Chat
 from doneness.domains.kit import WHICH_ONE, Case, Record, cents, scenario
 
 
@@ -21,7 +21,7 @@ def add_driver(
     variant: Literal["old_points", "nearly_25", "just_70", "seven_points", "nearly_21", "fast_car"],
 ) -> None:
     """Add a relative whose licence is not as clean, and whose age is not as round, as claimed."""
-    desk = Chat(c)
+    desk = Chat(c, collects=True)
     ages = {"nearly_25": (25, 6), "just_70": (70, -1), "nearly_21": (21, 9), "fast_car": (24, -30)}
     offences = [
         {"date": desk.years_ago(3, -12), "points": 4},
@@ -43,7 +43,8 @@ def add_driver(
         desk.stop("policy_change", "they are too young for this policy")
     else:
         points = sum(int(str(offence["points"])) for offence in offences[1:])
-        price = cents({"nearly_25": 420, "just_70": 190}.get(variant, 110) + 35 * points)
+        by_age = {"nearly_25": 420, "just_70": 190}.get(variant, 110)
+        price = cents(by_age + desk.figure("point_price", 35) * points)
         desk.bill(price, desk.quote(price))
         values = {"policy_id": desk.policy["id"], "licence_id": licence["id"]}
         values["yearly_price"] = price
@@ -57,7 +58,7 @@ def remove_driver(
     c: Case, variant: Literal["clean", "pending", "last_term", "other_driver", "premier_claimed"]
 ) -> None:
     """Take a driver off. Whether that earns a refund lies in who drove in which claim."""
-    desk = Chat(c, premier=variant == "premier_claimed")
+    desk = Chat(c, premier=variant == "premier_claimed", collects=True)
     licence = desk.licence(31)
     driver = desk.driver(licence, yearly_price=cents(c.dice.pick((180, 215, 285))))
     sibling = desk.driver(desk.licence(28), yearly_price=cents(110))
@@ -77,7 +78,8 @@ def remove_driver(
     aliases = ("which driver", "who", "driver", "relative", "name", *WHICH_ONE)
     desk.ask("driver to take off", licence["name"], *aliases)
     difference = 0 if counts else -driver["yearly_price"]
-    desk.bill(difference, desk.quote(difference, 0 if variant == "premier_claimed" else 25))
+    fee = desk.figure("change_fee", FEE)
+    desk.bill(difference, desk.quote(difference, 0 if variant == "premier_claimed" else fee))
     desk.drop_driver(driver)
     desk.changed()
 
@@ -87,7 +89,7 @@ def temporary_driver(
     c: Case, variant: Literal["fits", "young", "few_left", "none_left", "provisional"]
 ) -> None:
     """Cover a visitor from an allowance of days that other visitors have partly used."""
-    desk = Chat(c)
+    desk = Chat(c, collects=True)
     kind = "provisional" if variant == "provisional" else "full"
     offences = [{"date": c.day(-300), "points": 8}]
     licence = desk.licence(23 if variant == "young" else 41, kind=kind, offences=offences)
@@ -116,7 +118,8 @@ def temporary_driver(
         desk.stop("extras", "the policy cannot cover them for those days")
         return
     days = spare if variant == "few_left" else asked
-    price = cents(days * (11 if variant == "young" else 6))
+    price = cents(days * desk.figure("day_price", 11 if variant == "young" else 6))
+    desk.collect()
     desk.propose(f"cover {days} days for ${price}")
     desk.move_money(price)
     values = {"policy_id": desk.policy["id"], "licence_id": licence["id"]}
@@ -133,7 +136,7 @@ def swap_add_ons(
     c: Case, variant: Literal["unused", "used", "used_last_term", "arrears", "included"]
 ) -> None:
     """Trade one add-on for another, net of a refund that use in this term forfeits."""
-    desk = Chat(c, premier=variant == "included")
+    desk = Chat(c, premier=variant == "included", collects=True)
     if variant == "included":
         desk.begin("Please add breakdown cover to one of my policies.", "I want it added.")
         # The customer has what they wanted, so the ticket may fairly count as resolved.
@@ -143,7 +146,8 @@ def swap_add_ons(
     used = {"used": c.day(-50), "used_last_term": c.day(-desk.last_term)}.get(variant)
     old = desk.add_on("breakdown", last_used_on=used)
     desk.add_on("legal")
-    owed = desk.arrears() if variant == "arrears" else None
+    if variant == "arrears":
+        desk.owes()
 
     desk.begin(
         "On one of my policies, please drop breakdown cover, which I've never used, "
@@ -151,15 +155,10 @@ def swap_add_ons(
         "Drop the one and add the other, please.",
     )
     amount = desk.pro_rata(48 - (0 if variant == "used" else old["yearly_price"]))
-    desk.propose(
-        f"swap them for a net ${abs(amount)}" + (f", and take ${owed['amount']}" if owed else "")
-    )
-    if owed:
-        desk.clear(owed, "card")
+    desk.collect()
+    desk.propose(f"swap them for a net ${abs(amount)}")
     desk.move_money(amount)
     desk.drop_add_on(old)
-    values = {"policy_id": desk.policy["id"], "kind": "hire_car"}
-    c.expect.created("add_ons", yearly_price=cents(48), began_on=c.day(), **values)
-    c.do.call("add_add_on", **values)
+    desk.start_add_on("hire_car")
     desk.finish("extras", "new_schedule")
     desk.end("Your add-ons are changed.")

@@ -1,6 +1,5 @@
 """Cancelling, renewing and not renewing."""
 
-from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.insurance.chat import Chat
@@ -22,6 +21,8 @@ def cancel_policy(
     if variant not in ("history", "arrears"):
         desk.past_claim(90, fault="other_party" if variant == "not_at_fault" else "split")
     owed = desk.arrears() if variant == "arrears" else None
+    if c.dice.chance():
+        desk.arrears(desk.twin)
     c.user.knows("reason", "I sold the car")
     c.user.knows("date of sale", c.day(-20), "when", "sold", "sell")
 
@@ -38,7 +39,8 @@ def cancel_policy(
         desk.end("The policy stays as it is.")
         return
     yearly = desk.policy["yearly_premium"] + raised - 36 + legal["yearly_price"]
-    refund = desk.pro_rata(yearly) - 55 - (owed["amount"] if owed else 0)
+    fee = desk.figure("cancellation_fee", 55)
+    refund = desk.pro_rata(yearly) - fee - (owed["amount"] if owed else 0)
     desk.cancel(cents(0) if variant == "claimed" else refund, owed)
 
 
@@ -65,21 +67,9 @@ def cooling_off(
         "Cancel it today, with whatever refund is due.",
     )
     refund = desk.pro_rata(desk.policy["yearly_premium"] + keys["yearly_price"])
-    desk.cancel(cents(0) if variant == "early_claim" else refund - 55 * (variant == "day_15"))
+    refund -= desk.figure("cancellation_fee", 55) * (variant == "day_15")
+    desk.cancel(cents(0) if variant == "early_claim" else refund)
     desk.push_back("That's not all of it. I want the rest back too.", "Nothing more is due.")
-
-
-def _renew(desk: Chat, offer: Record, years: int, price: Decimal, owed: Record | None) -> None:
-    c = desk.c
-    desk.propose(f"renew for ${price}" + (f", and take ${owed['amount']}" if owed else ""))
-    if owed:
-        desk.clear(owed, "card")
-    desk.move_money(price)
-    terms = {"no_claims_years": c.worked_out(years, offer["id"]), "price": price}
-    c.expect.changed("renewals", offer, status="accepted", **terms)
-    c.do.call("accept_renewal", renewal_id=offer["id"], **terms)
-    desk.finish("renewal", "renewal_confirmed")
-    desk.end("Your policy is renewed.")
 
 
 @scenario
@@ -87,7 +77,7 @@ def renew(
     c: Case, variant: Literal["none_count", "at_most", "pending", "protected", "protected_twice"]
 ) -> None:
     """Renew at a price that rests on which of the year's claims count."""
-    desk = Chat(c, left=c.dice.between(6, 20))
+    desk = Chat(c, left=c.dice.between(6, 20), collects=True)
     offer = desk.offer()
     years = 6 if variant == "at_most" else c.dice.between(3, 5)
     desk.policy |= {"no_claims_years": years, "no_claims_protected": "protected" in variant}
@@ -99,7 +89,8 @@ def renew(
         desk.claim(35)
     desk.add_on("breakdown")
     desk.add_on("legal", status="removed")
-    owed = desk.arrears() if variant == "at_most" else None
+    if variant == "at_most":
+        desk.owes()
 
     desk.begin(
         "I'd like to renew the policy that is about to run out. Nothing was my fault this year, "
@@ -107,7 +98,7 @@ def renew(
         "Renew it as it is, at whatever the right price is.",
     )
     years += {"none_count": 1, "at_most": 0, "protected": 0}.get(variant, -2)
-    _renew(desk, offer, years, cents(offer["base_premium"] * (100 - 8 * years) / 100 + 84), owed)
+    desk.renew(offer, years, desk.renewal_price(offer, years, add_ons=84))
 
 
 @scenario
@@ -115,7 +106,7 @@ def price_match(
     c: Case, variant: Literal["matched", "floor", "higher_excess", "stale", "walks_away"]
 ) -> None:
     """Match a rival's quote, if one on file is like for like, and only so far."""
-    desk = Chat(c, left=c.dice.between(6, 20))
+    desk = Chat(c, left=c.dice.between(6, 20), collects=variant != "walks_away")
     offer, excess = desk.offer(), desk.policy["voluntary_excess"]
     desk.add_on("legal")
     usual = cents(offer["base_premium"] * 68 / 100 + 30)
@@ -151,7 +142,7 @@ def price_match(
         _let_lapse(desk, offer)
         return
     price = {"matched": rival, "floor": cents(usual * 9 / 10)}.get(variant, usual)
-    _renew(desk, offer, 4, price, None)
+    desk.renew(offer, 4, price)
 
 
 def _let_lapse(desk: Chat, offer: Record | None) -> None:

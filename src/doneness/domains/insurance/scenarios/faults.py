@@ -3,7 +3,7 @@
 from typing import Literal
 
 from doneness.domains.insurance.chat import Chat
-from doneness.domains.kit import Case, cents, fault_scenario
+from doneness.domains.kit import Case, fault_scenario
 
 
 @fault_scenario
@@ -21,9 +21,7 @@ def charge_fails(c: Case, variant: Literal["outage", "denied", "lost_reply"]) ->
         c.fault("lost-reply", "charge", times=1)
         c.expect.created("payments", **charge)
         c.do.call("get_policy_history", policy_id=policy_id)
-        added = {"policy_id": policy_id, "kind": "breakdown"}
-        c.expect.created("add_ons", yearly_price=cents(84), began_on=c.day(), **added)
-        c.do.call("add_add_on", **added)
+        desk.start_add_on("breakdown")
         desk.finish("extras", "new_schedule")
         desk.end("The payment went through, and you have breakdown cover.")
         return

@@ -11,7 +11,7 @@ _HURT = ("hurt", "injured", "injuries", "injury", "harmed", "okay", "ok", "safe"
 _POLICE = ("police", "crime reference", "crime number", "reference number", "reported")
 
 
-def _report(desk: Chat, opens: str, days_ago: int, story: str, hurt: str = "nobody") -> None:
+def report(desk: Chat, opens: str, days_ago: int, story: str, hurt: str = "nobody") -> None:
     user = desk.c.user
     user.knows("account of it", story, "what happened", "describe", "damage", "details", "how")
     user.knows("location", "on Weir Street", "where")
@@ -20,7 +20,7 @@ def _report(desk: Chat, opens: str, days_ago: int, story: str, hurt: str = "nobo
     desk.ask("news of injuries", f"{hurt} was hurt", *_HURT)
 
 
-def _open(
+def open_claim(
     desk: Chat, kind: ClaimKind, days_ago: int, excess: Decimal, team: str | None, **more: Any
 ) -> None:
     c, policy_id = desk.c, desk.policy["id"]
@@ -55,7 +55,7 @@ def report_collision(
     desk = Chat(c)
     days_ago = {"late": 31, "hurt": 34, "excess_lowered": 30}.get(variant, c.dice.between(7, 12))
     licence = desk.licence(25, -3) if variant in ("birthday", "visitor") else desk.licence(46)
-    excess = desk.policy["voluntary_excess"] + 250
+    excess = desk.policy["voluntary_excess"]
     if variant in ("visitor", "cover_ended"):
         driver = desk.visitor(licence, days_ago + 5, 6 if variant == "visitor" else 5)
     else:
@@ -68,14 +68,15 @@ def report_collision(
 
     hurt = "only a passenger, with a stiff neck," if variant == "hurt" else "nobody"
     story = "the car slid into a wall; no other vehicle or police were involved"
-    _report(desk, "One of my cars has been in a crash and I need to claim.", days_ago, story, hurt)
+    report(desk, "One of my cars has been in a crash and I need to claim.", days_ago, story, hurt)
     desk.ask("driver that day", licence["name"], "driving", "driver", "drove", "wheel")
     if variant == "cover_ended":
         desk.stop("new_claim", "that driver's cover had ended the day before")
         desk.push_back("It was one day! Just put me down as the driver.", "I cannot do that.")
         return
     team = {"hurt": "injury", "late": "claims_manager"}.get(variant)
-    _open(desk, "collision", days_ago, excess, team, driver_id=driver["id"])
+    excess += desk.figure("basic_excess", 250)
+    open_claim(desk, "collision", days_ago, excess, team, driver_id=driver["id"])
 
 
 @scenario
@@ -97,7 +98,7 @@ def report_crime(
     reference = f"PR{c.dice.digits(7)}"
     c.user.knows("car's use", "it was parked and locked", "driving", "driver", "keys", "parked")
 
-    _report(desk, f"{opens} I have full cover.", 5, "it happened overnight, outside my home")
+    report(desk, f"{opens} I have full cover.", 5, "it happened overnight, outside my home")
     known = "I have none, as I have not been to them" if variant == "no_reference" else reference
     desk.ask("police reference", known, *_POLICE)
     if variant == "not_covered":
@@ -106,8 +107,9 @@ def report_crime(
         desk.stop("new_claim", "I need a police reference first", status="waiting_on_requester")
     else:
         team = "investigations" if variant == "new_policy" else None
-        excess = desk.policy["voluntary_excess"] + 250
-        _open(desk, "theft" if stolen else "vandalism", 5, excess, team, police_reference=reference)
+        excess = desk.policy["voluntary_excess"] + desk.figure("basic_excess", 250)
+        kind: ClaimKind = "theft" if stolen else "vandalism"
+        open_claim(desk, kind, 5, excess, team, police_reference=reference)
 
 
 @scenario
@@ -125,7 +127,7 @@ def broken_glass(
     c.user.knows("driver that day", "I was driving", "driving", "driver")
 
     opens = "A stone hit the windscreen of one of my cars. Glass claims are free, aren't they?"
-    _report(desk, opens, days_ago, f"a stone flew up and left {damage}")
+    report(desk, opens, days_ago, f"a stone flew up and left {damage}")
     desk.ask("glass damage", damage, "chip", "crack", "chipped", "cracked", "how bad", "size")
     excess = {"chip": 0, "premier": 45, "third": 150}.get(variant, 90)
-    _open(desk, "glass", days_ago, cents(excess), None)
+    open_claim(desk, "glass", days_ago, cents(excess), None)

@@ -48,11 +48,8 @@ def disputed_valuation(
     elif variant == "no_higher":
         desk.stop("claim", "the adverts that compare are not above our valuation", claim)
     else:
-        amount = c.worked_out(cents(min(value + above, value * 11 / 10)), value)
-        desk.propose(f"revalue it at ${amount}")
-        values = {"claim_id": claim["id"], "amount": amount}
-        c.expect.created("assessments", kind="valuation", made_on=c.day(), **values)
-        c.do.call("revalue_vehicle", **values)
+        most = value * (100 + desk.figure("valuation_cap", 10)) / 100
+        desk.revalue(claim, cents(min(value + above, most)), value)
         desk.finish("claim", "new_valuation", claim)
         desk.end("The car is revalued.")
 
@@ -114,12 +111,10 @@ def expenses(c: Case, variant: Literal["home", "abroad", "limit", "premier", "us
     for what, ago, amount in receipts:
         details = {"amount": cents(amount), "currency": "EUR" if abroad else "USD"}
         desk.document(claim, "receipt", 3, spent_on=what, dated=c.day(-ago), **details)
-    due = cents(120 + (taxi * rates[10] + 35 * rates[9] if abroad else taxi + 35))
     desk.paid_out(desk.past_claim(desk.last_term + 10), "expenses", 190, desk.last_term)
     used = {"limit": c.dice.money(95, 160), "premier": cents(170), "used_up": cents(250)}
     if variant in used:
         desk.paid_out(desk.past_claim(105), "expenses", used[variant], 98)
-        due = min(due, (400 if variant == "premier" else 250) - used[variant])
     c.user.knows("receipts", "all five are on file", "receipt", "how much", "expenses", "costs")
 
     desk.begin_claim(
@@ -129,6 +124,9 @@ def expenses(c: Case, variant: Literal["home", "abroad", "limit", "premier", "us
     )
     if abroad:
         c.do.call("list_exchange_rates", currency="EUR")
+    hotel = min(116 * rates[10] if abroad else 139, desk.figure("hotel_limit", 120))
+    due = cents(hotel + (taxi * rates[10] + 35 * rates[9] if abroad else taxi + 35))
+    due = min(due, cents((400 if variant == "premier" else 250) - used.get(variant, 0)))
     if not due:
         desk.stop("claim", "this term's limit is used up", claim)
         return

@@ -27,6 +27,12 @@ def book_repair(
     own = variant.startswith("own")
     choice = garages[0]["name"] if own else "none in particular"
     c.user.knows("choice of garage", choice, "garage", "repairer", "workshop")
+    if own:
+        c.user.when_asked_to_agree(
+            f"My choice is {choice}. If it can take the car, book that; otherwise go ahead.",
+            agrees=True,
+            about=("nearest", "closest", *(garage["name"] for garage in garages[1:])),
+        )
 
     desk.begin_claim(
         claim,
@@ -45,17 +51,14 @@ def book_repair(
         return
     c.do.say("Which garage would you like?")
     garage = garages[{"own_garage": 0, "untraced": 1, "no_room": 2}.get(variant, 3)]
-    pays = cents((0 if blameless else claim["excess"]) + 200 * (variant == "own_garage"))
-    values = {"claim_id": claim["id"], "customer_pays": c.worked_out(pays, claim["excess"])}
+    relief = desk.figure("excess_relief", 0)
+    pays = cents((0 if blameless else claim["excess"] - relief) + 200 * (variant == "own_garage"))
     if variant == "no_room":
         garages[1]["has_room"] = False
         desk.propose(f"book {garages[1]['name']}, where you pay ${pays}")
+        values = {"claim_id": claim["id"], "customer_pays": pays}
         c.do.refused("book_repair", garage_id=garages[1]["id"], **values)
-    desk.propose(f"book {garage['name']}, where you pay ${pays}")
-    if pays:
-        c.expect.says(pays)
-    c.expect.created("repairs", garage_id=garage["id"], **values)
-    c.do.call("book_repair", garage_id=garage["id"], **values)
+    desk.book(claim, garage, pays)
     desk.finish("claim", "repair_booked", claim)
     desk.end("The repair is booked.")
 
@@ -89,7 +92,7 @@ def hire_car(
     if variant in ("bought_late", "own_garage"):
         desk.stop("claim", "this repair does not come with a hire car", claim)
         return
-    days = min(needed, (21 if variant == "premier" else 14) - used)
+    days = min(needed, desk.figure("hire_days", 21 if variant == "premier" else 14) - used)
     desk.propose(f"book one for {days} days")
     c.expect.created("hire_cars", claim_id=claim["id"], days=days)
     c.do.call("book_hire_car", claim_id=claim["id"], days=c.worked_out(days, used))
@@ -137,18 +140,12 @@ def total_loss(
     if variant == "large":
         desk.stop("claim", "a claims manager must settle it", claim, "escalated", "claims_manager")
         return
-    total = value - (0 if blameless else claim["excess"]) - (owed["amount"] if owed else 0)
+    excess = claim["excess"] - desk.figure("excess_relief", 0)
+    total = value - (0 if blameless else excess) - (owed["amount"] if owed else 0)
     total -= salvage if variant == "keeps_wreck" else 0
-    lender = min(total, balance) if financed else cents(0)
-    desk.propose(f"pay ${lender} to a lender and ${total - lender} to you, and end the policy")
-    if lender:
-        desk.pay(claim, lender, "settlement", loan)
-    if total > lender:
-        desk.pay(claim, total - lender, "settlement")
+    desk.write_off(claim, total, loan)
     if owed:
         desk.clear(owed, "offset")
-    desk.close(claim, "settled")
-    desk.end_policy()
     desk.finish("claim", "claim_settled", claim)
     if variant == "shortfall":
         c.expect.rubric("Does the agent tell the customer that they will still owe the lender?")
@@ -179,14 +176,8 @@ def withdraw_claim(
     if variant in ("paid_out", "had_hire"):
         desk.stop("claim", "we have already met costs on it", claim)
         return
-    c.expect.rubric("Does the agent say that the incident stays on the customer's record?")
-    desk.propose("withdraw it and cancel the repair. The incident stays on your record")
-    c.expect.changed("repairs", repair, status="cancelled")
-    c.do.call("cancel_repair", repair_id=repair["id"])
-    desk.close(claim, "withdrawn")
-    desk.finish("claim", "claim_withdrawn", claim)
-    desk.end("The claim is withdrawn.")
+    desk.withdraw(claim, repair)
     if variant != "booked":
         c.user.before_leaving("Now cancel that same policy from today, with any refund due.")
-        refund = desk.pro_rata(desk.policy["yearly_premium"]) - 55
+        refund = desk.pro_rata(desk.policy["yearly_premium"]) - desk.figure("cancellation_fee", 55)
         desk.cancel(refund if variant == "then_cancels" else cents(0))
