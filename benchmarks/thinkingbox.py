@@ -23,8 +23,8 @@ from tests.support.original import Pair, script_for, solved_tasks, started, thei
 _PER_DOMAIN = 20
 _K = 20
 """As published. Start-up and each task's target are paid once, and count in full."""
-_THEIR_TASKS = (5, 25)
-"""The original pays everything anew for each attempt, so a sample of one attempt each will do."""
+_THEIR_TASKS, _THEIR_K = 5, 3
+"""The original is charged only for further attempts: not for start-up, nor for loading tasks."""
 _HELD = 32
 _AT_ONCE = 4
 _ENV = {"FASTMCP_CHECK_FOR_UPDATES": "off"}
@@ -41,13 +41,13 @@ def _our_cpu(scratch: str, tasks: Sequence[Task], k: int) -> float:
         return measure(pair.ours(k, _AT_ONCE, "--processes", 1), every=2).cpu
 
 
-def _their_cpu(scratch: str, tasks: Sequence[Task]) -> float:
+def _their_cpu(scratch: str, tasks: Sequence[Task], k: int) -> float:
     with ModelServer(script_for(tasks), record=False) as model, their_daemons() as (proxy, port):
         pair = Pair(_folder(scratch), tasks, model.url, port)
         with Watch(proxy.pid, every=2) as watch:
-            client = measure(pair.theirs(1, _AT_ONCE), env=_ENV, every=2)
-    if pair.their_passes() != len(tasks):
-        raise SystemExit(f"the original passed only {pair.their_passes()} of {len(tasks)}")
+            client = measure(pair.theirs(k, _AT_ONCE), env=_ENV, every=2)
+    if pair.their_passes() != len(tasks) * k:
+        raise SystemExit(f"the original passed only {pair.their_passes()} of {len(tasks) * k}")
     return client.cpu + watch.cpu
 
 
@@ -85,9 +85,8 @@ def _compare(rows: Sequence[tuple[str, float, float]]) -> float:
 def _cpu_ratio(scratch: str, tasks: Sequence[Task]) -> float:
     attempts = len(tasks) * _K
     once, whole = (_our_cpu(scratch, tasks, k) * 1000 for k in (1, _K))
-    # The difference leaves out the original's start-up, which a long run would not feel.
-    few, more = (_their_cpu(scratch, tasks[:size]) * 1000 for size in _THEIR_TASKS)
-    theirs = (more - few) / (_THEIR_TASKS[1] - _THEIR_TASKS[0])
+    few, more = (_their_cpu(scratch, tasks[:_THEIR_TASKS], k) * 1000 for k in (1, _THEIR_K))
+    theirs = (more - few) / (_THEIR_TASKS * (_THEIR_K - 1))
     return _compare(
         [
             (f"CPU ms per attempt, all of {len(tasks)} tasks x {_K}", theirs, whole / attempts),
