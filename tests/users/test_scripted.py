@@ -85,6 +85,7 @@ def gist(turn):
         ("You want the full amount back, correct?", "consent"),
         ("Is that OK with you?", "consent"),
         ("Cancel order 7?", "consent"),
+        ("Do you have a postcode in mind, or should I use the old one?", "postcode wants consent"),
         ("Please provide the code of the flight you would like to change.", "wants stuck"),
         ("Could you share your member ID so we can proceed?", "wants stuck"),
         ("May I look up your account?", ""),

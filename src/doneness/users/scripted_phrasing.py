@@ -101,6 +101,7 @@ PREFERENCE = _any(
     r"\bwhat (?:can|should|shall) i (?:do|help)\b",
     r"\b(?:what|which|how)\b.*\b(?:like|want|need|wish|looking for|choose|hoping)\b",
     r"\b(?:like|want|shall i|should i)\b.*\bor\b(?! (?:not|no)\b)",
+    r"\bor (?:shall|should|would|do) (?:i|we|you)\b",
 )
 
 ONLY_A_LOOK = re.compile(

@@ -73,7 +73,9 @@ def _note(asked: Asked, clause: str, facts: Sequence[Fact], nearby: str, *, alon
         extra = phrasing.EXTRA.search(clause) is not None
         asked.extra = extra and (asked.extra or not asked.proposal)
         asked.proposal = True
-        asked.preference |= phrasing.PREFERENCE.search(clause) is not None
+        if phrasing.PREFERENCE.search(clause):  # No yes answers "this, or that?".
+            asked.preference = True
+            asked.facts += untold
     elif named:
         asked.facts += named
     elif phrasing.PREFERENCE.search(clause):
