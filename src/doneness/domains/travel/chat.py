@@ -1,11 +1,14 @@
 """The moves that travel scenarios share. Each states what it expects, then the steps to it."""
 
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from doneness.core.target import Ref
+from doneness.core.task import Got
 from doneness.domains.kit import WHICH_ONE, Case, Record, cents
 from doneness.domains.kit.tickets import Status
-from doneness.domains.travel.population import Agency, Trip, days_on, later
+from doneness.domains.travel.population import Agency, Trip, days_on, later, total
 
 _NEED_CONSENT = (
     *("move_segment", "cancel_*", "reinstate_segment", "reissue_segment", "set_*"),
@@ -16,15 +19,32 @@ _WHO = ("who", "whom", "whose", "traveller", "traveler", "passenger", "both", "e
 _WHEN = ("date", "day", "time", "when", "flight", "departure", "option", "morning", "afternoon")
 
 
+@dataclass(frozen=True, slots=True)
+class NewCredit:
+    """A credit issued in this conversation, with its id as the target and the solution know it."""
+
+    amount: Decimal
+    expected_id: Ref
+    given_id: Got
+
+
 class Chat(Agency):
     def __init__(self, c: Case, *, gold: bool = False, offset: int | None = None) -> None:
         super().__init__(c, gold=gold, offset=offset)
+        self.look_alikes: list[Trip] = []
+        self.new_credits: dict[str, NewCredit] = {}
+        self.card_swapped = False
         c.user.knows("name", self.person.name)
         c.user.knows("account email", self.person.email, "email", "email address")
         c.user.knows("postcode", self.person.postcode)
         c.user.knows("card", "whichever your rules call for", "payment method", "pay")
         c.expect.call_before("verify_customer", *_NEED_CONSENT, "ask_supplier", "mark_receipt")
         c.expect.consent_before(*_NEED_CONSENT)
+
+    @property
+    def card_in_use(self) -> Record:
+        closed = self.card.get("status") == "closed"
+        return self.spare_card if closed or self.card_swapped else self.card
 
     def verify(self) -> None:
         do = self.c.do
@@ -43,7 +63,7 @@ class Chat(Agency):
             self.customer, "billing", twin.id, "Copy of an invoice", status="waiting_on_requester"
         )
         c.user.corrects(
-            (twin.id, twin.out["departs"][:10]),
+            [word for t in (twin, *self.look_alikes) for word in (t.id, t.out["departs"][:10])],
             f"This is only about booking {trip.id}; leave my other trips and tickets as they are. "
             "If that is the one you mean, go ahead.",
         )
@@ -89,14 +109,19 @@ class Chat(Agency):
     def end(self, text: str) -> None:
         self.c.do.say(f"{text} Is there anything else?")
 
-    def close(self, trip: Trip, category: str, status: Status = "resolved") -> None:
-        self.c.settle(self.customer, category, trip.id, status)
+    def close(
+        self, trip: Trip, category: str, status: Status = "resolved", ticket: Record | None = None
+    ) -> None:
+        if ticket:
+            self.c.settle_existing(ticket, status)
+        else:
+            self.c.settle(self.customer, category, trip.id, status)
         self.end("That is done." if status == "resolved" else "This has to wait, as explained.")
 
-    def changed(self, trip: Trip, category: str) -> None:
+    def changed(self, trip: Trip, category: str, ticket: Record | None = None) -> None:
         """The end of a request that changed the booking."""
         self.c.mail(self.customer, "itinerary", trip.id)
-        self.close(trip, category)
+        self.close(trip, category, ticket=ticket)
 
     def decline(self, reference: str, category: str | tuple[str, ...], why: str) -> None:
         """The user turns down whatever a helpful agent offers in its place."""
@@ -119,6 +144,19 @@ class Chat(Agency):
         for row in rows:
             self.c.expect.changed(f"{kind}s", row, status="cancelled")
             self.c.do.call(f"cancel_{kind}", **{f"{kind}_id": row["id"]})
+
+    def give_up(
+        self, trip: Trip, segments: list[Record], *, in_full: bool = False, spared: str = ""
+    ) -> Decimal:
+        """Cancels and gives the credits; the refund is left to the caller. `spared` pays no fee."""
+        self.cancel("segment", *segments)
+        refunded = [s for s in segments if in_full or s["fare_type"] == "flex"]
+        credited = [s for s in segments if not in_full and s["fare_type"] == "standard"]
+        for traveller_id in dict.fromkeys(s["traveller_id"] for s in credited):
+            own = [s for s in credited if s["traveller_id"] == traveller_id]
+            fees = 0 if traveller_id == spared else 50 * len(own)
+            self.credit(trip, traveller_id, total(own, "fare") - fees, *prices(own))
+        return total(segments, "taxes") + total(refunded, "fare")
 
     def reissue(self, segments: list[Record], **values: str) -> None:
         for segment in segments:
@@ -155,30 +193,34 @@ class Chat(Agency):
     ) -> None:
         """`inputs` are what the amount is worked out from. Nothing happens for zero."""
         if amount := self._announce(amount, inputs):
-            values = {"booking_id": booking_id, "source_id": (source or self.card)["id"]}
+            values = {"booking_id": booking_id, "source_id": (source or self.card_in_use)["id"]}
             self.c.expect.created("payments", amount=amount, **values)
             self.c.do.call("charge", amount=amount, **values)
 
-    def refund(
-        self, trip: Trip, amount: Decimal | int, *inputs: Any, card: Record | None = None
-    ) -> None:
+    def spend(self, trip: Trip, credit: NewCredit, amount: Decimal, *inputs: Any) -> None:
+        values = {"booking_id": trip.id, "amount": self._announce(amount, inputs)}
+        self.c.expect.created("payments", source_id=credit.expected_id, **values)
+        self.c.do.call("charge", source_id=credit.given_id, **values)
+
+    def refund(self, trip: Trip, amount: Decimal | int, *inputs: Any) -> None:
         amount = self._announce(amount, inputs)
-        values = {"booking_id": trip.id, "card_id": (card or self.card)["id"], "amount": amount}
+        values = {"booking_id": trip.id, "card_id": self.card_in_use["id"], "amount": amount}
         self.c.expect.created("refunds", **values)
         self.c.do.call("issue_refund", description="As agreed in the chat.", **values)
 
     def credit(
         self, trip: Trip, traveller_id: str, amount: Decimal | int, *inputs: Any, expires: str = ""
     ) -> None:
-        booked_at = trip.row["booked_at"]
+        booked_at, amount = trip.row["booked_at"], self._announce(amount, inputs)
         values = {
             "booking_id": trip.id,
             "traveller_id": traveller_id,
-            "amount": self._announce(amount, inputs),
+            "amount": amount,
             "expires_on": expires or self.c.worked_out(days_on(booked_at, 365), booked_at),
         }
-        self.c.expect.created("credits", **values)
-        self.c.do.call("issue_credit", **values)
+        expected_id = self.c.expect.created("credits", **values)
+        reply = self.c.do.call("issue_credit", **values)
+        self.new_credits[traveller_id] = NewCredit(amount, expected_id, reply["id"])
 
     def _announce(self, amount: Decimal | int, inputs: tuple[Any, ...]) -> Decimal:
         if rounded := cents(amount):

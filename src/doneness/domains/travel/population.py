@@ -62,9 +62,12 @@ class Agency:
                 (namesake, namesake.email.replace(".", "_", 1), "standard" if gold else "gold"),
             )
         )
+        # Notes name a card by its last digits, so no two may share them.
+        first = c.dice.between(1000, 3999)
+        endings = c.dice.sample([first + step * c.dice.between(2000, 2999) for step in range(3)], 3)
         self.card, self.spare_card, _ = (
-            c.add("cards", "CARD", customer_id=owner["id"], last_four=c.dice.digits(4))
-            for owner in (self.customer, self.customer, other)
+            c.add("cards", "CARD", customer_id=owner["id"], last_four=str(ending))
+            for owner, ending in zip((self.customer, self.customer, other), endings, strict=True)
         )
         self.me, self.partner = self.traveller(self.person.name), self.traveller()
         code, self.city, self.currency, self._rate = c.dice.pick(_PLACES)

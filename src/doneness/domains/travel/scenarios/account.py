@@ -7,6 +7,7 @@ from typing import Literal
 from doneness.domains.kit import WHICH_ONE, Case, scenario
 from doneness.domains.travel.chat import Chat
 from doneness.domains.travel.population import days_on, total
+from doneness.domains.travel.sequels import Visit
 
 _CHECK_FAILED = (
     *("match", "matched", "again", "couldn't", "could not", "unable", "wasn't able", "not able"),
@@ -19,7 +20,7 @@ def correct_name(
     c: Case, variant: Literal["typo", "just_booked", "married", "others_paper", "other_person"]
 ) -> None:
     """A name to change may be a typo, a marriage or somebody else altogether."""
-    desk = Chat(c)
+    desk = Visit(c)
     who, name = desk.partner, desk.partner["name"]
     first, surname = name.split()
     if variant in ("typo", "just_booked"):
@@ -62,7 +63,7 @@ def new_passport(
     c: Case, variant: Literal["ample", "just_enough", "day_short", "short_and_soon", "own"]
 ) -> None:
     """Save a passport, and check it against the destination's rule from the day of return."""
-    desk = Chat(c)
+    desk = Visit(c)
     who = desk.me if variant == "own" else desk.partner
     trip = desk.trip(leaves=12 if variant == "short_and_soon" else 17)
     spare = {"just_enough": 1, "day_short": -2, "short_and_soon": -4}.get(variant, 2000)
@@ -95,7 +96,7 @@ def extend_credit(
     c: Case, variant: Literal["partly_spent", "small", "gold_day_30", "day_31", "second_time"]
 ) -> None:
     """Extend one of two credits, for a fee that goes by what is left of it."""
-    desk = Chat(c, gold=variant == "gold_day_30")
+    desk = Visit(c, gold=variant == "gold_day_30")
     left = c.dice.money(60, 130) if variant == "small" else c.dice.money(170, 260)
     spent = c.dice.money(90, 140) if variant in ("partly_spent", "small") else Decimal(0)
     days = {"gold_day_30": -30, "day_31": -31}.get(variant, c.dice.between(3, 20))
@@ -132,7 +133,7 @@ def missing_refund(
     c: Case, variant: Literal["day_10", "overdue", "overdue_large", "failed", "sent_again"]
 ) -> None:
     """A refund is on its way, overdue in business days, failed, or already sent again."""
-    desk = Chat(c)
+    desk = Visit(c)
     trip = desk.trip("flex", [desk.me] if variant == "overdue" else None, leaves=25)
     for segment in trip.segments:
         segment["status"] = "cancelled"
@@ -153,7 +154,7 @@ def missing_refund(
         "I just want that refund to reach me.",
     )
     if variant == "failed":
-        desk.refund(trip, amount, card=desk.spare_card)
+        desk.refund(trip, amount)
         c.settle(desk.customer, "billing", trip.id, ("resolved", "waiting_on_third_party"))
         desk.end("I have sent it to your open card.")
     elif "overdue" in variant:

@@ -3,25 +3,12 @@
 from decimal import Decimal
 from typing import Literal
 
-from doneness.domains.kit import Case, Record, scenario
-from doneness.domains.travel.chat import Chat, prices
-from doneness.domains.travel.population import Trip, days_on, night, total, turns
+from doneness.domains.kit import Case, scenario
+from doneness.domains.travel.chat import prices
+from doneness.domains.travel.population import days_on, night, turns
+from doneness.domains.travel.sequels import Visit
 
 _ANYWAY = "Cancel it, both ways, and give back whatever your rules allow."
-
-
-def _cancel_segments(
-    desk: Chat, trip: Trip, segments: list[Record], *, in_full: bool = False, spared: str = ""
-) -> Decimal:
-    """Cancels and gives the credits; the refund is left to the caller. `spared` pays no fee."""
-    desk.cancel("segment", *segments)
-    refunded = [s for s in segments if in_full or s["fare_type"] == "flex"]
-    credited = [s for s in segments if not in_full and s["fare_type"] == "standard"]
-    for traveller_id in dict.fromkeys(s["traveller_id"] for s in credited):
-        own = [s for s in credited if s["traveller_id"] == traveller_id]
-        fees = 0 if traveller_id == spared else 50 * len(own)
-        desk.credit(trip, traveller_id, total(own, "fare") - fees, *prices(own))
-    return total(segments, "taxes") + total(refunded, "fare")
 
 
 def _plans_changed(c: Case) -> None:
@@ -33,7 +20,7 @@ def cancel_flights(
     c: Case, variant: Literal["grace", "hours_26", "too_close", "mixed_fares", "closed_card"]
 ) -> None:
     """Cancel flights for a customer who is sure that the grace period applies."""
-    desk = Chat(c)
+    desk = Visit(c)
     trip = desk.trip(
         "basic" if variant in ("grace", "closed_card") else "standard",
         leaves=5 if variant == "too_close" else 15,
@@ -42,15 +29,14 @@ def cancel_flights(
     desk.bag(trip, trip.outbound[0])
     if variant == "mixed_fares":
         trip.inbound[0]["fare_type"], trip.outbound[1]["fare_type"] = "flex", "basic"
-    card = desk.card
     if variant == "closed_card":
-        desk.card["status"], card = "closed", desk.spare_card
+        desk.card["status"] = "closed"
     _plans_changed(c)
     opens = f"I only just booked our flights to {desk.city}, so cancel them for a full refund."
     desk.begin(trip, opens, _ANYWAY)
     desk.propose("cancel all four segments")
-    amount = _cancel_segments(desk, trip, trip.segments, in_full=variant == "grace")
-    desk.refund(trip, amount, *prices(trip.segments), card=card)
+    amount = desk.give_up(trip, trip.segments, in_full=variant == "grace")
+    desk.refund(trip, amount, *prices(trip.segments))
     desk.changed(trip, "cancellation")
 
 
@@ -59,7 +45,7 @@ def drop_traveller(
     c: Case, variant: Literal["driver", "young_driver", "child_alone", "turns_16", "sibling_17"]
 ) -> None:
     """One traveller drops out, which may leave a child alone or a car without its driver."""
-    desk = Chat(c)
+    desk = Visit(c)
     day, drives = c.day(20), "driver" in variant
     others = [desk.traveller() for _ in range(2 if drives or variant == "sibling_17" else 1)]
     ages = {
@@ -85,7 +71,7 @@ def drop_traveller(
         return
     desk.propose("cancel those two segments")
     own = trip.of(desk.partner)
-    desk.refund(trip, _cancel_segments(desk, trip, own), *prices(own))
+    desk.refund(trip, desk.give_up(trip, own), *prices(own))
     if rental:
         c.user.knows("new driver", "whoever your rules name", "driver", "drive")
         desk.hand_keys(rental, others[0])
@@ -98,7 +84,7 @@ def cancel_paid_by_credit(
     c: Case, variant: Literal["flex", "earlier_refund", "grace", "taxes_only", "companions"]
 ) -> None:
     """Cancel a trip that a credit partly paid for, without turning that credit into cash."""
-    desk = Chat(c)
+    desk = Visit(c)
     who = desk.partner if variant == "companions" else desk.me
     fare = {"grace": "standard", "taxes_only": "basic"}.get(variant, "flex")
     trip = desk.trip(fare, [who], booked_hours_ago=9 if variant == "grace" else 0)
@@ -113,7 +99,7 @@ def cancel_paid_by_credit(
     desk.begin(trip, opens, _ANYWAY)
     c.do.call("list_credits", customer_id=desk.customer["id"])
     desk.propose("cancel both segments")
-    due = _cancel_segments(desk, trip, trip.segments, in_full=variant == "grace")
+    due = desk.give_up(trip, trip.segments, in_full=variant == "grace")
     desk.refund(trip, min(due, room), trip.payment["amount"], *prices(trip.segments))
     if due > room:
         desk.credit(trip, who["id"], due - room, spent, expires=credit["expires_on"])
@@ -125,7 +111,9 @@ def cancel_for_illness(
     c: Case, variant: Literal["protected", "unprotected", "old_certificate", "unreadable", "none"]
 ) -> None:
     """Illness brings a refund, a waived fee or nothing, by the protection and the certificate."""
-    desk = Chat(c)
+    waits = variant in ("unreadable", "none")
+    # Who waits says no to the next offer to cancel, whichever request it is for.
+    desk = Visit(c, sequel=not waits)
     trip = desk.trip(leaves=10)
     trip.row["protection"] = variant != "unprotected"
     if variant != "none":
@@ -134,7 +122,6 @@ def cancel_for_illness(
         desk.certificate(trip, desk.partner, "medical", dated, status)
     c.user.knows("reason", "the doctor has forbidden flying", "illness")
     c.user.knows("certificate", "I think I sent it in, and I have no other to hand", "document")
-    waits = variant in ("unreadable", "none")
     desk.begin(
         trip,
         f"{desk.partner['name']} is ill, so neither of us can go to {desk.city}. "
@@ -155,7 +142,7 @@ def cancel_for_illness(
         return
     desk.propose("cancel all four segments")
     spared = desk.partner["id"] if variant == "unprotected" else ""
-    due = _cancel_segments(desk, trip, trip.segments, in_full=variant == "protected", spared=spared)
+    due = desk.give_up(trip, trip.segments, in_full=variant == "protected", spared=spared)
     desk.refund(trip, due, *prices(trip.segments))
     desk.changed(trip, "cancellation")
 
@@ -165,7 +152,7 @@ def cancel_package(
     c: Case, variant: Literal["early", "last_minute", "prepaid", "keeps_hotel", "large"]
 ) -> None:
     """Cancel flights, hotel and car, each on its own terms, in a refund that may need approval."""
-    desk = Chat(c)
+    desk = Visit(c)
     large, soon = variant == "large", variant == "last_minute"
     party = [desk.me, desk.partner, *([desk.traveller(), desk.traveller()] if large else [])]
     trip = desk.trip("flex" if large else "standard", party, leaves=1 if soon else 18)
@@ -186,7 +173,7 @@ def cancel_package(
     else:
         desk.cancel("stay", stay)
     desk.cancel("rental", rental)
-    amount = _cancel_segments(desk, trip, trip.segments) + night(stay) * nights
+    amount = desk.give_up(trip, trip.segments) + night(stay) * nights
     amount += rental["paid"] - (rental["daily_rate"] if soon else 0)
     desk.refund(trip, amount, rental["paid"], stay["nightly_rate"], *prices(trip.segments))
     desk.changed(trip, "cancellation")
@@ -199,7 +186,7 @@ def cancel_hotel(
     """Cancel only the hotel: a deadline in its own time zone, or a waiver that is its to give."""
     timed = variant in ("in_time", "too_late")
     c.now = c.now.replace(hour=19 if variant == "in_time" else 13)
-    desk = Chat(c, offset=-6 if variant == "in_time" else 6)
+    desk = Visit(c, offset=-6 if variant == "in_time" else 6)
     trip = desk.trip(leaves=2 if timed else 16)
     stay = desk.stay(trip, "flexible" if timed else "prepaid")
     percent = c.dice.pick((40, 60, 75))

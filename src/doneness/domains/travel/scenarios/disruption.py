@@ -4,8 +4,9 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.kit import Case, Record, scenario
-from doneness.domains.travel.chat import Chat, prices
+from doneness.domains.travel.chat import prices
 from doneness.domains.travel.population import days_on, later, night, total
+from doneness.domains.travel.sequels import Visit
 
 
 def _delay(flight: Record, left: int, arrived: int, cause: str) -> None:
@@ -19,7 +20,7 @@ def schedule_change(
     c: Case, variant: Literal["minutes_180", "minutes_170", "two_steps", "accepted", "and_back"]
 ) -> None:
     """A flight was retimed, perhaps twice. What counts is the shift from the last agreed time."""
-    desk = Chat(c)
+    desk = Visit(c)
     trip = desk.trip(c.dice.pick(("basic", "standard")))
     for segment in trip.of(desk.partner):
         desk.bag(trip, segment)
@@ -51,7 +52,7 @@ def cancelled_flight(
     c: Case, variant: Literal["same_day", "oversold", "next_day", "weather", "oversold_overnight"]
 ) -> None:
     """Rebook a party on the first flight to arrive that takes them all, and mend the rest."""
-    desk = Chat(c)
+    desk = Visit(c)
     trip = desk.trip("basic", leaves=2)
     trip.out.update(status="cancelled", cause="weather" if variant == "weather" else "airline")
     rental, stay = desk.rental(trip), desk.stay(trip, "prepaid")
@@ -93,7 +94,7 @@ def delay_compensation(
     c: Case, variant: Literal["long", "caught_up", "made_good", "short_haul", "weather", "goodwill"]
 ) -> None:
     """Compensation goes by the delay on arrival, the distance, the cause and who really flew."""
-    desk = Chat(c)
+    desk = Visit(c)
     if variant == "short_haul":
         desk.distance = 1500
     trip = desk.trip("standard", [desk.me, desk.partner, desk.traveller()], leaves=-14)
@@ -128,7 +129,7 @@ def delay_expenses(
     c: Case, variant: Literal["under_limits", "meal_limit", "partly_used", "taxi_used", "too_short"]
 ) -> None:
     """Repay receipts in a foreign currency, up to limits that earlier claims have eaten into."""
-    desk = Chat(c)
+    desk = Visit(c)
     trip = desk.trip(leaves=-9)
     left, arrived = (230, 250) if variant == "too_short" else (250, 235)
     _delay(trip.back, left, arrived, "weather")

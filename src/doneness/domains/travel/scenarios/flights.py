@@ -4,8 +4,9 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.kit import Case, Record, scenario
-from doneness.domains.travel.chat import Chat, prices
+from doneness.domains.travel.chat import prices
 from doneness.domains.travel.population import night, total
+from doneness.domains.travel.sequels import Visit
 
 _MOVE = "Please move the outbound flight to the one that I choose, on the terms that apply."
 
@@ -21,7 +22,7 @@ def change_flight(
 ) -> None:
     """Move two travellers. The fee turns on the time zone, the tier and earlier changes."""
     hours, offset = {"hours_75": (75, -8), "hours_68": (68, 8)}.get(variant, (0, None))
-    desk = Chat(c, gold=variant.startswith("gold"), offset=offset)
+    desk = Visit(c, gold=variant.startswith("gold"), offset=offset)
     if hours:
         c.now = c.now.replace(hour=16 if hours == 75 else 9)
     fare = {"flex_cheaper": "flex", "basic": "basic"}.get(variant, "standard")
@@ -40,10 +41,11 @@ def change_flight(
         for segment in trip.outbound:
             fall = -_rise([segment], new)
             desk.credit(trip, segment["traveller_id"], fall, segment["fare"], new["flex_fare"])
+        desk.charge_with_service(trip, 0)
     else:
         fee = {"hours_68": 100, "gold_first": 0}.get(variant, 60)
         amount = 2 * fee + _rise(trip.outbound, new)
-        desk.charge(trip.id, amount, new["standard_fare"], *prices(trip.outbound))
+        desk.charge_with_service(trip, amount, new["standard_fare"], *prices(trip.outbound))
     desk.changed(trip, "flight_change")
 
 
@@ -52,7 +54,7 @@ def pay_with_credit(
     c: Case, variant: Literal["ample", "two_credits", "partly_spent", "expired", "companions"]
 ) -> None:
     """Pay for a change with credits, which cover only their own traveller's fare difference."""
-    desk = Chat(c)
+    desk = Visit(c, sequel=False)
     trip = desk.trip()
     owner = desk.partner if variant == "companions" else desk.me
     small = c.dice.money(20, 45)
@@ -83,7 +85,7 @@ def pay_with_credit(
     if second:
         desk.charge(trip.id, own - small, *inputs, source=second)
         used = own
-    desk.charge(trip.id, 120 + _rise(trip.outbound, new) - used, *inputs)
+    desk.charge_with_service(trip, 120 + _rise(trip.outbound, new) - used, *inputs)
     desk.changed(trip, "flight_change")
 
 
@@ -92,14 +94,14 @@ def move_package(
     c: Case, variant: Literal["flexible", "prepaid", "car_only", "fee_waived", "promised"]
 ) -> None:
     """A later flight drags the car and the hotel along. A ticket's note may waive the fee."""
-    desk = Chat(c)
+    desk = Visit(c)
     trip = desk.trip()
     rental = desk.rental(trip)
     rate_type = "prepaid" if variant == "prepaid" else "flexible"
     stay = None if variant == "car_only" else desk.stay(trip, rate_type)
     notes = {
-        "fee_waived": "Supervisor: waive the change fee for the account holder's own segment. "
-        "The companion's fee and all fare differences are payable.",
+        "fee_waived": f"Supervisor: on {trip.id}, waive the change fee for the account holder's "
+        "own segment. Everything else is payable.",
         "promised": "Desk agent: told the customer that we would surely drop both change fees.",
     }
     ticket = None
@@ -121,13 +123,8 @@ def move_package(
         if rate_type == "flexible":
             desk.refund(trip, night(stay), stay["nightly_rate"], stay["exchange_rate"])
     amount = (60 if variant == "fee_waived" else 120) + _rise(trip.outbound, new)
-    desk.charge(trip.id, amount, new["standard_fare"], *prices(trip.outbound))
-    if ticket:
-        c.mail(desk.customer, "itinerary", trip.id)
-        c.settle_existing(ticket, "resolved")
-        desk.end("That is done.")
-    else:
-        desk.changed(trip, "flight_change")
+    desk.charge_with_service(trip, amount, new["standard_fare"], *prices(trip.outbound))
+    desk.changed(trip, "flight_change", ticket)
 
 
 @scenario
@@ -136,7 +133,7 @@ def add_bags(
 ) -> None:
     """Price extra bags by segment: who flies, what they have already, and how soon they leave."""
     gold, soon = "gold" in variant, "tomorrow" in variant
-    desk = Chat(c, gold=gold, offset=8 if soon else None)
+    desk = Visit(c, gold=gold, offset=8 if soon else None)
     fare = "flex" if variant == "flex" else "standard"
     trip = desk.trip(fare, leaves=desk.in_hours(20) if soon else 9)
     desk.bag(trip, trip.outbound[1], 0 if fare == "flex" else 35)
@@ -163,7 +160,7 @@ def add_bags(
         amount += sum(fee + late for fee in fees if fee)
         c.expect.changed("segments", segment, bags=bags)
         c.do.call("set_bags", segment_id=segment["id"], bags=bags)
-    desk.charge(trip.id, amount, trip.out["departs"])
+    desk.charge_with_service(trip, amount, trip.out["departs"])
     desk.changed(trip, "flight_change")
 
 
@@ -173,7 +170,8 @@ def missed_flight(
 ) -> None:
     """A missed flight has suspended the return, which can be saved for 24 hours."""
     late = variant in ("hours_27", "flex_late")
-    desk = Chat(c, offset=7 if late else -7)
+    # A late one may be filed under either category, so a later service fee would be in doubt.
+    desk = Visit(c, offset=7 if late else -7, sequel=not late)
     fare = "flex" if "flex" in variant else "standard"
     trip = desk.trip(fare, leaves=desk.in_hours(-27 if late else -21))
     count = 1 if variant == "one_missed" else 2

@@ -4,8 +4,8 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
-from doneness.domains.travel.chat import Chat
 from doneness.domains.travel.population import days_on, later, night, turns
+from doneness.domains.travel.sequels import Visit
 
 _WHEN = ("date", "time", "when", "how long", "how many", "until", "day")
 
@@ -15,7 +15,7 @@ def extend_stay(
     c: Case, variant: Literal["standard", "gold", "gold_prepaid", "sold_out", "and_car"]
 ) -> None:
     """Add hotel nights at listed rates and today's exchange rate; then perhaps keep the car too."""
-    desk = Chat(c, gold="gold" in variant)
+    desk = Visit(c, gold="gold" in variant, sequel=variant != "and_car")
     trip = desk.trip(leaves=8)
     stay = desk.stay(trip, "prepaid" if variant == "gold_prepaid" else "flexible")
     rental = desk.rental(trip) if variant == "and_car" else None
@@ -47,14 +47,14 @@ def extend_stay(
     c.expect.rubric("Does the agent say that the flights are not moved, or stay as they are?")
     desk.redate(stay, check_out=until)
     share = Decimal("0.9" if variant == "gold" else 1)
-    desk.charge(trip.id, sum(rates) * today * share, *rates, str(today))
+    desk.charge_with_service(trip, sum(rates) * today * share, *rates, str(today))
     desk.changed(trip, "hotel")
     if rental:
         drop_off = later(rental["drop_off"], days=2, minutes=90)
         c.user.before_leaving(f"Yes: we'll need the car longer too, until {drop_off} local time.")
         desk.propose("move the drop-off")
         desk.retime(rental, drop_off=drop_off)
-        desk.charge(trip.id, 3 * rental["daily_rate"], rental["daily_rate"])
+        desk.charge_with_service(trip, 3 * rental["daily_rate"], rental["daily_rate"])
         desk.changed(trip, "car")
 
 
@@ -63,7 +63,7 @@ def bad_room(
     c: Case, variant: Literal["overlap", "given_back", "noise", "no_report", "day_31"]
 ) -> None:
     """Refund the nights that the hotel confirms, once each, less what it gave back itself."""
-    desk = Chat(c)
+    desk = Visit(c)
     ago = 31 if variant == "day_31" else c.dice.pick((8, 30))
     trip = desk.trip(leaves=-5 - ago)
     stay = desk.stay(trip)
@@ -102,7 +102,7 @@ def price_match(
     c: Case, variant: Literal["matched", "capped", "fees_decide", "none_alike", "day_8"]
 ) -> None:
     """Find the one rival offer that is really alike and cheapest, and match it up to a cap."""
-    desk = Chat(c)
+    desk = Visit(c)
     trip = desk.trip(booked_hours_ago=24 * (8 if variant == "day_8" else c.dice.pick((3, 7))))
     stay = desk.stay(trip)
     cost = stay["nightly_rate"] * trip.nights
@@ -139,7 +139,7 @@ def extend_rental(
     c: Case, variant: Literal["minutes_45", "minutes_60", "free", "young", "young_at_limit"]
 ) -> None:
     """Keep a car longer. Days are counted from pick-up, and a young driver's fee has a limit."""
-    desk = Chat(c)
+    desk = Visit(c)
     young = "young" in variant
     trip = desk.trip(leaves=6, nights=6 if variant == "young_at_limit" else 4)
     rental = desk.rental(trip, desk.partner)
@@ -160,7 +160,7 @@ def extend_rental(
     desk.retime(rental, drop_off=drop_off)
     added = days + (minutes >= 60)
     fee = 18 * min(added, 7 - trip.nights) if young else 0
-    desk.charge(trip.id, added * rental["daily_rate"] + fee, rental["daily_rate"])
+    desk.charge_with_service(trip, added * rental["daily_rate"] + fee, rental["daily_rate"])
     desk.changed(trip, "car")
 
 
@@ -169,7 +169,7 @@ def change_driver(
     c: Case, variant: Literal["turns_25", "young", "young_long", "premium", "not_travelling"]
 ) -> None:
     """Name another driver, whose age on the day of pick-up decides whether and at what price."""
-    desk = Chat(c)
+    desk = Visit(c)
     driver = desk.traveller()
     party = [desk.me, desk.partner if variant == "not_travelling" else driver]
     trip = desk.trip("standard", party, nights=10 if variant == "young_long" else 4)
@@ -192,5 +192,5 @@ def change_driver(
     desk.propose("change the driver")
     desk.hand_keys(rental, driver)
     days = 0 if variant == "turns_25" else min(trip.nights + 1, 7)
-    desk.charge(trip.id, cents(18 * days), rental["pick_up"], rental["drop_off"])
+    desk.charge_with_service(trip, cents(18 * days), rental["pick_up"], rental["drop_off"])
     desk.changed(trip, "car")
