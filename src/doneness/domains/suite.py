@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Literal, TypeAlias, get_args
 
 from doneness.core.errors import InputError
@@ -16,11 +15,7 @@ from doneness.domains.kit import Case, Dice, Domain, Scenario
 Split: TypeAlias = Literal["train", "test", "all"]
 
 SPLITS: tuple[Split, ...] = get_args(Split)
-NAMES = tuple(
-    name
-    for name in ("retail", "travel", "insurance", "bank", "it")
-    if (spec := find_spec(f"doneness.domains.{name}")) and spec.origin
-)
+NAMES = ("retail", "travel", "insurance", "bank", "it")
 _FAULTS = "faults"
 _ID = re.compile(r"([a-z]+)-([a-z0-9-]+)-(?:([0-9]{2})|d(0|n?[1-9][0-9]{0,99}))")
 _KEPT_DRAWS = 256
