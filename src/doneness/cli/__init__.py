@@ -1,6 +1,8 @@
 """The command line. Each command lives in its own module and is imported only when used."""
 
 import importlib
+import os
+import sys
 from typing import Any
 
 import click
@@ -37,11 +39,32 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Left to click, Ctrl-C and a closed pipe would give 1, which means a missed gate."""
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                if not sys.stdout.closed:
+                    sys.stdout.flush()
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+            ctx.exit(UNGRADED)
+        except OSError as error:
+            if not isinstance(error, BrokenPipeError):
+                click.echo(f"Error: {error}", err=True)
+            _drop_unwritten_output()
+            ctx.exit(UNGRADED)
         except (InputError, HarnessError) as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(BAD_INPUT if isinstance(error, InputError) else UNGRADED)
+
+
+def _drop_unwritten_output() -> None:
+    """Python would try to write it again as it exits, and fail with a status of its own."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

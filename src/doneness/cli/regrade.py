@@ -12,6 +12,7 @@ import click
 
 from doneness.cli import UNGRADED
 from doneness.cli.model_options import judge_options
+from doneness.cli.streams import output_aside
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.models import Roles
@@ -46,7 +47,7 @@ def command(
     from doneness.report.page import PAGE_NAME, write_page
     from doneness.store import RunWriter
 
-    with RunWriter.open(run) as store:
+    with RunWriter.open(run) as store, output_aside():
         scope, origin, verdicts = asyncio.run(_regraded(store, spec, roles, claims, concurrency))
         if not dry_run:
             store.regrade(((v.task, v.index, v.new, v.used) for v in verdicts), origin, scope.infos)

@@ -3,8 +3,6 @@
 import asyncio
 import os
 import signal
-import sys
-from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +14,7 @@ from doneness.cli.gate_options import GateOptions, conclude, gate_options
 from doneness.cli.model_options import model_options
 from doneness.cli.options import suite_options, task_option
 from doneness.cli.run_options import limit_options, means_options
+from doneness.cli.streams import output_aside
 from doneness.core.errors import HarnessError, InputError
 from doneness.suites import SuiteOptions
 
@@ -106,12 +105,14 @@ def command(
     elif approver is not None:
         raise InputError("applies only with --guard FILE", "--approver")
     progress = Progress()
-    with redirect_stdout(sys.stderr):  # A `print` in a user's tool must not break `--json`.
+    with output_aside():
         stopped = asyncio.run(_until_stopped(request, progress))
     status = UNGRADED
     try:
         if progress.folder:
             status = _sum_up(progress.folder, gates, as_json)
+    except KeyboardInterrupt:
+        stopped = f"Interrupted. For the results: doneness report {progress.folder}"
     finally:
         if stopped:
             click.echo(printable(stopped), err=True)

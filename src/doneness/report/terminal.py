@@ -24,9 +24,14 @@ _UNWRAPPED = 200
 _WIDEST_BOX = 120
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise BrokenPipeError  # Rich would exit with 1, the status of a missed gate.
+
+
 def console() -> Console:
     """Standard output. A pipe gets long lines, so that `grep` finds whole sentences."""
-    out = Console(highlight=False, markup=False, emoji=False)
+    out = _Console(highlight=False, markup=False, emoji=False)
     if not out.is_terminal:
         out.width = max(out.width, _UNWRAPPED)
     return out
