@@ -141,3 +141,37 @@ async def test_a_stored_run_goes_on_only_with_the_same_agent_and_tasks(shop, tmp
     shop.tasks["refund"] = replace(shop.tasks["refund"], fingerprint="edited")
     with pytest.raises(InputError, match="tasks changed: refund"):
         await play()
+
+
+@pytest.mark.parametrize(
+    ("settings", "said"),
+    [
+        ({"faults": "outage:refnd"}, "no tool of the chosen tasks matches 'refnd'"),
+        ({"limits": {"seconds": float("nan")}}, "finite number"),
+        ({"limits": {"second": 5}}, "did you mean seconds"),
+    ],
+)
+async def test_what_a_run_refuses_is_refused_here_too(shop, settings, said):
+    with pytest.raises(InputError, match=said):
+        await Environment("shop", **settings).__aenter__()
+
+
+async def test_a_stored_run_goes_on_with_more_patience_for_tools(shop, tmp_path):
+    for seconds in (10, 20):
+        settings = {"faults": ["outage:refund"], "limits": {"tool_seconds": seconds}}
+        async with Environment("shop", out=tmp_path, **settings) as env:
+            await (await env.reset("refund")).finish()
+    assert doneness.open_run(tmp_path).summary.figures.attempts == 2
+
+
+async def test_a_full_server_has_files_for_its_sockets_and_sandboxes(serve):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= before[1] < 4096:
+        pytest.skip("this machine allows too few open files")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, before[1]))
+    try:
+        await serve()
+        assert resource.getrlimit(resource.RLIMIT_NOFILE)[0] >= 4096
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)

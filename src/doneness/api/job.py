@@ -1,11 +1,10 @@
 """From a request to a job, refusing whatever can be seen to be wrong."""
 
-import math
 import re
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
@@ -17,12 +16,14 @@ from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.names import unknown
 from doneness.core.suite import Suite
-from doneness.core.task import Limits, TaskInfo
+from doneness.core.task import TaskInfo
+from doneness.episode.limits import check_amount, check_limits
 from doneness.faults import parse_fault
 from doneness.models import ModelSettings
 from doneness.models.pricing import may_be_priced
 from doneness.runner import Budget, Job, Plan
 from doneness.store import Party, Provenance, RunReader, is_run
+from doneness.store.provenance import run_settings
 
 
 def job_for(request: Request, suite: Suite) -> Job:
@@ -65,14 +66,13 @@ def _party(model: ModelSettings | None) -> Party | None:
 
 
 def _settings(request: Request) -> dict[str, Json]:
-    settings = {
-        "rubrics": request.roles.rubrics,
-        "claims": request.claims,
-        "faults": list(request.faults),
-        # Patience with tools moves no verdict, and may be raised in order to redo errors.
-        "limits": {name: n for name, n in request.limits.items() if name != "tool_seconds"},
-        "user_may_leave": request.roles.user_may_leave,
-    }
+    settings = run_settings(
+        rubrics=request.roles.rubrics,
+        user_may_leave=request.roles.user_may_leave,
+        claims=request.claims,
+        faults=request.faults,
+        limits=request.limits,
+    )
     for layer in request.layers:
         settings |= layer.settings
     return settings
@@ -80,18 +80,14 @@ def _settings(request: Request) -> dict[str, Json]:
 
 def _check_numbers(request: Request) -> None:
     means = request.means
-    known = [field.name for field in fields(Limits)]
-    for name in request.limits.keys() - known:
-        raise InputError(unknown("limit", name, known))
+    check_limits(request.limits)
     counts = {"k": request.k, "concurrency": means.concurrency, "processes": means.processes}
     for name, count in counts.items():
         if count is not None and (type(count) is not int or count < 1):
             raise InputError(f"{name} must be a whole number from 1 up, not {count!r}")
-    amounts = {f"the limit on {name}": value for name, value in request.limits.items()}
-    amounts |= {f"the budget in {name}": value for name, value in asdict(means.budget).items()}
-    for name, amount in amounts.items():
-        if amount is not None and not 0 <= amount < math.inf:
-            raise InputError(f"{name} must be a finite number from 0 up, not {amount!r}")
+    for name, amount in asdict(means.budget).items():
+        if amount is not None:
+            check_amount(f"the budget in {name}", amount)
 
 
 def _check_lineup(request: Request, lineup: Lineup, tasks: Sequence[TaskInfo]) -> None:

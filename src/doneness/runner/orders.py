@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from doneness.core.errors import HarnessError, InputError
+from doneness.core.task import Fault
 from doneness.core.usage import Usage
 from doneness.store.packing import PackedAttempt, PackedScene
 
@@ -32,8 +33,8 @@ class Ready:
 @dataclass(frozen=True, slots=True)
 class Validated:
     task: str
-    faults_fitting: frozenset[int] = frozenset()
-    """Which of the plan's faults, by position, name a tool of this task."""
+    unmatched: frozenset[Fault]
+    """The plan's faults that name no tool of the tasks which this worker has seen."""
 
 
 @dataclass(frozen=True, slots=True)

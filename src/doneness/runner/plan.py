@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, Self
 
 from doneness.agents import Agent
 from doneness.core.suite import Suite
-from doneness.core.task import Fault, Task
+from doneness.core.task import Fault
 from doneness.episode import Cast
 
 
@@ -48,8 +48,3 @@ class Plan:
     """Added to each task's own."""
     limits: Mapping[str, Any] = field(default_factory=dict)
     """Fields of `Limits` that override each task's own."""
-
-    def adjusted(self, task: Task) -> Task:
-        if not self.limits:
-            return task
-        return replace(task, limits=replace(task.limits, **self.limits))

@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Sequence
 
-from doneness.core.errors import HarnessError, InputError
+from doneness.core.errors import HarnessError
 from doneness.core.task import Fault, TaskInfo
+from doneness.faults.fit import refuse_unmatched
 from doneness.runner.crew import Crew
 from doneness.runner.orders import Halt, Validate, Validated, WorkerLost
 from doneness.runner.progress import Progress
@@ -19,7 +20,6 @@ async def validate(
     """Share the tasks out among the workers, and raise the first trouble that one reports."""
     orders = {info.id: Validate(info.id, info.fingerprint) for info in tasks}
     waiting = deque(orders)
-    fitting: set[int] = set()
     losses = 0
     progress.tasks_to_validate = len(orders)
     while waiting or crew.running:
@@ -31,7 +31,7 @@ async def validate(
         for member, news in await crew.listen():
             if isinstance(news, Validated):
                 member.busy.remove((news.task, 0))
-                fitting |= news.faults_fitting
+                faults = [fault for fault in faults if fault in news.unmatched]
                 progress.tasks_validated += 1
             elif isinstance(news, Halt):
                 raise news.error
@@ -43,6 +43,4 @@ async def validate(
                 crew.replace(member, news)
             elif isinstance(news, Exception):
                 raise news
-    for position, fault in enumerate(faults):
-        if position not in fitting:
-            raise InputError(f"no tool of the chosen tasks matches {fault.tool!r}", "--fault")
+    refuse_unmatched(faults)

@@ -5,7 +5,6 @@ import traceback
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from doneness.agents import Agent, run_attempt
@@ -13,9 +12,10 @@ from doneness.agents.scripted import solution_of
 from doneness.core.attempt import Attempt, Reason, Verdict
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.suite import Suite
-from doneness.core.task import Task
 from doneness.core.usage import Meter, Usage
 from doneness.episode import Cast
+from doneness.episode.limits import with_limits
+from doneness.faults.fit import unmatched
 from doneness.runner.mailbox import Mailbox
 from doneness.runner.orders import Halt, News, Order, Play, Ready, Validate, Validated
 from doneness.runner.plan import Plan
@@ -53,7 +53,7 @@ class _Worker:
         self._fingerprints = {info.id: info.fingerprint for info in suite.infos()}
         self._packer = ScenePacker()
         self._scenes_sent: set[str] = set()
-        self._faults_fitting = {n for n, fault in enumerate(plan.faults) if fault.tool == "*"}
+        self._unmatched = set(plan.faults)
         self._stopping = False
         self._untold: Usage | None = None
 
@@ -91,23 +91,13 @@ class _Worker:
         task = await self._suite.task(order.task)
         if self._plan.players.needs_solutions:
             solution_of(task)
-        if len(self._faults_fitting) < len(self._plan.faults):
-            await self._look_for_faulty_tools(task)
-        self._tell(Validated(task.id, frozenset(self._faults_fitting)))
-
-    async def _look_for_faulty_tools(self, task: Task) -> None:
-        sandbox = await task.world.open(task.setup)
-        try:
-            for position, fault in enumerate(self._plan.faults):
-                if any(fnmatchcase(tool.name, fault.tool) for tool in sandbox.tools):
-                    self._faults_fitting.add(position)
-        finally:
-            await sandbox.close()
+        self._unmatched.intersection_update(await unmatched(list(self._unmatched), task))
+        self._tell(Validated(task.id, frozenset(self._unmatched)))
 
     async def _play(self, order: Play) -> None:
         meter = Meter(self._note_usage)
         try:
-            task = self._plan.adjusted(await self._suite.task(order.task))
+            task = with_limits(await self._suite.task(order.task), self._plan.limits)
             attempt, scene = await run_attempt(
                 task, self._agent, self._cast, index=order.index, seed=self._plan.seed, meter=meter
             )

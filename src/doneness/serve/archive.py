@@ -1,17 +1,17 @@
 """Storing episodes as a run, when nobody knows ahead which tasks will be played."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from doneness.core.attempt import Attempt, Scene
 from doneness.core.errors import InputError
-from doneness.core.messages import Json
 from doneness.core.suite import Suite
 from doneness.core.task import Task, TaskInfo
 from doneness.models import Roles
 from doneness.store import Party, Provenance, RunReader, RunWriter, is_run
+from doneness.store.provenance import run_settings
 from doneness.suites import SuiteOptions, is_builtin
 
 
@@ -21,7 +21,8 @@ def provenance_of(
     suite: Suite,
     roles: Roles,
     agent: str,
-    settings: Mapping[str, Json] | None = None,
+    faults: Sequence[str] = (),
+    limits: Mapping[str, float] | None = None,
 ) -> Provenance:
     parties = {role: Party(m.model, m.provenance()) for role, m in roles.models().items()}
     return Provenance(
@@ -32,13 +33,9 @@ def provenance_of(
         parties.get("judge"),
         suite_options=asdict(options),
         suite_facts=suite.provenance(),
-        settings={
-            "rubrics": roles.rubrics,
-            "claims": False,
-            "faults": [],
-            "user_may_leave": roles.user_may_leave,
-            **(settings or {}),
-        },
+        settings=run_settings(
+            rubrics=roles.rubrics, user_may_leave=roles.user_may_leave, faults=faults, limits=limits
+        ),
         restriction=suite.restriction,
     )
 

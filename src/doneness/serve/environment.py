@@ -3,18 +3,18 @@
 import asyncio
 import secrets
 from collections.abc import Mapping, Sequence
-from contextlib import AsyncExitStack, closing
-from dataclasses import fields, replace
+from contextlib import AsyncExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from doneness.agents.model import open_cast
 from doneness.core.errors import FatalError, InputError
-from doneness.core.names import unknown
-from doneness.core.task import Limits, Task
 from doneness.domains import Split
 from doneness.episode import Cast, Episode
+from doneness.episode.limits import check_limits, with_limits
 from doneness.faults import parse_fault
+from doneness.faults.fit import refuse_unmatched, unmatched
 from doneness.models import Roles
 from doneness.serve.archive import Archive, provenance_of
 from doneness.serve.draws import BadReset, Draws
@@ -37,7 +37,7 @@ class Environment:
         judge: str | None = None,
         rubrics: bool = True,
         base_url: str | None = None,
-        faults: Sequence[str] = (),
+        faults: str | Sequence[str] = (),
         limits: Mapping[str, Any] | None = None,
         out: str | Path | None = None,
         name: str = "client",
@@ -51,12 +51,10 @@ class Environment:
             raise InputError("the suite has no task", str(suite))
         roles.check(self.suite.infos(), live_agent=True)
         self._roles, self._out = roles, out
+        faults = [faults] if isinstance(faults, str) else faults
         self._faults, self._limits = tuple(map(parse_fault, faults)), dict(limits or {})
-        known = [field.name for field in fields(Limits)]
-        for limit in self._limits.keys() - known:
-            raise InputError(unknown("limit", limit, known))
-        settings = {"faults": list(faults), "limits": self._limits}
-        self._origin = provenance_of(str(suite), options, self.suite, roles, name, settings)
+        check_limits(self._limits)
+        self._origin = provenance_of(str(suite), options, self.suite, roles, name, faults, limits)
         self._draws = Draws(self.suite)
         self._open: set[Rollout] = set()
         self._opening = 0
@@ -70,6 +68,7 @@ class Environment:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.suite)
+            await self._check_faults()
             cast = await stack.enter_async_context(open_cast(self._roles))
             if self._out is not None:
                 archive = Archive(Path(self._out), self._origin, self.suite)
@@ -101,7 +100,7 @@ class Environment:
             chosen = await (
                 self._draws.drawn(seed, split) if task is None else self._draws.named(task)
             )
-            episode = await Episode.start(self._adjusted(chosen), self._cast, seed=seed)
+            episode = await Episode.start(with_limits(chosen, self._limits), self._cast, seed=seed)
         finally:
             self._opening -= 1
         rollout = Rollout(episode, self._ended)
@@ -126,8 +125,15 @@ class Environment:
             on_failure.pop_all()
         return rollouts
 
-    def _adjusted(self, task: Task) -> Task:
-        return replace(task, limits=replace(task.limits, **self._limits)) if self._limits else task
+    async def _check_faults(self) -> None:
+        left = [fault for fault in self._faults if fault.tool != "*"]
+        infos = self.suite.infos()
+        # Tools differ most between domains, so one task of each is tried first.
+        for info in [*{info.domain: info for info in infos}.values(), *infos]:
+            if left:
+                with suppress(InputError):  # A broken task is reported when a reset asks for it.
+                    left = await unmatched(left, await self.suite.task(info.id))
+        refuse_unmatched(left)
 
     def _ended(self, rollout: Rollout) -> None:
         self._open.discard(rollout)

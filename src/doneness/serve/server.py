@@ -8,8 +8,8 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from doneness.core.errors import InputError
-from doneness.core.open_files import allow_open_files
 from doneness.episode.endpoint_http import LOOPBACK, Gate, is_loopback, listening
+from doneness.runner.machine import make_room_for
 from doneness.serve.environment import Environment
 from doneness.serve.lobby import Bounds, Lobby
 from doneness.serve.routes import address_of, http_app
@@ -38,7 +38,7 @@ async def serving(
 ) -> AsyncIterator[str]:
     """Serve an open environment, and give the address. `names` are further Host headers to take."""
     check_exposure(host, token)
-    allow_open_files(bounds.episodes)
+    make_room_for(bounds.episodes)
     lobby = Lobby(environment, bounds)
     hosts = frozenset(name.lower() for name in (host, *names))
     gate = Gate(_app(lobby), hosts, token, _needs_no_token)

@@ -57,6 +57,25 @@ class Provenance:
     started: str = field(default_factory=now)
 
 
+def run_settings(
+    *,
+    rubrics: bool,
+    user_may_leave: bool | None,
+    claims: bool = False,
+    faults: Sequence[str] = (),
+    limits: Mapping[str, float] | None = None,
+) -> dict[str, Json]:
+    """`Provenance.settings`, in one form for runs, served episodes and played ones."""
+    return {
+        "rubrics": rubrics,
+        "claims": claims,
+        "faults": list(faults),
+        # Patience with tools moves no verdict, and may be raised in order to redo errors.
+        "limits": {name: n for name, n in (limits or {}).items() if name != "tool_seconds"},
+        "user_may_leave": user_may_leave,
+    }
+
+
 def differences(old: Provenance, new: Provenance) -> Iterator[str]:
     """Why results of the two would not be comparable.
 
@@ -96,7 +115,7 @@ def _changed(prefix: str, old: Mapping[str, Json], new: Mapping[str, Json]) -> I
         was, given = old.get(name), new.get(name)
         if isinstance(was, dict) and isinstance(given, dict):
             yield from _changed(f"{prefix}{name}.", was, given)
-        elif was != given:
+        elif was != given and (was, given) not in ((None, {}), ({}, None)):
             yield f"{prefix}{name} was {_shown(was)} and is now {_shown(given)}"
 
 
