@@ -433,6 +433,14 @@ async def test_an_agent_that_cannot_be_found_is_bad_input(agent, cause, tmp_path
 def test_a_stored_name_holds_no_key():
     assert described("http://127.0.0.1:9/a?code=abc")[0] == "http://127.0.0.1:9/a"
     assert described("command:bot --token=abcdef")[0] == "command:bot --token=***"
+    name, _ = described("command:bot --api-key sk-abc --max-tokens 5")
+    assert name == "command:bot --api-key *** --max-tokens 5"
+
+
+def test_a_urls_query_tells_agents_apart_and_its_key_does_not():
+    first = described("http://127.0.0.1:9/a?model=small&key=old")
+    assert first == described("http://127.0.0.1:9/a?key=new&model=small")
+    assert first != described("http://127.0.0.1:9/a?model=large&key=old")
 
 
 @pytest.mark.parametrize("processes", ["1", "2"])

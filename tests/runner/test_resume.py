@@ -119,3 +119,12 @@ def test_a_budget_that_cannot_be_kept_stops_the_run(shop, flag):
         result = run(shop, *on(server, "--agent-option", PRICES, flag, 1000))
     assert (result.exit_code, server.count) == (3, 1)
     assert "the budget cannot be kept" in result.stderr
+
+
+def test_another_address_in_the_environment_is_refused(shop, out, monkeypatch):
+    with ModelServer(clerk) as first, ModelServer(clerk) as second:
+        for server, status in ((first, 0), (second, 2)):
+            monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+            result = run(shop, "--agent", "openai/clerk", "--out", out)
+            assert result.exit_code == status
+    assert "base_url was" in result.stderr

@@ -3,19 +3,22 @@
 import asyncio
 import hashlib
 import os
+import re
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
 
 from doneness.agents.external_turn import SCRIPTS, Desk, Respond, Turn
 from doneness.core.errors import AgentError, HarnessError
+from doneness.core.task import fingerprint
 from doneness.episode import Episode
 from doneness.episode.endpoint import ToolReply
 from doneness.episode.endpoint_calls import plain_tools
-from doneness.worlds.redaction import Secrets, without_passwords
+from doneness.worlds.redaction import HIDDEN, Secrets, is_secret, without_passwords
 from doneness.worlds.user_code import source_of
 
 if TYPE_CHECKING:
@@ -25,6 +28,7 @@ __all__ = ["ExternalAgent", "ToolReply", "Turn", "described", "external_agent", 
 
 MCP_HOST = "DONENESS_MCP_HOST"
 _SECONDS_TO_STOP = 10
+_KEY_AFTER_FLAG = re.compile(r"(?i)(--(?:[\w-]*[-_]|api)?(?:key|token|secret|password) +)[^\s-]\S*")
 
 
 def is_external(text: str) -> bool:
@@ -32,10 +36,12 @@ def is_external(text: str) -> bool:
 
 
 def described(text: str) -> tuple[str, dict[str, str]]:
-    """The name to store, and a digest of each script named, so that no run resumes on an edit."""
+    """The name to store, and digests of its scripts or query, so no run resumes on an edit."""
     kind, _, rest = text.partition(":")
     if kind.startswith("http"):
-        return without_passwords(text.partition("?")[0]), {}
+        address, _, query = text.partition("?")
+        chosen = sorted(pair for pair in parse_qsl(query, True) if not is_secret(pair[0]))
+        return without_passwords(address), {"query": fingerprint(chosen)} if chosen else {}
     named = [source_of(rest, Path())] if kind == "python" else map(Path, rest.split())
     scripts = [path for path in named if path.suffix in SCRIPTS and os.path.isfile(path)]
     digests = {path.name: hashlib.sha256(path.read_bytes()).hexdigest()[:16] for path in scripts}
@@ -43,6 +49,7 @@ def described(text: str) -> tuple[str, dict[str, str]]:
 
 
 def _without_keys(text: str) -> str:
+    text = _KEY_AFTER_FLAG.sub(rf"\1{HIDDEN}", text)
     return without_passwords(Secrets.among([], os.environ).hide_in_reply(text))
 
 

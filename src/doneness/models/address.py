@@ -22,18 +22,15 @@ from doneness.models.settings import (
 class _Provider:
     path: str
     key_variable: str
-    url_variable: str
     url: str | None
 
 
-_OPENAI = ("OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1")
+_OPENAI = ("OPENAI_API_KEY", "https://api.openai.com/v1")
 _PROVIDERS = {
     "openai": _Provider("/chat/completions", *_OPENAI),
     "responses": _Provider("/responses", *_OPENAI),
-    "azure": _Provider("/chat/completions", "AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", None),
-    "anthropic": _Provider(
-        "/messages", "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "https://api.anthropic.com"
-    ),
+    "azure": _Provider("/chat/completions", "AZURE_OPENAI_API_KEY", None),
+    "anthropic": _Provider("/messages", "ANTHROPIC_API_KEY", "https://api.anthropic.com"),
 }
 _VENDORS = {
     "api.openai.com": "openai",
@@ -78,7 +75,9 @@ class Address:
 
 def address_of(settings: ModelSettings) -> Address:
     provider = _PROVIDERS[settings.provider]
-    base = _base_url(settings, provider)
+    base = settings.given_url() or provider.url
+    if base is None:
+        raise InputError(f"no address: set {settings.url_variable} or --base-url", settings.model)
     parts = urlsplit(base)
     host = parts.hostname or ""
     vendor = next((v for domain, v in _VENDORS.items() if f".{host}".endswith(f".{domain}")), None)
@@ -91,7 +90,7 @@ def address_of(settings: ModelSettings) -> Address:
 
     variable = settings.api_key_env
     if not (variable or has_own_key or settings.api_key):
-        variable = _key_variable(provider, host, vendor)
+        variable = _key_variable(settings, host, vendor)
     key = (settings.api_key or os.environ.get(variable or "", "")).strip()
     if not key and variable and (vendor or settings.api_key_env):
         # A key typed where the name of its variable belongs must not be echoed.
@@ -122,29 +121,19 @@ def address_of(settings: ModelSettings) -> Address:
 
 def variables_of(settings: ModelSettings) -> list[str]:
     """What another machine needs from this environment in order to find the same address."""
-    names = [address_of(settings).key_variable, _PROVIDERS[settings.provider].url_variable]
+    names = [address_of(settings).key_variable, settings.url_variable]
     if settings.provider == "azure":
         names.append("OPENAI_API_VERSION")
     return [name for name in names if name and name in os.environ]
 
 
-def _base_url(settings: ModelSettings, provider: _Provider) -> str:
-    base = settings.base_url or os.environ.get(provider.url_variable, "").strip() or provider.url
-    if base is None:
-        raise InputError(f"no address: set {provider.url_variable} or --base-url", settings.model)
-    problem = url_problem(base)
-    if problem:
-        raise InputError(problem, provider.url_variable)
-    return base
-
-
-def _key_variable(provider: _Provider, host: str, vendor: str | None) -> str | None:
+def _key_variable(settings: ModelSettings, host: str, vendor: str | None) -> str | None:
     """A provider's key goes to its own hosts, this machine, or the host set beside that key."""
-    configured = os.environ.get(provider.url_variable, "").strip()
+    configured = os.environ.get(settings.url_variable, "").strip()
     paired = not url_problem(configured) and urlsplit(configured).hostname == host
     if vendor and (os.environ.get(_VENDOR_KEYS[vendor]) or not paired):
         return _VENDOR_KEYS[vendor]
-    return provider.key_variable if paired or _is_loopback(host) else None
+    return _PROVIDERS[settings.provider].key_variable if paired or _is_loopback(host) else None
 
 
 def _key_header(provider: str, vendor: str | None, key: str) -> dict[str, str]:

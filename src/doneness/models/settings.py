@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
@@ -11,7 +12,13 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 
-PROVIDERS = ("openai", "responses", "anthropic", "azure")
+_URL_VARIABLES = {
+    "openai": "OPENAI_BASE_URL",
+    "responses": "OPENAI_BASE_URL",
+    "anthropic": "ANTHROPIC_BASE_URL",
+    "azure": "AZURE_OPENAI_ENDPOINT",
+}
+PROVIDERS = tuple(_URL_VARIABLES)
 HIDDEN = "[hidden]"
 
 _SECRET_NAME = re.compile(r"(?i)(api.?key|(^|[_-])key|token|secret|password|authorization)$")
@@ -92,6 +99,17 @@ class ModelSettings:
     def name(self) -> str:
         return self.model.partition("/")[2]
 
+    @property
+    def url_variable(self) -> str:
+        return _URL_VARIABLES[self.provider]
+
+    def given_url(self) -> str | None:
+        """`base_url`, or else the address in the environment. None leaves the provider's own."""
+        url = self.base_url or os.environ.get(self.url_variable, "").strip()
+        if url and (problem := url_problem(url)):
+            raise InputError(problem, self.url_variable)
+        return url or None
+
     def with_options(self, given: Mapping[str, Json]) -> "ModelSettings":
         """A copy. A name that is not one of the settings becomes a field of the request body."""
         own: dict[str, Any] = {}
@@ -112,7 +130,7 @@ class ModelSettings:
         """
         return {
             "model": self.model,
-            "base_url": public_url(self.base_url) if self.base_url else None,
+            "base_url": public_url(url) if (url := self.given_url()) else None,
             "options": _without_secrets(dict(self.options), []),
             "api_version": self.api_version,
             "parallel_tool_calls": self.parallel_tool_calls,
