@@ -34,8 +34,9 @@ def is_builtin(spec: str) -> bool:
     return spec.partition(":")[0] == "builtin"
 
 
-def load_suite(spec: str, options: SuiteOptions = SuiteOptions()) -> Suite:
+def load_suite(spec: str | Path, options: SuiteOptions = SuiteOptions()) -> Suite:
     """`builtin`, `builtin:DOMAIN`, a suite.yaml or its folder, or a ThinkingBox dataset."""
+    spec = str(spec)
     theirs = thinkingbox.Options(
         options.test_list,
         options.tags,

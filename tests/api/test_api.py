@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import doneness
+from tests.runner.shop import write_shop
 
 TASK = "retail-stuck-parcel-01"
 
@@ -82,7 +83,16 @@ async def test_it_works_where_a_loop_is_running_as_in_a_notebook():
 
 
 @pytest.mark.parametrize(
-    "given", [{"k": 0}, {"k": 1.5}, {"concurrency": -1}, {"max_cost": -1}, {"agent": 7}]
+    "given",
+    [
+        {"k": 0},
+        {"k": 1.5},
+        {"concurrency": -1},
+        {"max_cost": -1},
+        {"max_cost": "5"},
+        {"agent": 7},
+        {"options": {"temperature": 0}},
+    ],
 )
 def test_bad_input_raises(given):
     with pytest.raises(doneness.InputError):
@@ -92,3 +102,13 @@ def test_bad_input_raises(given):
 def test_a_folder_without_a_run_is_bad_input(tmp_path):
     with pytest.raises(doneness.InputError, match=r"no run\.sqlite"):
         doneness.open_run(tmp_path)
+
+
+def test_a_mistyped_task_is_not_a_task_without_attempts():
+    run = doneness.run("builtin:retail", "nothing", tasks=TASK, rubrics=False)
+    with pytest.raises(doneness.InputError, match=f"did you mean {TASK}"):
+        list(run.attempts(TASK[:-1]))
+
+
+def test_a_suite_may_be_given_as_a_path(tmp_path):
+    assert len(doneness.load_suite(write_shop(tmp_path / "shop")).infos()) == 4

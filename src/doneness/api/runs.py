@@ -12,7 +12,9 @@ from doneness.agents.external import Turn
 from doneness.api.job import job_for
 from doneness.api.request import Request
 from doneness.core.attempt import Attempt
+from doneness.core.errors import InputError
 from doneness.core.messages import Json
+from doneness.core.names import unknown
 from doneness.models import Roles
 from doneness.report import Summary, summarise
 from doneness.runner import Budget, Means, Progress, carry_out
@@ -35,6 +37,9 @@ class Run:
 
     def attempts(self, task: str | None = None) -> Iterator[Attempt]:
         with RunReader.open(self.folder) as reader:
+            ids = [info.id for info in reader.tasks]
+            if task is not None and task not in ids:
+                raise InputError(unknown("task", task, ids), str(self.folder))
             yield from reader.attempts(task)
 
 

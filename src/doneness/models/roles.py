@@ -6,9 +6,12 @@ from typing import Self
 
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
+from doneness.core.names import unknown
 from doneness.core.task import TaskInfo
 from doneness.models.address import variables_of
 from doneness.models.settings import ModelSettings
+
+_ROLES = ("agent", "user", "judge")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,8 @@ class Roles:
     ) -> Self:
         """`base_urls` and `options` go by role, and win over `base_url` and `shared`."""
         urls, own, common = base_urls or {}, options or {}, shared or {}
+        for role in own.keys() - _ROLES:
+            raise InputError(unknown("role", role, _ROLES), "options")
 
         def settings(
             role: str, model: str | None, like: ModelSettings | None
