@@ -149,3 +149,12 @@ def test_faults_repeats_and_a_stuck_user_are_counted(tmp_path):
 def test_rounding_never_hides_a_failure_or_a_cost():
     assert [percent(0.99999), percent(0.00001), percent(1)] == ["99.9%", "0.1%", "100.0%"]
     assert dollars(0.00001) == "under $0.0001"
+
+
+def test_a_call_that_the_server_could_not_read_counts_as_cut_short(tmp_path):
+    class Garbled:
+        async def play(self, episode):
+            raise AgentError("malformed_call", "tool_use_failed")
+
+    run = played(tmp_path, [(shop_task(), [Garbled()])])
+    assert "Cut short: malformed call 1." in cli("report", run).stdout

@@ -38,6 +38,8 @@ def test_a_replay_runs_only_its_tasks_with_its_lines_in_order(shop, out):
     Path("calls.jsonl").write_text("\n".join(lines))
     result = run(shop, "--agent", "replay:calls.jsonl", "--out", out)
     assert result.exit_code == 0
+    assert "every time in up to 2 attempts" in result.stdout
+    assert "1 of 1 still allows a failure rate of 95.0%" in result.stdout
     assert {slot: attempt.verdict.status for slot, attempt in stored(out).items()} == {
         ("order-0", 0): "pass",
         ("order-2", 0): "fail",

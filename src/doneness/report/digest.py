@@ -3,12 +3,23 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from doneness.core.attempt import NORMAL_ENDINGS
 from doneness.report.figures import Figures
 from doneness.report.summary import Summary
-from doneness.report.words import CAUSES, count, dollars, duration, listing, percent, some, span
+from doneness.report.words import (
+    CAUSES,
+    ENDINGS,
+    count,
+    dollars,
+    duration,
+    listing,
+    percent,
+    some,
+    span,
+)
 from doneness.store import Party
 
-_CUT_SHORT = ("turn_limit", "call_limit", "time_limit", "context_overflow", "agent_crash")
+_CUT_SHORT = ENDINGS.keys() - NORMAL_ENDINGS - {"error"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,16 +59,21 @@ def title(summary: Summary) -> str:
     return f"{agent_label(origin.agent)} on {origin.suite_name}" if origin else "Outside trials"
 
 
+def _tries(figures: Figures) -> str:
+    """A replay may give some tasks fewer attempts than others."""
+    even = figures.attempts + figures.missing == figures.tasks * figures.k
+    return f"{'' if even else 'up to '}{count(figures.k, 'attempt')}"
+
+
 def extent(figures: Figures) -> str:
     graded = figures.passed + figures.failed
     planned = figures.attempts + figures.missing
-    even = "" if planned == figures.tasks * figures.k else "up to "
     outcomes = [f"{figures.passed:,} passed", f"{figures.failed:,} failed"]
     outcomes.append(count(figures.errors, "error"))
     if figures.missing:
         outcomes.append(f"{figures.missing:,} missing")
     return (
-        f"{count(figures.tasks, 'task')}, {even}{count(figures.k, 'attempt')} each; "
+        f"{count(figures.tasks, 'task')}, {_tries(figures)} each; "
         f"{graded:,} of {planned:,} graded: {', '.join(outcomes)}"
     )
 
@@ -69,7 +85,7 @@ def headlines(figures: Figures) -> tuple[Headline, Headline, Headline]:
         rate = f"of attempts pass; 95% interval {span(figures.pass_at_1_ci)}"
     else:
         rate = f"of attempts pass; {figures.unknown['pass_at_1_ci']}"
-    tries = count(figures.k, "attempt")
+    tries = _tries(figures)
     once, always = (
         f"{n:,} of {figures.tasks:,}" for n in (figures.solved_once, figures.solved_always)
     )
@@ -135,7 +151,7 @@ def remarks(summary: Summary) -> Iterator[Remark]:
     if figures.solved_always:
         yield Remark(
             "A clean record is no proof",
-            f"{figures.k} of {figures.k} still allows a failure rate of "
+            f"{summary.clean_record} of {summary.clean_record} still allows a failure rate of "
             f"{percent(summary.clean_record_bound)} (one-sided, 95%).",
         )
 

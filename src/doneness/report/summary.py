@@ -59,9 +59,14 @@ class Summary:
     first_error: str = ""
 
     @property
+    def clean_record(self) -> int:
+        """k, or fewer where a replay gave fewer attempts to a task that passed them all."""
+        return min((score.passed for score in self.scores if score.always), default=self.figures.k)
+
+    @property
     def clean_record_bound(self) -> float | None:
-        """The failure rate that passing all k attempts still allows."""
-        return stats.failure_bound(self.figures.k) if self.figures.k else None
+        """The failure rate that passing that many attempts still allows."""
+        return stats.failure_bound(self.clean_record) if self.figures.k else None
 
     def to_json(self) -> dict[str, Json]:
         origin = self.provenance

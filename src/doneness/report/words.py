@@ -29,6 +29,7 @@ ENDINGS = {
     "call_limit": "Stopped at the call limit",
     "time_limit": "Stopped at the time limit",
     "context_overflow": "The context overflowed",
+    "malformed_call": "The model wrote a call that its server could not read",
     "agent_crash": "The agent crashed",
     "error": "Cut short by an error",
 }
