@@ -10,14 +10,15 @@ from types import SimpleNamespace
 import pytest
 
 from doneness.core.errors import FatalError
-from doneness.core.messages import Message
+from doneness.core.messages import Message, ToolCall, ToolSpec
 from doneness.core.task import Limits
 from doneness.core.usage import Meter
 from doneness.models import Model, ModelSettings
 from doneness.models.gate import Gate
 from doneness.models.trouble import trouble_of
+from doneness.models.wire import for_history
 from tests.support.model_scene import CANCEL, DONE, PROVIDERS, attempt
-from tests.support.model_server import CUT, DROP, HANG, ModelServer, Raw, Reply, Status
+from tests.support.model_server import CUT, DROP, HANG, ModelServer, Raw, Reply, Status, calls
 
 each_provider = pytest.mark.parametrize("provider", PROVIDERS)
 PASSING = {
@@ -217,3 +218,23 @@ async def test_a_cancelled_wait_at_the_gate_loses_no_place():
     gone.cancel()
     gate.leave()
     await asyncio.wait_for(staying, 30)
+
+
+@each_provider
+@pytest.mark.parametrize("name", ["functions.cancel_order", "cancel order?", "x" * 300])
+async def test_a_made_up_tool_name_is_the_agents_slip_and_the_history_stays_valid(provider, name):
+    with ModelServer([calls((name, {"order_id": 7})), DONE]) as server:
+        result = await attempt(server, provider)
+    assert (result.verdict.status, result.changes, server.rejected) == ("fail", (), [])
+    call, reply = result.transcript[1].calls[0], result.transcript[2]
+    assert (call.name, reply.error) == (name, "tool_not_found")
+
+
+def test_a_name_that_was_offered_goes_back_as_it_is():
+    call = ToolCall("1", "orders.cancel")
+    assert for_history(call, [ToolSpec("orders.cancel", "", {})]) == call
+
+
+def test_the_models_own_words_in_an_error_do_not_stop_the_run():
+    body = '{"error": {"code": "tool_use_failed", "failed_generation": "set_spend_limit(5"}}'
+    assert trouble_of(400, body, {}).kind == "malformed"

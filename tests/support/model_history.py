@@ -20,11 +20,15 @@ def _arguments(text):
         raise Invalid("arguments must be valid JSON text") from None
 
 
+def _name(name):
+    need(re.fullmatch(r"[a-zA-Z0-9_-]{1,128}", name), "a tool's name is invalid")
+
+
 def _tools(body, name_of):
     need(body.get("tools") != [], "tools may not be an empty array")
     need("tools" in body or "parallel_tool_calls" not in body, "parallel_tool_calls needs tools")
     for tool in body.get("tools", []):
-        need(re.fullmatch(r"[\w-]{1,128}", name_of(tool)), "a tool's name is invalid")
+        _name(name_of(tool))
 
 
 def check_chat(body, issued):
@@ -45,6 +49,7 @@ def check_chat(body, issued):
         for call in message.get("tool_calls", []):
             need(call["id"] and call["id"] not in waiting, "a tool call's id is empty or repeated")
             waiting.add(call["id"])
+            _name(call["function"]["name"])
             _arguments(call["function"]["arguments"])
             if state := issued.get(call["id"]):
                 signature = call.get("extra_content", {}).get("google", {}).get("thought_signature")
@@ -68,6 +73,7 @@ def check_responses(body, issued):
         elif kind == "function_call":
             need(item["call_id"] not in waiting, "duplicate call_id")
             waiting.add(item["call_id"])
+            _name(item["name"])
             _arguments(item["arguments"])
             state = issued.get(item["call_id"])
             need(not state or state in states, "function_call lacks its required reasoning item")
@@ -105,6 +111,7 @@ def check_anthropic(body, issued):
                 need(block["content"] or not block.get("is_error"), "an error cannot be empty")
             elif block["type"] == "tool_use":
                 need(re.fullmatch(r"[a-zA-Z0-9_-]+", block["id"]), "tool_use.id is invalid")
+                _name(block["name"])
                 need(block["id"] not in seen, "tool_use ids must be unique")
                 need(isinstance(block["input"], dict), "tool_use.input must be an object")
                 state = issued.get(block["id"])

@@ -58,7 +58,7 @@ class AnthropicMessages:
             reasoning=wire.count(usage, "output_tokens_details", "thinking_tokens"),
         )
 
-    def message(self, reply: Json, ids: wire.CallIds) -> Message:
+    def message(self, reply: Json, ids: wire.CallIds, tools: Sequence[ToolSpec]) -> Message:
         blocks = reply.get("content")
         if not isinstance(blocks, list):
             raise Trouble("passing", "the reply has no content")
@@ -80,7 +80,7 @@ class AnthropicMessages:
                 call_id = ids.claim(block.get("id"))
                 name, arguments = block.get("name"), block.get("input")
                 calls.append(wire.read_call(call_id, name, arguments, cut_off=cut_off))
-                block = block | _encode_call(calls[-1])
+                block = block | _encode_call(wire.for_history(calls[-1], tools))
             echo.append({name: value for name, value in block.items() if value is not None})
         while echo and echo[-1]["type"] in ("thinking", "redacted_thinking"):
             echo.pop()  # A message may not end in thinking.

@@ -55,7 +55,7 @@ class Chat:
             billed=cost if isinstance(cost, int | float) else None,
         )
 
-    def message(self, reply: Json, ids: wire.CallIds) -> Message:
+    def message(self, reply: Json, ids: wire.CallIds, tools: Sequence[ToolSpec]) -> Message:
         if not reply.get("choices"):
             raise Trouble("passing", "the reply has no choices")
         choice = reply["choices"][0]
@@ -66,7 +66,7 @@ class Chat:
             raise Trouble("passing", f"the provider broke off the reply ({finish})")
 
         sent = choice["message"]
-        calls, echoes = _read_calls(sent.get("tool_calls") or [], ids, finish == "length")
+        calls, echoes = _read_calls(sent.get("tool_calls") or [], ids, tools, finish == "length")
         content = sent.get("content") or sent.get("refusal") or ""
         thought, text = wire.split_thought(_text_of(content))
         reasoning = sent.get("reasoning_content") or sent.get("reasoning") or thought
@@ -86,7 +86,7 @@ class Chat:
 
 
 def _read_calls(
-    entries: Sequence[Json], ids: wire.CallIds, cut_off: bool
+    entries: Sequence[Json], ids: wire.CallIds, tools: Sequence[ToolSpec], cut_off: bool
 ) -> tuple[tuple[ToolCall, ...], list[Json]]:
     calls, echoes = [], []
     for entry in entries:
@@ -101,7 +101,7 @@ def _read_calls(
         calls.append(call)
         # Whatever else the provider put on the call, such as Gemini's signature, goes back.
         extras = {k: v for k, v in entry.items() if v is not None and k != "index"}
-        echoes.append(extras | _encode_call(call, arguments))
+        echoes.append(extras | _encode_call(wire.for_history(call, tools), arguments))
     return tuple(calls), echoes
 
 

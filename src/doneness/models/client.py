@@ -88,7 +88,7 @@ class Model:
                     sent = time.monotonic()
                     reply = await line.transport.post(body)
                     took = time.monotonic() - sent
-                    message = self._read(reply, messages, role, meter)
+                    message = self._read(reply, messages, tools, role, meter)
                 except Trouble as trouble:
                     # The place is kept meanwhile, or the queue would run into the same wall.
                     await asyncio.sleep(self._delay(trouble, tries, line.gate, role))
@@ -136,7 +136,14 @@ class Model:
             self._tools[id(spec)] = spec, wire.to_json(self._wire.tool(spec))
         return self._tools[id(spec)][1]
 
-    def _read(self, body: bytes, messages: Sequence[Message], role: str, meter: Meter) -> Message:
+    def _read(
+        self,
+        body: bytes,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        role: str,
+        meter: Meter,
+    ) -> Message:
         self._reached = True
         try:
             reply = wire.from_json(body)
@@ -153,7 +160,7 @@ class Model:
         if reply.get("error"):
             raise trouble_in(reply)
         try:
-            message = self._wire.message(reply, wire.CallIds(messages))
+            message = self._wire.message(reply, wire.CallIds(messages), tools)
         except (LookupError, TypeError, AttributeError) as error:
             raise Trouble("passing", f"the reply does not fit the protocol ({error!r})") from None
         if not counted:

@@ -51,7 +51,7 @@ class Responses:
             reasoning=wire.count(usage, "output_tokens_details", "reasoning_tokens"),
         )
 
-    def message(self, reply: Json, ids: wire.CallIds) -> Message:
+    def message(self, reply: Json, ids: wire.CallIds, tools: Sequence[ToolSpec]) -> Message:
         status = reply.get("status") or "completed"
         why = (reply.get("incomplete_details") or {}).get("reason")
         cut_off = status == "incomplete" and why in (None, "max_output_tokens", "max_messages")
@@ -75,7 +75,7 @@ class Responses:
                     cut_off=item.get("status") == "incomplete",
                 )
                 calls.append(call)
-                item = item | _encode_call(call, item.get("arguments"))
+                item = item | _encode_call(wire.for_history(call, tools), item.get("arguments"))
             echo.append({name: value for name, value in item.items() if value is not None})
         # The API rejects a reasoning item that nothing follows.
         while echo and echo[-1]["type"] == "reasoning":

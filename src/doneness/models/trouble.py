@@ -73,14 +73,15 @@ def trouble_in(reply: Json) -> Trouble:
 
 
 def _kind(status: int, body: str) -> Kind:
+    # First, because such an error quotes the model's own words, which can be any of those below.
+    if _MALFORMED.search(body):
+        return "malformed"
     if status == 402 or _SPENT.search(body):
         return "fatal"
     if status == 429:
         return "throttled"
     if _OVERFLOW.search(body):
         return "overflow"
-    if _MALFORMED.search(body):
-        return "malformed"
     if status in (400, 403) and _FILTERED.search(body):
         return "rejected"
     if status in (401, 403) or _BAD_KEY.search(body):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import pydantic_core
@@ -14,6 +14,8 @@ from doneness.models.settings import ModelSettings
 CUT_OFF = "cut_off"
 """The note on a reply that ran into the limit on output tokens."""
 
+_NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
+_LONGEST_NAME = 64
 _THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 
 
@@ -41,7 +43,7 @@ class Wire(Protocol):
 
     def tokens(self, usage: Json) -> Tokens: ...
 
-    def message(self, reply: Json, ids: "CallIds") -> Message:
+    def message(self, reply: Json, ids: "CallIds", tools: Sequence[ToolSpec]) -> Message:
         """The assistant's message, or `Trouble`."""
 
 
@@ -78,6 +80,14 @@ def read_call(call_id: str, name: Json, arguments: Json, *, cut_off: bool = Fals
     if not isinstance(value, dict):
         return ToolCall(call_id, name, problem="this is JSON, but not an object", raw=raw)
     return ToolCall(call_id, name, value)
+
+
+def for_history(call: ToolCall, tools: Sequence[ToolSpec]) -> ToolCall:
+    """A name that the model made up, such as `functions.refund`, can get its history rejected."""
+    name = _NOT_IN_A_NAME.sub("_", call.name)[:_LONGEST_NAME]
+    if name == call.name or any(tool.name == call.name for tool in tools):
+        return call
+    return replace(call, name=name)
 
 
 def argument_text(call: ToolCall, original: Json = None) -> str:
