@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from doneness import thinkingbox
+from doneness.audit import audit_task
 from doneness.core.task import Call, Say
 from tests.support.model_server import ModelServer
 from tests.support.original import CHECKOUT, TB, Pair, script_for, solved_tasks, their_daemons
@@ -118,3 +119,17 @@ def test_requests_equal_the_originals_and_it_reads_our_export(tmp_path):
         for file in (exported, pair.results)
     ]
     assert metrics[0] == metrics[1]
+
+
+@pytest.mark.parametrize(
+    ("task", "kind", "words"),
+    [
+        ("sandbox_neobank_support_v1_group1.py:test_he_017", "nothing", "does nothing"),
+        ("sandbox_consulting_group1.py:test_onb_003", "order", "generated ids"),
+        ("sandbox_external_retail_group1.py:test_case_ST009_005", "clock", "warranty"),
+        ("sandbox_neobank_support_v1_group1.py:test_dc_001", "survivor", "access_expiry_date"),
+    ],
+)
+async def test_the_audit_finds_the_benchmarks_weak_spots(everything, task, kind, words):
+    report = await audit_task(everything, task)
+    assert any(found.kind == kind and words in found.message for found in report.findings)
