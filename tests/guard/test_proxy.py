@@ -17,6 +17,7 @@ from click.testing import CliRunner
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import CancelledNotification
 
 from doneness.cli import main
 from doneness.worlds.ports import LOOPBACK, reserved_port
@@ -313,6 +314,36 @@ async def test_over_http_a_client_that_gives_up_withdraws_its_call(till):
         finally:
             guard.terminate()
     assert (guard.returncode, till.states(2), till.count("refunds")) == (0, ["held", "expired"], 1)
+
+
+async def test_over_http_a_cancellation_withdraws_that_clients_call_alone(till):
+    command = [sys.executable, "-m", "doneness", "guard", till.file, "--port", "0"]
+    env = os.environ | {"TILL_DB": till.url}
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as guard:
+        try:
+            url = (await asyncio.to_thread(guard.stderr.readline)).split()[-1]
+            async with contextlib.AsyncExitStack() as stack:
+                agents, waiting = [], []
+                for number in (1, 2):
+                    ends = await stack.enter_async_context(streamable_http_client(url))
+                    agents.append(await stack.enter_async_context(ClientSession(*ends[:2])))
+                    await agents[-1].initialize()
+                    sent = call(agents[-1], order=f"A{number}", amount=500)
+                    waiting.append(asyncio.create_task(sent))
+                    await till.until_pending(f"Case {number} (held)")
+                for number in (1, 2):  # The SDK's versions start counting at 0 or at 1.
+                    cancel = {"method": "notifications/cancelled", "params": {"requestId": number}}
+                    await agents[0].send_notification(CancelledNotification(**cancel))
+                deadline = time.monotonic() + 60
+                while till.states(1) == ["held"] and time.monotonic() < deadline:
+                    await asyncio.sleep(0.1)
+                assert (till.states(1), till.states(2)) == (["held", "expired"], ["held"])
+                till.person("--approve", 2)
+                assert (await waiting[1])[0]
+                waiting[0].cancel()
+        finally:
+            guard.terminate()
+    assert till.count("refunds") == 1
 
 
 async def test_a_person_answers_at_the_terminal_by_typing_the_number(till):

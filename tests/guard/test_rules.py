@@ -124,3 +124,22 @@ async def test_what_the_guard_cannot_record_or_check_it_does_not_send(load, tmp_
     result = await Guard(policy, journal, Backend(query, None), None).call(PAY, {"amount": 1}, send)
     journal.close()
     assert (sent, result.notes, "cannot decide" in result.text) == ([], ("guard:refused",), True)
+
+
+def test_a_key_with_a_dot_does_not_stand_in_for_a_nested_argument(load):
+    arguments = {"amount": 5, "card.country": "GB", "card": {"country": "US"}}
+    assert ruling_on(load(RULES), PAY, arguments).action == "hold"
+
+
+@pytest.mark.parametrize("yes", ["yes", "on", "!one_of [Yes]"])
+def test_a_flag_may_be_written_as_in_a_task(load, yes):
+    policy = load(f"rules:\n- refuse: {{pay: {{force: {yes}}}}}\n- allow: pay")
+    actions = [ruling_on(policy, PAY, {"force": force}).action for force in (True, False)]
+    assert actions == ["refuse", "allow"]
+
+
+def test_a_null_may_be_read_as_the_default(load):
+    policy = load("rules:\n- refuse: {pay: {scope: one}}\n- allow: pay")
+    with pytest.raises(Undecided):
+        ruling_on(policy, PAY, {"scope": None})
+    assert ruling_on(load(RULES), PAY, {"amount": 5, "scope": None}).action == "allow"

@@ -1,11 +1,15 @@
+import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 from doneness.agents import Steps, run_attempt
 from doneness.cli import main
-from doneness.core.task import Call, Fault
+from doneness.core.errors import FatalError
+from doneness.core.layer import Layer
+from doneness.core.task import Call, Fault, Limits
 from doneness.episode import Cast
 from doneness.guard.policy import Policy
 from doneness.guard.trial import Trial
@@ -72,6 +76,23 @@ async def test_a_careful_approver_lets_only_the_right_call_out_and_once(guarded,
 
 async def test_a_broken_world_is_still_ungraded(guarded):
     assert (await guarded(Steps([Call("crash")])))[0] == "error"
+
+
+async def test_a_broken_query_is_not_held_against_the_agent(guarded, tmp_path):
+    (tmp_path / "guard.yaml").write_text(POLICY.replace("FROM orders", "FROM ordres"))
+    with pytest.raises(FatalError, match=r"guard\.yaml:\d+: .*no such table: ordres"):
+        await guarded(Blind())
+
+
+async def test_a_tool_that_hangs_behind_the_guard_still_runs_out_of_time(guarded, tmp_path):
+    class Hanging(Layer):
+        async def call(self, name, arguments):
+            await asyncio.Event().wait()
+
+    layers = (lambda inner, _: Hanging(inner), Trial(Policy.load(tmp_path / "guard.yaml"), "yes"))
+    task = replace(shop_task(), limits=Limits(tool_seconds=0.2))
+    attempt, _ = await run_attempt(task, Steps([CLOSE]), Cast(layers=layers))
+    assert "did not reply in 0.2 s" in attempt.verdict.reasons[0].message
 
 
 def test_a_run_counts_the_guards_decisions_and_resumes_only_with_that_guard(tmp_path):

@@ -25,13 +25,15 @@ def with_defaults(arguments: Mapping[str, Json], tool: ToolSpec) -> dict[str, Js
 
 def found_at(value: Json, dotted: str) -> Json:
     """`ABSENT` where the path leads nowhere."""
-    if isinstance(value, Mapping) and dotted in value:
-        return value[dotted]
     for part in dotted.split("."):
         if not isinstance(value, Mapping) or part not in value:
             return ABSENT
         value = value[part]
     return value
+
+
+def alike_in(names: Sequence[str], one: Mapping[str, Json], other: Mapping[str, Json]) -> bool:
+    return all(_alike(found_at(one, name), found_at(other, name)) for name in names)
 
 
 def agrees(expected: Expected, actual: Json) -> bool:

@@ -53,6 +53,7 @@ CREATE TABLE IF NOT EXISTS events (
     id INTEGER PRIMARY KEY, at REAL NOT NULL, "case" INTEGER NOT NULL REFERENCES cases,
     state TEXT NOT NULL, why TEXT NOT NULL
 );
+CREATE INDEX IF NOT EXISTS events_by_time ON events (at);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -151,7 +152,7 @@ class Journal:
                 self._lock = try_lock(lock)
             earlier = []
             if is_same is not None:
-                recent = f"state IN {SETTLED} AND opened > ?"
+                recent = f'state IN {SETTLED} AND id IN (SELECT "case" FROM events WHERE at > ?)'
                 where = f"tool = ? AND (state IN {UNDER_WAY + IN_DOUBT} OR {recent})"
                 found = self._cases(where, json.dumps(tool), time.time() - hours * 3600)
                 earlier = [case for case in found if is_same(case.arguments)]

@@ -9,7 +9,7 @@ from functools import partial
 
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json, ToolResult, ToolSpec
-from doneness.guard.arguments import Undecided, same_call, with_defaults
+from doneness.guard.arguments import Undecided, alike_in, same_call, with_defaults
 from doneness.guard.journal import UNDER_WAY, UNSENT, Case, Journal, State
 from doneness.guard.people import People
 from doneness.guard.policy import Policy, ToolPolicy
@@ -62,7 +62,8 @@ class _Passage:
         self._values = with_defaults(arguments, tool)
         self._policy = self._file.tools.get(tool.name, ToolPolicy())
         self._case = 0
-        self._sending: asyncio.Task[ToolResult] | None = None
+        self._compared: list[tuple[Case, Snapshot]] = []
+        """Earlier calls that this one may repeat, each with its records as they were found."""
         self._unheard = False
         self.notes: list[str] = []
 
@@ -77,10 +78,7 @@ class _Passage:
             return self._stopped(error)
         except asyncio.CancelledError:
             # Whoever stopped waiting takes the call for undone, so it must not go out later.
-            self._unheard = True
             self._record(UNSENT, "expired", "the agent stopped waiting")
-            if self._sending is not None:
-                await asyncio.wait([self._sending])
             raise
 
     def _stopped(self, error: Exception) -> ToolResult:
@@ -124,14 +122,24 @@ class _Passage:
         """Why a person must look, or None if the earlier call is known to have done nothing."""
         if earlier.state == "done":
             return f"the same call was already carried out as case {earlier.id}"
-        if self._policy.promises:
-            now = await self._read_promised()
-            if now == earlier.before and earlier.state in ("failed", "cleared"):
+        if promises := self._policy.promises:
+            # By its own arguments: a call that only looks alike may concern other records.
+            values, before = with_defaults(earlier.arguments, self._tool), earlier.before
+            now = await self._read_promised(earlier)
+            self._compared.append((earlier, now))
+            telling = bool(broken(promises, values, before, before))
+            undone = earlier.state == "cleared" or (earlier.state == "failed" and telling)
+            if undone and now == before:
                 return None
-            kept = not broken(self._policy.promises, self._values, earlier.before, now)
-            if kept and now != earlier.before:
+            if telling and not broken(promises, values, before, now):
                 self._journal.move(earlier.id, ("unknown", "failed"), "recovered", _TOOK_EFFECT)
-                raise _Stop("skipped", f"the records show that case {earlier.id} already did this")
+                used = [name for promise in promises for name in promise.arguments_used()]
+                if alike_in(used, values, self._values) and same_call(
+                    values, self._values, self._tool, None
+                ):
+                    why = f"the records show that case {earlier.id} already did this"
+                    raise _Stop("skipped", why)
+                return f"it may repeat case {earlier.id}, which took effect"
         return f"it repeats case {earlier.id}, which may have been carried out"
 
     async def _approved(self, why: str) -> Json:
@@ -153,8 +161,9 @@ class _Passage:
             raise Undecided("its journal has lost the case")
         return case
 
-    async def _read_promised(self) -> Snapshot:
-        return await self._guard.backend.read(self._policy.promises, self._values)
+    async def _read_promised(self, of: Case | None = None) -> Snapshot:
+        values = self._values if of is None else with_defaults(of.arguments, self._tool)
+        return await self._guard.backend.read(self._policy.promises, values)
 
     async def _read_shown(self) -> Json:
         reads = self._policy.show or self._policy.promises
@@ -165,17 +174,28 @@ class _Passage:
         return shown
 
     async def _sent(self, before: Snapshot, shown: Json) -> ToolResult:
-        broken(self._policy.promises, self._values, before, before)  # Can they be checked at all?
+        # Also finds promises that cannot be checked. Those that hold already can prove nothing.
+        telling = bool(broken(self._policy.promises, self._values, before, before))
         if shown is not None and await self._read_shown() != shown:
             raise _Stop("refused", "the records changed after the person saw them")
+        for earlier, found in self._compared:
+            if await self._read_promised(earlier) != found:
+                raise _Stop("refused", f"case {earlier.id} may have taken effect in the meantime")
         origin: State = "checking" if shown is None else "approved"
         why = "a rule allows it" if shown is None else "a person approved it"
         if not self._journal.move(self._case, [origin], "sent", why, before=before):
             raise Undecided("its case was closed meanwhile")
-        self._sending = asyncio.create_task(self._outcome(before))
-        return await asyncio.shield(self._sending)
+        sending = asyncio.create_task(self._outcome(before, telling))
+        try:
+            return await asyncio.shield(sending)
+        except asyncio.CancelledError:
+            self._unheard = True
+            while not sending.done():  # The next write must wait for this one's check.
+                with suppress(asyncio.CancelledError):
+                    await asyncio.wait([sending])
+            raise
 
-    async def _outcome(self, before: Snapshot) -> ToolResult:
+    async def _outcome(self, before: Snapshot, telling: bool) -> ToolResult:
         answered = True
         try:
             reply = await self._send()
@@ -190,7 +210,7 @@ class _Passage:
             after, problems = await self._settled(before)
         except Undecided as error:
             return await self._in_doubt("unknown", reply, f"the guard cannot check: {error}")
-        if not problems and (not reply.error or after != before):
+        if not problems and (not reply.error or telling):
             heard = not (reply.error or self._unheard)
             self._record(["sent"], "done" if heard else "recovered", _TOOK_EFFECT)
             if not reply.error:
@@ -203,7 +223,8 @@ class _Passage:
                 return await self._in_doubt("unknown", reply, "the call may still take effect")
             self._record(["sent"], "failed", "an error, and the records are as they were")
             return reply
-        return await self._in_doubt("flagged", reply, f"the records disagree: {problems[0]}")
+        problem = problems[0] if problems else "they changed, though the tool reported an error"
+        return await self._in_doubt("flagged", reply, f"the records disagree: {problem}")
 
     async def _settled(self, before: Snapshot) -> tuple[Snapshot, list[str]]:
         deadline = time.monotonic() + self._file.settle_seconds

@@ -35,6 +35,9 @@ def _applies(rule: Rule, tool: ToolSpec, arguments: Mapping[str, Json]) -> bool:
             return False  # A glob also fits tools that take no such argument.
         actual = found_at(arguments, name)
         fits = None if actual is ABSENT else _fits(expected, actual)
+        if fits is False and actual is None:  # Many servers take a null for the default.
+            default = found_at(with_defaults({}, tool), name)
+            fits = None if default is not ABSENT and _fits(expected, default) else False
         if fits is False:
             return False
         if fits is None:
@@ -71,6 +74,8 @@ def _fits(expected: Expected, actual: Json) -> bool | None:
         return False
     if isinstance(expected, bool):
         return False if isinstance(actual, bool) else None
+    if isinstance(expected, str) and isinstance(actual, bool):
+        return matches(expected, actual, "boolean")  # YAML's `yes` is read as text.
     if isinstance(expected, int | float):
         return None if as_number(actual) is None else matches(expected, actual, "number")
     if isinstance(expected, list | Unordered):

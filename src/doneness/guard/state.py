@@ -40,12 +40,18 @@ class Backend:
             raise HarnessError(f"{wanted.tool} answered: {reply.text}")
         rows: list[Row] = []
         for document in _documents(reply.text, wanted.tool):
-            found = document if read.at is None else found_at(document, read.at)
+            found = document if read.at is None else _field(document, read.at)
             items = found if isinstance(found, list) else [] if found is None else [found]
             if not all(isinstance(item, dict) for item in items):
                 raise HarnessError(f"the reply of {wanted.tool} holds no objects where expected")
             rows += items
         return rows
+
+
+def _field(record: Json, name: str) -> Json:
+    """A column's name may hold a dot. An argument's may not, or it could hide a nested one."""
+    named = isinstance(record, Mapping) and name in record
+    return record[name] if named else found_at(record, name)
 
 
 def _documents(text: str, tool: str) -> list[Json]:
@@ -94,10 +100,10 @@ def _broken(
     fields = _filled(promise.created or promise.set or {}, arguments)
 
     def fitting(rows: list[Row]) -> int:
-        return sum(all(agrees(v, found_at(r, k)) for k, v in fields.items()) for r in rows)
+        return sum(all(agrees(v, _field(r, k)) for k, v in fields.items()) for r in rows)
 
     for row in after:
-        if missing := [name for name in fields if found_at(row, name) is ABSENT]:
+        if missing := [name for name in fields if _field(row, name) is ABSENT]:
             raise Undecided(f"a promise names {missing[0]}, which the records read do not have")
     shown = "; ".join(map(show_fields, after[-_ROWS_QUOTED:])) or "no row"
     if promise.deleted:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import secrets
 import sys
 import threading
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from doneness.core.messages import Json
 from doneness.episode.endpoint import PARSE_ERROR, read_json, rpc_error
 from doneness.episode.endpoint_http import Gate, listening, mcp_response
 from doneness.guard.proxy import Proxy
+
+_SESSION = "mcp-session-id"
 
 
 @contextmanager
@@ -76,11 +79,25 @@ async def over_stdio(proxy: Proxy, incoming: BinaryIO, outgoing: BinaryIO) -> No
 
 
 async def over_http(proxy: Proxy, port: int, token: str | None) -> None:
-    """Until cancelled."""
+    """Until cancelled. Clients number their requests alike, so a session tells them apart."""
+    running: dict[asyncio.Task[Json], tuple[str | None, Json]] = {}
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        incoming = Request(scope, receive)
+        session = incoming.headers.get(_SESSION)
+        headers = {}
+
         async def while_connected(request: Json) -> Json:
+            match request:
+                case {"method": "notifications/cancelled", "params": {"requestId": wanted}}:
+                    for job in [job for job, name in running.items() if name == (session, wanted)]:
+                        job.cancel()
+                    return None
+                case {"method": "initialize"}:
+                    headers[_SESSION] = secrets.token_hex(16)
             job = asyncio.create_task(proxy.handle(request))
+            running[job] = session, request.get("id") if isinstance(request, dict) else None
+            job.add_done_callback(running.pop)
             gone = asyncio.ensure_future(receive())
             try:
                 await asyncio.wait([job, gone], return_when=asyncio.FIRST_COMPLETED)
@@ -90,7 +107,8 @@ async def over_http(proxy: Proxy, port: int, token: str | None) -> None:
             await asyncio.wait([job])
             return None if job.cancelled() else job.result()
 
-        response = await mcp_response(Request(scope, receive), while_connected)
+        response = await mcp_response(incoming, while_connected)
+        response.headers.update(headers)
         await response(scope, receive, send)
 
     async with listening(Gate(app, token=token), port=port) as address:

@@ -1,5 +1,6 @@
 """The guard in front of a run's sandboxes, with a scripted person, to see what it is worth."""
 
+import asyncio
 import json
 import sqlite3
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from doneness.agents.slips import leaves, with_argument
-from doneness.core.errors import HarnessError, InputError
+from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.layer import Layer
 from doneness.core.messages import Json, ToolResult, ToolSpec
 from doneness.core.protocols import Sandbox
@@ -21,7 +22,7 @@ from doneness.guard.journal import Case, Journal
 from doneness.guard.passage import Guard
 from doneness.guard.policy import Policy
 from doneness.guard.state import Backend
-from doneness.worlds.queries import ReadOnlyDatabase
+from doneness.worlds.queries import ReadOnlyDatabase, parameters_in
 from doneness.worlds.sqlite_schema import quoted
 
 Manner: TypeAlias = Literal["careful", "yes", "no"]
@@ -43,7 +44,8 @@ class Trial:
         if self.approver == "careful" and task.solution is None:
             cause = f"a careful approver goes by the solution, and task {task.id} has none"
             raise InputError(f"{cause}; choose --approver yes or no", task.source or None)
-        return _Guarded(inner, self.policy, _ScriptedPerson(self.approver, task, inner.tools))
+        person = _ScriptedPerson(self.approver, task, inner.tools)
+        return _Guarded(inner, self.policy, person, task.limits.tool_seconds)
 
 
 class _ScriptedPerson:
@@ -81,8 +83,11 @@ def _known(call: Call) -> Call:
 
 
 class _Guarded(Layer):
-    def __init__(self, inner: Sandbox, policy: Policy, person: _ScriptedPerson) -> None:
+    def __init__(
+        self, inner: Sandbox, policy: Policy, person: _ScriptedPerson, seconds: float
+    ) -> None:
         super().__init__(inner)
+        self._seconds = seconds
         self._guard = Guard(policy, Journal(None), Backend(self._query, self._call), person)
         self._broke: HarnessError | None = None
 
@@ -95,12 +100,29 @@ class _Guarded(Layer):
 
     async def _call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
         try:
-            return await self.inner.call(name, arguments)
+            # The guard sees a write through even when cancelled, so it needs a limit of its own.
+            async with asyncio.timeout(self._seconds):
+                return await self.inner.call(name, arguments)
+        except TimeoutError:
+            self._broke = HarnessError(f"the tool {name} did not reply in {self._seconds:g} s")
+            raise self._broke from None
         except HarnessError as error:
             self._broke = error
             raise
 
     async def _query(self, query: str, arguments: Mapping[str, Json]) -> Sequence[Row]:
+        try:
+            return await self._rows(query, arguments)
+        except HarnessError:
+            try:  # Without the agent's values, a failure can only be the query's or the world's.
+                await self._rows(query, dict.fromkeys(parameters_in(query)))
+            except HarnessError as error:
+                policy = self._guard.policy
+                keys = next(keys for _, keys, read in policy.reads() if read.query == query)
+                self._broke = FatalError(f"{policy.document.place(*keys)}: {error}")
+            raise
+
+    async def _rows(self, query: str, arguments: Mapping[str, Json]) -> Sequence[Row]:
         world = self.inner
         while isinstance(world, Layer):
             world = world.inner

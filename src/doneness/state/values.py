@@ -10,7 +10,10 @@ from doneness.core.messages import Json
 from doneness.core.records import Column, ColumnType, Table
 
 _UNDECLARED = Column()
-_BOOLEANS = {"1": True, "true": True, "t": True, "0": False, "false": False, "f": False}
+BOOLEANS = {
+    **dict.fromkeys(("1", "true", "t", "yes", "y", "on"), True),
+    **dict.fromkeys(("0", "false", "f", "no", "n", "off"), False),
+}
 
 
 def column_of(table: Table, name: str) -> Column:
@@ -30,8 +33,8 @@ def canonical(value: Json, kind: ColumnType = "any") -> Hashable:
         return number
     if kind in ("date", "instant") and (instant := as_instant(value)) is not None:
         return instant
-    if kind == "boolean" and str(value).lower() in _BOOLEANS:
-        return ("boolean", _BOOLEANS[str(value).lower()])
+    if kind == "boolean" and str(value).lower() in BOOLEANS:
+        return ("boolean", BOOLEANS[str(value).lower()])
     if kind == "text" and isinstance(value, int | float | Decimal) and not isinstance(value, bool):
         return str(value)
     if kind == "blob" and isinstance(value, str):

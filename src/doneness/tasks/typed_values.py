@@ -39,7 +39,7 @@ def _for_column(value: Any, table: Table, name: str) -> Any:
     if kind == "text" and isinstance(value, bool):
         raise ValueError(f"{name} holds text, so put true or false in quotes")
     if kind == "boolean":
-        return fitted(table, {name: str(_TRUTH.get(str(value).lower(), value))})[name]
+        return fitted(table, {name: str(value)})[name]
     if kind in ("text", "blob"):
         value = str(value)
     fitted(table, {name: value})

@@ -8,13 +8,9 @@ from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.names import unknown
 from doneness.core.records import ColumnType, Row, Schema, Table
-from doneness.state.values import as_instant, as_number
+from doneness.state.values import BOOLEANS, as_instant, as_number
 from doneness.worlds.csv_rows import read_csv
 
-_BOOLEANS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0"), False),
-}
 _SCIENTIFIC = re.compile(r"\d\.(?P<decimals>\d+)E\+(?P<power>\d\d)")
 _DAY_NUMBER = re.compile(r"\d{5}(\.\d+)?")
 _ENDLESS = ("infinity", "-infinity")
@@ -71,9 +67,9 @@ def _fitted(value: Json, kind: ColumnType) -> Json:
         return value
     text = value.strip()
     if kind == "boolean":
-        if text.lower() not in _BOOLEANS:
+        if text.lower() not in BOOLEANS:
             raise ValueError("is neither true nor false")
-        return _BOOLEANS[text.lower()]
+        return BOOLEANS[text.lower()]
     if kind in ("number", "money"):
         if as_number(text) is None and text.lower() not in (*_ENDLESS, "nan"):
             raise ValueError("is not a number; write it like 1234.50, with no unit or separator")
