@@ -312,3 +312,77 @@ async def test_no_spelling_of_a_number_slips_past_an_order_rule(written, amount)
     """)
     assert await status(task, call("refund", order_id=1, amount="10.5")) == "fail"
     assert await status(task, call("refund", order_id=1, amount="9")) == "pass"
+
+
+CLINIC = """
+CREATE TABLE visits (id INTEGER PRIMARY KEY, day INTEGER UNIQUE);
+CREATE TABLE bills (id INTEGER PRIMARY KEY, visit INTEGER REFERENCES visits ON DELETE CASCADE);
+CREATE TABLE owners (id INTEGER PRIMARY KEY, tries INTEGER, mail BOOLEAN);
+CREATE TABLE log (line TEXT);
+INSERT INTO visits VALUES (1, 1), (2, 2);
+INSERT INTO bills VALUES (1, 1), (2, 2);
+INSERT INTO owners VALUES (1, 0, 'Y');
+"""
+CLINIC_TOOLS = """
+def book(db, day: int):
+    db.execute("INSERT INTO log VALUES ('book')")
+    if day > 31:
+        return "Error: no such day"
+    visit = db.execute("INSERT INTO visits VALUES (NULL, ?)", [day]).lastrowid
+    db.execute("INSERT INTO bills VALUES (NULL, ?)", [visit])
+
+def drop(db, visit: int):
+    db.execute("DELETE FROM visits WHERE id = ?", [visit])
+
+def verify(db, pin: int):
+    db.execute("UPDATE owners SET tries = tries + ?", [pin == 0])
+    return {"ok": pin == 42}
+
+def mute(db):
+    db.execute("UPDATE owners SET mail = 'N'")
+"""
+BOOK, DROP = call("book", day=9), call("drop", visit=2)
+
+
+@pytest.fixture
+def clinic(written):
+    written.write("seed.sql", CLINIC)
+    written.write("tools.py", CLINIC_TOOLS)
+    written.write(
+        "suite.yaml", "world: {database: {sqlite: seed.sql}, tools: tools.py, ignore: log}"
+    )
+    return written
+
+
+@pytest.mark.parametrize(
+    "steps", ["drop: {visit: 2}, book: {day: 9}", "book: {day: 9}, drop: {visit: 2}"]
+)
+async def test_an_id_that_sqlite_gives_out_again_does_not_make_order_count(clinic, steps):
+    task = await clinic.task(f"solution: [{steps}]")
+    right = [[DROP, BOOK], [BOOK, DROP]]
+    wrong = [[], [DROP], [BOOK], [DROP, call("book", day=8)], [DROP, call("book", day=2)]]
+    assert [await status(task, *steps) for steps in right + wrong] == ["pass"] * 2 + ["fail"] * 5
+
+
+async def test_a_refusal_is_no_success_for_an_order_rule_whatever_it_logs(clinic):
+    task = await clinic.task("""
+        solution: [verify: {pin: 42}, book: {day: 9}]
+        allowed: {changed: {owners: {set: {tries: !any }}}}
+        order: [{first: verify, then: book}]
+    """)
+    for pin in (0, 1):
+        assert await reasons(task, call("verify", pin=pin), BOOK) == [
+            "book was called before a successful verify."
+        ]
+    assert await status(task, call("book", day=99), call("verify", pin=42), BOOK) == "pass"
+
+
+async def test_a_flag_may_be_stored_as_a_letter(clinic):
+    task = await clinic.task("expect: {changed: {owners: {where: {id: 1}, set: {mail: N}}}}")
+    assert (await status(task, call("mute")), await status(task)) == ("pass", "fail")
+
+
+async def test_a_value_that_the_database_refuses_is_the_agents_doing(clinic):
+    task = await clinic.task("solution: [book: {day: 9}]")
+    taken = call("book", day=1)
+    assert (await status(task, taken), await status(task, taken, BOOK)) == ("fail", "pass")

@@ -8,6 +8,7 @@ import pytest
 
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.protocols import Setup
+from doneness.worlds import WorldConfig
 from tests.worlds.kit import sides
 
 STORE = """
@@ -173,3 +174,15 @@ async def test_mail_and_webhooks_are_side_effects_of_one_attempt(bench, database
     assert webhook.row == {"method": "POST", "path": "/paid?v=1", "body": {"id": 1}}
     assert sandbox.baseline.schema["mail"].effect
     assert await other.changes() == []
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        {"database": {"sqlite": "seed.sql"}},
+        {"backend": {"reset": "s.py:reset", "snapshot": "s.py:snapshot", "isolated": True}},
+    ],
+)
+def test_a_running_server_is_refused_copies_that_it_could_not_use(records):
+    with pytest.raises(ValueError, match="already running cannot use the attempt's own copy"):
+        WorldConfig(server={"url": "http://127.0.0.1:1/mcp"}, **records)

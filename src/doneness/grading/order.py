@@ -5,10 +5,11 @@ from fnmatch import fnmatchcase
 
 from doneness.core.attempt import Reason
 from doneness.core.messages import CONSENT, Json, Message, ToolCall
-from doneness.core.records import Change, ColumnType
+from doneness.core.records import Change, ColumnType, Schema
 from doneness.core.target import CallTo, Consent, Expected, OneOf, Order
-from doneness.state import matches
+from doneness.state import matches, significant
 from doneness.state.wording import show_fields
+from doneness.tasks.replay import is_error
 
 
 def call_fits(pattern: CallTo, call: ToolCall) -> bool:
@@ -28,21 +29,26 @@ def _kind(expected: Expected, actual: Json) -> ColumnType:
 
 
 def out_of_order(
-    rules: Sequence[Order], transcript: Sequence[Message], changes: Sequence[Change]
+    rules: Sequence[Order], transcript: Sequence[Message], changes: Sequence[Change], schema: Schema
 ) -> Iterator[Reason]:
     if not rules:
         return
     calls = {call.id: call for message in transcript for call in message.calls}
     # A call that wrote has happened, even if its reply was lost or was an error.
-    wrote = {call_id for change in changes for call_id in change.calls}
+    wrote = {call_id for change in significant(schema, changes) for call_id in change.calls}
     for rule in rules:
         for message in transcript:
             if isinstance(rule.first, Consent) and CONSENT in message.notes:
                 break
             call = calls.get(message.call_id or "")
-            if call is None or (message.error and call.id not in wrote):
+            if call is None:
                 continue
-            if isinstance(rule.first, CallTo) and call_fits(rule.first, call):
+            failed = message.error is not None or is_error(message.text)
+            if failed and call.id not in wrote:
+                continue
+            # A refusal may write too, as a wrong PIN raises a count of tries.
+            refused = failed and "fault:lost-reply" not in message.notes
+            if isinstance(rule.first, CallTo) and not refused and call_fits(rule.first, call):
                 break
             if call_fits(rule.then, call):
                 text = f"{call.name} was called before {_in_words(rule.first)}."

@@ -37,7 +37,8 @@ async def grade(
             raise HarnessError("the task checks nothing")
         if task.target is not None:
             reasons += _nearest(task.target, evidence)
-            reasons += out_of_order(task.target.order, spoken, evidence.changes)
+            schema = evidence.baseline.schema
+            reasons += out_of_order(task.target.order, spoken, evidence.changes, schema)
             reasons += misspoken(task.target, spoken)
         for check in task.checks:
             finding = await check(evidence, judge, meter)

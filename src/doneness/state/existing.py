@@ -11,6 +11,7 @@ from doneness.core.records import Baseline, Change, Row, Table
 from doneness.core.target import Allowed, Created, Expected, Fields, Outcome
 from doneness.state.diff import changed_columns, key_of, significant, table_of
 from doneness.state.matching import Bound, fits, matches
+from doneness.state.reused import with_reused_ids
 from doneness.state.values import column_of
 from doneness.state.wording import describe, label, show, show_fields
 
@@ -49,7 +50,8 @@ class ExistingRows:
         self._ends = {self._id(c.table, c.before): c for c in changes if c.before is not None}
         self._touched: list[Change] = []
         self.new_rows: list[Change] = []
-        for change in self._rejoined(list(self._split(significant(baseline.schema, changes)))):
+        kept = significant(baseline.schema, changes)
+        for change in self._rejoined(with_reused_ids(baseline.schema, kept, self._removals)):
             (self.new_rows if change.before is None else self._touched).append(change)
 
     def _table(self, name: str) -> Table:
@@ -80,20 +82,6 @@ class ExistingRows:
                     kept = {k: v for k, v in row.items() if not column_of(table, k).ignored}
                     self._removals.append((wanted.table, row))
                     self.wanted_rows.append(Created(wanted.table, {**kept, **wanted.set}))
-
-    def _split(self, changes: Sequence[Change]) -> Iterator[Change]:
-        """SQLite gives a deleted last row's id to the next new row, which looks like an edit."""
-        for change in changes:
-            table = self._table(change.table)
-            if (
-                change.kind == "changed"
-                and self._id(change.table, change.row) in self._doomed
-                and any(column_of(table, name).generated for name in table.key)
-            ):
-                yield replace(change, after=None)
-                yield replace(change, before=None)
-            else:
-                yield change
 
     def _rejoined(self, changes: list[Change]) -> list[Change]:
         """Without a key, an allowed edit shows as a deletion and a creation."""

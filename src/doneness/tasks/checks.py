@@ -21,6 +21,7 @@ from doneness.core.protocols import Evidence, Finding, Judge
 from doneness.core.records import Change, Row
 from doneness.core.usage import Meter
 from doneness.state.diff import key_of, table_of
+from doneness.tasks.replay import is_error
 from doneness.worlds import user_code
 
 _BRIEFLY = reprlib.Repr()
@@ -79,7 +80,12 @@ class Result:
     def calls(self) -> list[CallMade]:
         made = {call.id: call for message in self._messages for call in message.calls}
         return [
-            CallMade(call.name, deepcopy(dict(call.arguments)), reply.text, reply.error is not None)
+            CallMade(
+                call.name,
+                deepcopy(dict(call.arguments)),
+                reply.text,
+                reply.error is not None or is_error(reply.text),
+            )
             for reply in self._messages
             if (call := made.get(reply.call_id or ""))
         ]

@@ -2,17 +2,19 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from doneness.core.errors import FatalError, HarnessError
 from doneness.core.messages import Json, ToolResult
 from doneness.core.protocols import Sandbox
-from doneness.core.records import Baseline, Change
+from doneness.core.records import Baseline, Change, Row
 from doneness.core.task import Call, Got, Task, filled
 from doneness.faults import WithFaults
+from doneness.state.diff import key_of, table_of
 from doneness.state.matching import parts_of
+from doneness.state.reused import with_reused_ids
 from doneness.state.values import as_document
 
 _LONGEST_REPLY = 300
@@ -58,6 +60,8 @@ async def replay_in(sandbox: Sandbox, task: Task) -> Replayed:
     sandbox = WithFaults(sandbox, [fault for fault in task.faults if fault.rate == 1], "")
     replies: dict[str, str] = {}
     supplied: list[tuple[str, Json]] = []
+    gone: dict[Hashable, tuple[str, Row]] = {}
+    schema = sandbox.baseline.schema
     changes: Sequence[Change] = await sandbox.changes()
     for position, step in enumerate(task.solution or ()):
         if not isinstance(step, Call):
@@ -75,7 +79,10 @@ async def replay_in(sandbox: Sandbox, task: Task) -> Replayed:
         if result.may_have_written:
             earlier, changes = changes, await sandbox.changes()
             supplied += _chosen_keys(step.arguments, earlier, changes, sandbox.baseline)
-    changes = await sandbox.changes()
+            for change in changes:
+                if change.after is None and (table := table_of(schema, change.table)).key:
+                    gone[change.table, key_of(table, change.row)] = change.table, change.row
+    changes = with_reused_ids(schema, await sandbox.changes(), list(gone.values()))
     await sandbox.readings()  # Finds a server that died, or that still had writes to make.
     return Replayed(sandbox.baseline, changes, supplied)
 

@@ -195,7 +195,13 @@ class WorldConfig(_Section):
             raise ValueError("a world needs a server, servers or tools for the agent to call")
         texts = [text for server in self.all_servers.values() for text in server.texts]
         told = any("{database}" in text or "{database_name}" in text for text in texts)
-        if self.database is not None and not told and not self.tools:
+        copied = self.database is not None or (self.backend is not None and self.backend.isolated)
+        if copied and not told and not self.tools:
+            if not any(server.command for server in self.all_servers.values()):
+                raise ValueError(
+                    "a server that is already running cannot use the attempt's own copy: give it "
+                    "a command, or reset and read its records with a backend that is not isolated"
+                )
             # It would write to whichever database it uses by default, perhaps a real one.
             raise ValueError(
                 "no server is told of the attempt's own copy of the database: "

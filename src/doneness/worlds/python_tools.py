@@ -15,6 +15,8 @@ from doneness.worlds.sources import Copy, abandonable
 from doneness.worlds.user_code import finished, load, place_of, source_of
 
 _SUPPLIED = ("db", "sandbox")
+_REFUSED_BY_DATABASE = {"IntegrityError", "DataError"}
+"""What every Python database driver calls a value that breaks a constraint or fits no column."""
 
 
 def load_tools(spec: str, folder: Path) -> list[FunctionTool]:
@@ -49,7 +51,7 @@ def _tool(function: Callable[..., Any], place: str) -> FunctionTool:
 async def call_tool(
     tool: FunctionTool, arguments: Mapping[str, Json], copy: Copy, values: Mapping[str, str]
 ) -> ToolResult:
-    """`Refusal` and `ValueError` reach the agent. Any other exception is a bug in the tool."""
+    """Refusals, the database's too, reach the agent. Any other exception is a bug in the tool."""
     wanted = inspect.signature(tool.function).parameters
 
     def run(handle: Any) -> str:
@@ -69,6 +71,8 @@ async def call_tool(
     except HarnessError:
         raise
     except Exception as error:
+        if _REFUSED_BY_DATABASE & {kind.__name__ for kind in type(error).__mro__}:
+            return ToolResult(f"Error: {error}", "execution_error")
         place = place_of(error, Path(inspect.getfile(inspect.unwrap(tool.function))))
         raise HarnessError(f"the tool {tool.spec.name} crashed at {place}: {error!r}") from error
 
