@@ -115,13 +115,6 @@ def as_rows(table: Table, tuples: Iterable[Sequence[Any]]) -> list[Row]:
     return [dict(zip(table.columns, map(_plain, values), strict=True)) for values in tuples]
 
 
-def read_records(connection: sqlite3.Connection, schema: Schema) -> Records:
-    return {
-        name: as_rows(table, connection.execute(select_all(name, table)))
-        for name, table in schema.items()
-    }
-
-
 def upsert(connection: sqlite3.Connection, schema: Schema, given: Records) -> None:
     """Add the rows, each replacing any that has its key."""
     for name, rows in given.items():
