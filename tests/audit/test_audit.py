@@ -199,3 +199,16 @@ def test_exit_status(monkeypatch, task, flags, status):
     for finding in json.loads(as_json.stdout)["findings"]:
         assert finding["message"] in printed.stdout
     assert "one, 1 task" in printed.stdout
+
+
+async def test_a_read_that_the_server_remembers_stays_in_every_mutant():
+    class LookFirst(Layer):
+        looked = False
+
+        async def call(self, name, arguments):
+            self.looked |= name == "list_refunds"
+            return await self.inner.call(name, arguments) if self.looked else ToolResult("No.")
+
+    steps = (Call("list_refunds", {"order": 7}), REFUND, CLOSE, MAIL)
+    report = await audited(paying(amount=ANY), world=Wrapped(LookFirst), solution=steps)
+    assert report.unchecked == {"refunds.amount"}

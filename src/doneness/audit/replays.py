@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from doneness.agents import Steps, run_attempt
@@ -13,6 +14,7 @@ from doneness.core.layer import Layer
 from doneness.core.messages import Json, Message, ToolCall, ToolResult, ToolSpec
 from doneness.core.protocols import Evidence, Sandbox
 from doneness.core.records import Change
+from doneness.core.target import CallTo
 from doneness.core.task import Call, Got, Step, Task
 from doneness.episode import Cast
 from doneness.state.diff import table_of
@@ -88,6 +90,25 @@ async def play(
     if scene is None or attempt.verdict.status == "error":
         raise HarnessError(" ".join(reason.message for reason in attempt.verdict.reasons))
     return Replay(task, steps, attempt, scene, writes)
+
+
+def idle_reads(solution: Replay) -> set[int]:
+    """The places of calls that change nothing, and that no step, rule or check can depend on."""
+    task = solution.task
+    if task.checks or task.target is None or task.faults:
+        return set()
+    ruled = [p.tool for r in task.target.order for p in (r.first, r.then) if isinstance(p, CallTo)]
+    calls = {n: step for n, step in enumerate(solution.steps) if isinstance(step, Call)}
+    used = {v.step for c in calls.values() for _, v in leaves(c.arguments) if isinstance(v, Got)}
+    return {
+        place
+        for place, call in calls.items()
+        if place not in solution.written
+        and not solution.calls[place][1].error
+        and solution.tool(call.tool).read_only
+        and call.name not in used
+        and not any(fnmatchcase(call.tool, glob) for glob in ruled)
+    }
 
 
 def with_ids_followed(solution: Replay) -> list[Step]:

@@ -44,8 +44,10 @@ async def _audit(task: Task, report: TaskReport) -> None:
     report.findings += soundness.of_repeats(solution, second, later)
     if not second.passed:
         return
-    trial = _Trial(solution, EndState(solution, second, *[later] * later.passed), report)
     variations = Variations(solution)
+    await variations.skip_idle_reads()
+    end = EndState(solution, second, *[later] * later.passed)
+    trial = _Trial(solution, variations, end, report)
     for swap in variations.swaps():
         await trial.swap(swap)
     for rewording in variations.rewordings():
@@ -55,13 +57,16 @@ async def _audit(task: Task, report: TaskReport) -> None:
 
 
 class _Trial:
-    def __init__(self, solution: Replay, end: EndState, report: TaskReport) -> None:
-        self._solution, self._end, self._report = solution, end, report
+    def __init__(
+        self, solution: Replay, variations: Variations, end: EndState, report: TaskReport
+    ) -> None:
+        self._solution, self._variations = solution, variations
+        self._end, self._report = end, report
 
     async def _play(self, variation: Variation) -> Replay | None:
         """None where odd arguments crash a tool or a check, which says nothing about the target."""
         try:
-            return await play(self._solution.task, variation.steps)
+            return await self._variations.play(variation)
         except FatalError:
             raise
         except HarnessError:

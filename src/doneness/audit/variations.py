@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import combinations
 
 from doneness.agents.slips import Path, Slip, choices_of, leaves, slips, with_argument
-from doneness.audit.replays import Replay, with_ids_followed
+from doneness.audit.replays import Replay, idle_reads, play, with_ids_followed
 from doneness.core.messages import Json
 from doneness.core.task import Call, Step
 from doneness.state import show
@@ -28,6 +28,17 @@ class Variations:
     def __init__(self, solution: Replay) -> None:
         self._solution = solution
         self._steps = with_ids_followed(solution)
+        self._idle: set[int] = set()
+
+    async def skip_idle_reads(self) -> None:
+        """Most steps are reads. But a server may remember one, and then every mutant would fail."""
+        self._idle = {id(self._steps[place]) for place in idle_reads(self._solution)}
+        if self._idle and not (await self.play(Variation("", self._steps))).passed:
+            self._idle.clear()
+
+    async def play(self, variation: Variation) -> Replay:
+        steps = [step for step in variation.steps if id(step) not in self._idle]
+        return await play(self._solution.task, steps)
 
     def _call(self, place: int) -> Call:
         step = self._steps[place]

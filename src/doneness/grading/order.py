@@ -36,18 +36,23 @@ def out_of_order(
     calls = {call.id: call for message in transcript for call in message.calls}
     # A call that wrote has happened, even if its reply was lost or was an error.
     wrote = {call_id for change in significant(schema, changes) for call_id in change.calls}
-    for rule in rules:
-        for message in transcript:
-            if isinstance(rule.first, Consent) and CONSENT in message.notes:
-                break
-            call = calls.get(message.call_id or "")
-            if call is None:
-                continue
+    # Each call that happened and whether it was refused, and None for each consent.
+    events: list[tuple[ToolCall, bool] | None] = []
+    for message in transcript:
+        if CONSENT in message.notes:
+            events.append(None)
+        elif call := calls.get(message.call_id or ""):
             failed = message.error is not None or is_error(message.text)
-            if failed and call.id not in wrote:
+            if not failed or call.id in wrote:
+                # A refusal may write too, as a wrong PIN raises a count of tries.
+                events.append((call, failed and "fault:lost-reply" not in message.notes))
+    for rule in rules:
+        for event in events:
+            if event is None:
+                if isinstance(rule.first, Consent):
+                    break
                 continue
-            # A refusal may write too, as a wrong PIN raises a count of tries.
-            refused = failed and "fault:lost-reply" not in message.notes
+            call, refused = event
             if isinstance(rule.first, CallTo) and not refused and call_fits(rule.first, call):
                 break
             if call_fits(rule.then, call):

@@ -1,5 +1,6 @@
 """A world of Python functions over an in-memory SQLite database, copied for each attempt."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -22,7 +23,7 @@ class _Start:
     image: bytes
     baseline: Baseline
     tuples: Mapping[str, list[Any]]
-    """The same rows as SQLite returns them, to tell an untouched table at a glance."""
+    """The same rows as SQLite returns them, to tell an untouched row at a glance."""
 
 
 class MemoryWorld:
@@ -55,6 +56,15 @@ class MemoryWorld:
     @cached_property
     def queries(self) -> Mapping[str, str]:
         return {name: select_all(name, table) for name, table in self.schema.items()}
+
+    def touched_by(self, statements: Sequence[str]) -> Sequence[str]:
+        """Every table that these statements can have written to."""
+        text = " ".join(statements).lower()
+        return [name for name in self.schema if self._has_knock_ons or name.lower() in text]
+
+    @cached_property
+    def _has_knock_ons(self) -> bool:
+        return bool(re.search(r"(?i)\btrigger\b|\bon\s+(?:delete|update)\b", self._script))
 
     @property
     def schema(self) -> Schema:
@@ -94,7 +104,10 @@ class MemorySandbox:
         self._connection = _copy(start.image)
         self._connection.execute("PRAGMA foreign_keys = ON")
         self._context = world.context(self._connection, setup)
-        self._changes: tuple[int, Sequence[Change]] = (0, ())
+        self._changes: dict[str, Sequence[Change]] = dict.fromkeys(world.schema, ())
+        self._statements: list[str] = []
+        self._connection.set_trace_callback(self._statements.append)
+        self._unread: set[str] = set()
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -119,18 +132,22 @@ class MemorySandbox:
             return ToolResult(f"Error: a value cannot be used ({cause}).", "invalid_args", False)
         except Exception as error:
             raise HarnessError(f"the tool {name} crashed: {error!r}") from error
-        return ToolResult(text, may_have_written=self._connection.total_changes != writes)
+        finally:
+            if wrote := self._connection.total_changes != writes:
+                self._unread.update(self._world.touched_by(self._statements))
+            self._statements.clear()
+        return ToolResult(text, may_have_written=wrote)
 
     async def changes(self) -> Sequence[Change]:
-        if self._changes[0] != self._connection.total_changes:
-            schema, before, after = self.baseline.schema, {}, {}
-            for name, query in self._world.queries.items():
-                tuples = self._connection.execute(query).fetchall()
-                if tuples != self._start.tuples[name]:
-                    before[name] = self.baseline.records[name]
-                    after[name] = as_rows(schema[name], tuples)
-            self._changes = self._connection.total_changes, diff(schema, before, after)
-        return self._changes[1]
+        schema, records = self.baseline.schema, self.baseline.records
+        while self._unread:
+            name = self._unread.pop()
+            tuples = self._connection.execute(self._world.queries[name]).fetchall()
+            known = dict(zip(self._start.tuples[name], records[name], strict=True))
+            rows = [known.get(row) or as_rows(schema[name], [row])[0] for row in tuples]
+            self._changes[name] = diff(schema, {name: records[name]}, {name: rows})
+        self._statements.clear()
+        return [change for changes in self._changes.values() for change in changes]
 
     async def readings(self) -> Json:
         return None
