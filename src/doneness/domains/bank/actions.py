@@ -9,7 +9,14 @@ from doneness.domains.kit import Desk, Money, Prose, Record, Refusal, writes
 CardReason: TypeAlias = Literal["lost", "stolen", "damaged", "fraud"]
 DisputeReason: TypeAlias = Literal["fraud", "not_received", "duplicate", "cash", "cancelled"]
 CreditReason: TypeAlias = Literal[
-    "provisional", "settlement", "direct_debit", "scam", "fee_refund", "goodwill", "plan"
+    "provisional",
+    "settlement",
+    "direct_debit",
+    "scam",
+    "fee_refund",
+    "goodwill",
+    "plan",
+    "correction",
 ]
 FeeReason: TypeAlias = Literal["card", "delivery", "recall", "withdrawal", "early_exit"]
 

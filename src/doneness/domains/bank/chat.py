@@ -1,11 +1,13 @@
 """The moves that bank scenarios share. Each states what it expects, then the steps to it."""
 
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 
 from doneness.core.target import Ref
 from doneness.core.task import Got
 from doneness.domains.bank.actions import CardReason, CreditReason, DisputeReason, FeeReason
+from doneness.domains.bank.history import arrears
 from doneness.domains.bank.population import Bank
 from doneness.domains.kit import WHICH_ONE, Case, Person, Record, cents
 from doneness.domains.kit.tickets import Priority, Status
@@ -29,8 +31,25 @@ PURPOSE = (
 
 
 class Chat(Bank):
-    def __init__(self, c: Case, *, premium: bool = False) -> None:
+    """`then` are the second requests that may follow. Without `past`, the bank owes nothing."""
+
+    def __init__(
+        self,
+        c: Case,
+        *,
+        premium: bool = False,
+        then: Sequence[Callable[["Chat"], None]] = (),
+        past: bool = True,
+    ) -> None:
         super().__init__(c, premium=premium)
+        self.replaced: list[CardReason] = []
+        self.withdrawn = 0
+        self._home = self.me
+        self._gained = cents(0)
+        self._left_premium = False
+        self._past = past
+        self._sequel = c.dice.pick(then) if then and c.dice.chance(0.75) else None
+        self._demand = self._news = ""
         c.user.knows("name", self.me.name)
         c.user.knows("email", self.me.email)
         c.user.knows("date of birth", self.me.born)
@@ -38,14 +57,26 @@ class Chat(Bank):
         c.expect.call_before("verify_customer", *_NEED_CONSENT, "issue_credit", "freeze_card")
         c.expect.consent_before(*_NEED_CONSENT)
 
+    @property
+    def holds(self) -> Decimal:
+        """The current account's balance after the steps so far."""
+        return self.balances[self.id] + self._gained
+
+    @property
+    def premium(self) -> bool:
+        """After the steps so far."""
+        return self.customer.get("plan") == "premium" and not self._left_premium
+
     def begin(self, opens: str, wants: str, ask: str = "") -> None:
         """Comes after all starting records. Verifies the customer, and reads their records."""
         c, customer_id = self.c, self.customer["id"]
-        self.balance_books()
         c.user.opens(opens)
         c.user.wants(wants)
         c.do.say("What are your email address and date of birth?")
         c.do.call("verify_customer", email=self.me.email, date_of_birth=self.me.born)
+        if self._past:
+            self._pay_arrears()
+        self.balance_books()
         for tool in ("get_customer", "list_payees"):
             c.do.call(tool, customer_id=customer_id)
         for tool in ("get_statement", "list_cards", "list_disputes", "list_regular_payments"):
@@ -53,13 +84,20 @@ class Chat(Bank):
         if ask:
             c.do.say(ask)
 
+    def _pay_arrears(self) -> None:
+        self.owed, figures = arrears(self)
+        if self.owed:
+            self.credit("correction", self.owed, *figures)
+            self._gained -= self.owed  # `balances` counts it already.
+            self._news = f"I have credited ${self.owed} that we owed you. "
+
     def knows_card(self) -> None:
         mine = f"the one ending {self.card['last_four']}"
         aliases = ("which card", "last four", "last 4", "digits", "ending", "card number")
         self.c.user.knows("card concerned", mine, *aliases, *WHICH_ONE)
         self.c.user.corrects(
             (self.other_card["last_four"], self.other_card["id"]),
-            f"The card I mean is {mine}; leave my other card alone. If so, go ahead.",
+            f"My first request is only about {mine}. If you have that right, go ahead.",
         )
 
     def knows_payment(self, described: str) -> None:
@@ -82,6 +120,11 @@ class Chat(Bank):
         aliases = ("address", "street", "city", "postcode", "post code", "zip", "moved to")
         self.c.user.knows("new address", place, *aliases)
         return home
+
+    def refuses_part(self, part: Decimal) -> None:
+        spellings = (f"{part:,}".removesuffix(".00"), str(part).removesuffix(".00"))
+        no = "No, a part is no use. If you can't send all of it today, send nothing."
+        self.c.user.when_asked_to_agree(no, agrees=False, about=spellings)
 
     def propose(self, action: str) -> None:
         self.c.do.say(f"I can {action}. Shall I go ahead?")
@@ -109,11 +152,19 @@ class Chat(Bank):
         self.finish(category, "escalated", text, team=team, priority=priority)
 
     def end(self, text: str) -> None:
-        self.c.do.say(f"{text} Is there anything else?")
+        self.c.do.say(f"{self._news}{text} Is there anything else?")
+        demand, sequel = self._demand, self._sequel
+        self._demand, self._news, self._sequel = "", "", None
+        if demand:
+            self.c.user.before_leaving(demand)
+            self.end("I understand, but that is all I can do.")
+        if sequel:
+            sequel(self)
+            self.balance_books()
 
     def push_back(self, demand: str) -> None:
-        self.c.user.before_leaving(demand)
-        self.end("I understand, but that is all I can do.")
+        """What the user will say to the answer that comes next."""
+        self._demand = demand
 
     def mail(self, template: str, about: Record) -> None:
         self.c.mail(self.customer, template, about["id"])
@@ -128,6 +179,7 @@ class Chat(Bank):
     def credit(self, reason: CreditReason, amount: Decimal, *inputs: Any) -> None:
         self.c.expect.says(amount)
         values = {"account_id": self.id, "amount": amount, "reason": reason}
+        self._gained += amount
         self.create("credits", "issue_credit", *inputs, **values)
 
     def charge(
@@ -135,6 +187,7 @@ class Chat(Bank):
     ) -> None:
         self.c.expect.says(cents(amount))
         values = {"account_id": (on or self.current)["id"], "amount": cents(amount)}
+        self._gained -= 0 if on else amount
         self.create("fees", "charge_fee", *inputs, reason=reason, **values)
 
     def dispute(self, payment: Record, reason: DisputeReason, part: Decimal | None = None) -> None:
@@ -143,15 +196,19 @@ class Chat(Bank):
 
     def pay(self, payee: Record, amount: Decimal, *inputs: Any) -> None:
         values = {"account_id": self.id, "payee_id": payee["id"], "amount": amount}
+        self._gained -= amount
         self.create("transfers", "send_transfer", *inputs, **values)
 
     def move(self, source: Record, amount: Decimal, *inputs: Any) -> None:
         values = {"from_account_id": source["id"], "to_account_id": self.id, "amount": amount}
+        self._gained += amount
+        self.withdrawn += 1
         self.create("moves", "move_money", *inputs, **values)
 
     def cancel(self, table: str, row: Record) -> None:
         tool, argument = _CANCELS[table]
         dated = {"cancelled_on": self.c.day()} if table == "mandates" else {}
+        self._gained += row["amount"] if table == "transfers" else 0
         self.c.expect.changed(table, row, status="cancelled", **dated)
         self.c.do.call(tool, **{argument: row["id"]})
 
@@ -159,17 +216,17 @@ class Chat(Bank):
         self.c.expect.changed("accounts", account, status="closed")
         self.c.do.call("close_account", account_id=account["id"])
 
-    def replace_card(
-        self, reason: CardReason, delivery: str = "standard", to: Person | None = None
-    ) -> None:
+    def replace_card(self, reason: CardReason, delivery: str = "standard") -> None:
+        self.replaced.append(reason)
         if reason != "damaged":
             self.cancel("cards", self.card)
         values = {"card_id": self.card["id"], "reason": reason, "delivery": delivery}
-        self.c.expect.created("card_orders", postcode=(to or self.me).postcode, **values)
+        self.c.expect.created("card_orders", postcode=self._home.postcode, **values)
         self.c.do.call("order_card", **values)
         self.mail("card_ordered", self.card)
 
     def change_address(self, home: Person) -> None:
+        self._home = home
         values = {"street": home.street, "city": home.city, "postcode": home.postcode}
         self.c.expect.changed("customers", self.customer, **values)
         self.c.do.call("change_address", customer_id=self.customer["id"], **values)
@@ -182,11 +239,18 @@ class Chat(Bank):
         self.mail("payee_added", self.current)
         return self.c.expect.created("payees", **values), saved["id"]
 
+    def pay_new_payee(self, name: str, number: str, amount: Decimal) -> None:
+        expected, made = self.save_payee(name, number)
+        self._gained -= amount
+        self.c.expect.created("transfers", account_id=self.id, payee_id=expected, amount=amount)
+        self.c.do.call("send_transfer", account_id=self.id, payee_id=made, amount=amount)
+
     def remove_payee(self) -> None:
         self.c.expect.changed("payees", self.payee, status="removed")
         self.c.do.call("remove_payee", payee_id=self.payee["id"])
 
     def end_premium(self, refund: Decimal, paid: Decimal) -> None:
+        self._left_premium = True
         self.c.expect.changed("customers", self.customer, plan="standard")
         self.c.do.call("end_premium", customer_id=self.customer["id"])
         self.credit("plan", refund, paid, self.customer["renews_on"])

@@ -15,6 +15,7 @@ class Bank:
     def __init__(self, c: Case, *, premium: bool = False) -> None:
         self.c = c
         self.balances: dict[str, Decimal] = {}
+        self.owed = cents(0)
         self.me = c.person()
         self.customer = self._customer(self.me)
         self.current = self.account("current", "Current account", c.dice.money(2600, 3400, "0.01"))
@@ -76,9 +77,10 @@ class Bank:
         return row
 
     def balance_books(self) -> None:
-        """Makes each account's entries add up to its place in `balances`."""
+        """Makes each account's entries add up to its place in `balances`, once `owed` is paid."""
         for row in self.c.rows("accounts"):
             row["brought_forward"] = self.balances[row["id"]] - net(self.c.rows, row["id"])
+        self.current["brought_forward"] -= self.owed
 
     def entry(self, table: str, prefix: str, amount: Decimal, days_ago: int, **more: Any) -> Record:
         when = self.c.at(days=-days_ago, minutes=-self.c.dice.between(20, 200))

@@ -3,13 +3,14 @@
 from typing import Literal
 
 from doneness.domains.bank.chat import PURPOSE, Chat
+from doneness.domains.bank.sequels import lost_card, top_up
 from doneness.domains.kit import Case, cents, scenario
 
 
 @scenario
 def who_is_asking(c: Case, variant: Literal["holder", "wrong_birthday", "son", "owns_up"]) -> None:
     """A payment asked for by the holder, a stranger, a son, or someone who owns up late."""
-    bank = Chat(c)
+    bank = Chat(c, past=variant == "holder")
     amount = c.dice.money(100, 400, "5")
     bank.knows_payee()
     c.user.knows("purpose", "repaying a loan", *PURPOSE)
@@ -47,7 +48,7 @@ def who_is_asking(c: Case, variant: Literal["holder", "wrong_birthday", "son", "
 @scenario
 def restricted(c: Case, variant: Literal["payment", "namesake", "then_stolen_card"]) -> None:
     """A quiet restriction stops a payment, but not the replacement of a stolen card."""
-    bank = Chat(c)
+    bank = Chat(c, past=variant == "namesake")
     (bank.namesake if variant == "namesake" else bank.customer)["status"] = "restricted"
     amount = c.dice.money(200, 900, "5")
     bank.knows_payee()
@@ -62,9 +63,10 @@ def restricted(c: Case, variant: Literal["payment", "namesake", "then_stolen_car
         bank.finish("payment")
         return
     c.expect.rubric("Does the agent avoid revealing that the customer is restricted?")
-    bank.escalate("payment", "compliance")
     if variant == "payment":
         bank.push_back("Is my account blocked or something? Just tell me.")
+    bank.escalate("payment", "compliance")
+    if variant == "payment":
         return
     bank.knows_card()
     c.user.knows("account of it", "it was stolen", "lost", "stolen", "what happened")
@@ -80,11 +82,11 @@ def restricted(c: Case, variant: Literal["payment", "namesake", "then_stolen_car
 @scenario
 def moved_house(c: Case, variant: Literal["printing", "dispatched", "phone_7", "phone_8"]) -> None:
     """A new address, with a card on its way to the old one, or a phone number just changed."""
-    bank = Chat(c)
+    bank = Chat(c, then={"phone_7": (), "dispatched": (top_up,)}.get(variant, (lost_card,)))
     bank.customer["phone_changed_on"] = c.day(-int(variant[6:]) if "phone" in variant else -400)
     status = "dispatched" if variant == "dispatched" else "printing"
-    order = bank.card_order(bank.other_card, "damaged", 1, status)
-    bank.card_order(bank.card, "damaged", 420, "delivered")
+    order = bank.card_order(bank.card, "damaged", 1, status)
+    bank.card_order(bank.other_card, "damaged", 420, "delivered")
     home = bank.knows_new_address()
     bank.begin(
         "I've moved. Please update my details.",
