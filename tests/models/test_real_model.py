@@ -7,10 +7,13 @@ import subprocess
 import sys
 import time
 import urllib.request
+from pathlib import Path
 
 import pytest
 
 SERVER, GGUF = os.environ.get("DONENESS_LLAMA_SERVER"), os.environ.get("DONENESS_GGUF")
+# A short policy, since a processor reads a built-in one for minutes.
+SUITE = Path(__file__).parents[1] / "fixtures" / "format-1" / "suite"
 pytestmark = pytest.mark.skipif(
     not (SERVER and GGUF), reason="set DONENESS_LLAMA_SERVER and DONENESS_GGUF"
 )
@@ -54,12 +57,12 @@ def doneness(*arguments):
 
 @pytest.mark.parametrize("provider", ["openai", "responses", "anthropic"])
 def test_every_attempt_is_graded(provider, base_url, tmp_path):
-    flags = f"--agent {provider}/local --base-url {base_url} --task retail-stuck-parcel-0[12]"
+    flags = f"--agent {provider}/local --base-url {base_url}"
     flags += " --no-rubrics --max-turns 1 --max-calls 5 --concurrency 1 --error-retries 0"
     flags += " --request-timeout 900"
-    flags += " --agent-option max_tokens=32 --agent-option seed=1 --json"
-    summary = json.loads(doneness("run", "builtin:retail", *flags.split(), "--out", tmp_path / "r"))
+    flags += " --agent-option max_tokens=48 --agent-option seed=1 --json"
+    summary = json.loads(doneness("run", SUITE, *flags.split(), "--out", tmp_path / "r"))
     print(provider, {name: summary[name] for name in ("passed", "failed", "errors")})
-    assert (summary["attempts"], summary["errors"], summary["complete"]) == (2, 0, True)
+    assert (summary["attempts"], summary["errors"], summary["complete"]) == (3, 0, True)
     for line in doneness("export", tmp_path / "r").splitlines():
         assert any(m["role"] == "assistant" for m in json.loads(line)["transcript"])

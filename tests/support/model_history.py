@@ -65,6 +65,7 @@ def check_responses(body, issued):
     waiting, states = set(), set()
     for item, following in zip(items, [*items[1:], {"role": "user"}], strict=True):
         kind = item.get("type", "message")
+        need("type" in item or item["role"] != "assistant", "cannot determine type of 'item'")
         if kind == "reasoning":
             stored = body.get("store", True)
             need(stored or item.get("encrypted_content"), "items are not persisted without store")

@@ -100,7 +100,9 @@ def _encode(message: Message) -> list[Json]:
         return list(echo)
     items: list[Json] = [_encode_call(call) for call in message.calls]
     if message.text or not items:
-        items.insert(0, {"role": message.role, "content": message.text})
+        # OpenAI infers the type, but llama.cpp rejects an assistant's message without one.
+        kind = {"type": "message"} if message.role == "assistant" else {}
+        items.insert(0, {**kind, "role": message.role, "content": message.text})
     return items
 
 
