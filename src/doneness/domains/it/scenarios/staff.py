@@ -7,7 +7,10 @@ from doneness.domains.it import follow_ups
 from doneness.domains.it.chat import Chat
 from doneness.domains.kit import Case, Record, scenario
 
-_WHO = ("who", "name", "their", "person", "employee", "colleague", "his", "her", "team member")
+_WHO = (
+    *("who", "name", "full name", "their", "person", "employee", "colleague", "his", "her"),
+    *("team member", "joiner", "starter", "contractor", "leaver"),
+)
 
 
 def _about(
