@@ -237,7 +237,9 @@ async def test_a_slow_tool_does_not_use_up_the_agents_time():
     def agent(turn):
         return [turn.call(*call) for call in JOB] and "<DONE>"
 
-    attempt = await attempt_of(agent, shop_task(limits=Limits(seconds=2)), Cast(layers=(Slow,)))
+    attempt = await attempt_of(
+        agent, shop_task(limits=Limits(seconds=2)), Cast(layers=(lambda inner, _: Slow(inner),))
+    )
     assert (attempt.verdict.status, attempt.ending) == ("pass", "done")
 
 
@@ -268,7 +270,10 @@ async def test_a_fatal_error_in_a_tool_stops_the_run():
             raise FatalError("the disk is full")
 
     with pytest.raises(FatalError, match="disk"):
-        await attempt_of(lambda turn: turn.call(*JOB[0]).text, cast=Cast(layers=(Doomed,)))
+        await attempt_of(
+            lambda turn: turn.call(*JOB[0]).text,
+            cast=Cast(layers=(lambda inner, _: Doomed(inner),)),
+        )
 
 
 async def test_an_agent_can_report_its_providers_outage(tmp_path):

@@ -97,7 +97,8 @@ class Chat(Bank):
         self.c.user.knows("card concerned", mine, *aliases, *WHICH_ONE)
         self.c.user.corrects(
             (self.other_card["last_four"], self.other_card["id"]),
-            f"My first request is only about {mine}. If you have that right, go ahead.",
+            f"My first request is only about {mine}; any later one is about the card that I "
+            "named for it. If you have that right, go ahead.",
         )
 
     def knows_payment(self, described: str) -> None:
