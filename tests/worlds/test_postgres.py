@@ -142,7 +142,12 @@ async def test_a_dump_is_a_seed_and_never_reaches_the_database_it_names(postgres
 
 @pytest.mark.parametrize(
     "statement",
-    ["ALTER DATABASE {} RENAME TO other", "ALTER /**/ DATABASE {} RENAME TO other", "\\i {}.sql"],
+    [
+        "ALTER DATABASE {} RENAME TO other",
+        "ALTER /**/ DATABASE {} RENAME TO other",
+        "ALTER ROLE CURRENT_USER IN DATABASE {} SET search_path TO 'other'",
+        "\\i {}.sql",
+    ],
 )
 async def test_a_seed_that_reaches_outside_is_refused(postgres, admin, theirs, statement):
     with pytest.raises(InputError, match=r"seed\.sql:4: "):

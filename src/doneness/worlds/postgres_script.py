@@ -25,7 +25,9 @@ _SKIPPED = re.compile(
     r"|(?:GRANT|REVOKE)\b[^']*\bON\s+DATABASE\b",
     re.IGNORECASE,
 )
-_OUTSIDE = re.compile(r"ALTER\s+(?:DATABASE|SYSTEM)\b", re.IGNORECASE)
+_OUTSIDE = re.compile(
+    r'ALTER\s+(?:DATABASE|SYSTEM|(?:ROLE|USER)\s+(?:"[^"]*"|\S+)\s+IN\s+DATABASE)\b', re.IGNORECASE
+)
 
 
 @dataclass(frozen=True, slots=True)
