@@ -212,3 +212,17 @@ async def test_a_read_that_the_server_remembers_stays_in_every_mutant():
     steps = (Call("list_refunds", {"order": 7}), REFUND, CLOSE, MAIL)
     report = await audited(paying(amount=ANY), world=Wrapped(LookFirst), solution=steps)
     assert report.unchecked == {"refunds.amount"}
+
+
+class RefusesInPlainReplies(Layer):
+    async def call(self, name, arguments):
+        if name == "mail" and arguments != MAIL.arguments:
+            return ToolResult('{"error": "not an approved template"}')
+        return await self.inner.call(name, arguments)
+
+
+@pytest.mark.parametrize("first", [(), (Call("mail", {"customer": 1, "text": "x"}, fails=True),)])
+async def test_a_refusal_counts_without_the_error_flag(first):
+    steps = (*first, REFUND, CLOSE, MAIL)
+    report = await audited(world=Wrapped(RefusesInPlainReplies), solution=steps)
+    assert report.findings == []

@@ -19,6 +19,11 @@ from doneness.core.task import Call, Got, Step, Task
 from doneness.episode import Cast
 from doneness.state.diff import table_of
 from doneness.state.values import column_of
+from doneness.tasks.replay import is_error
+
+
+def is_refusal(reply: Message) -> bool:
+    return reply.error is not None or is_error(reply.text)
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class Replay:
 
     @property
     def refused(self) -> int:
-        return sum(reply.error is not None for _, reply in self.calls.values())
+        return sum(is_refusal(reply) for _, reply in self.calls.values())
 
     def tool(self, name: str) -> ToolSpec:
         return next(tool for tool in self.scene.tools if tool.name == name)

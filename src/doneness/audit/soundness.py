@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from doneness.audit.findings import Finding
-from doneness.audit.replays import Replay
+from doneness.audit.replays import Replay, is_refusal
 from doneness.core.task import Call
 
 DAYS_LATER = 1_500
@@ -29,7 +29,7 @@ def of_solution(solution: Replay) -> Iterator[Finding]:
         injected = any(note.startswith("fault:") for note in reply.notes)
         if reply.error and not (step.fails or injected):
             yield Finding("solution", f"{name} fails: {reply.text[:300]}")
-        elif step.fails and not reply.error:
+        elif step.fails and not is_refusal(reply):
             yield Finding("solution", f"{name} is marked as meant to fail, but succeeds.")
     if not solution.passed:
         yield Finding("solution", f"The solution fails. {solution.why}")
