@@ -128,6 +128,7 @@ def test_a_first_suite_for_postgresql(backend, postgres_url, monkeypatch):
     [
         ("--database shop.db", 2, "needs both"),
         ("--database shp.db --server x", 2, "none of them"),
+        ("--database 'postgresql://u:a[b@127.0.0.1/d' --server x", 2, "percent-encode"),
         ("--database shop.db --server 'python server.py'", 2, "--env NAME"),
         ("--database shop.db --server 'python -c 1/0' --env DB", 3, "ZeroDivisionError"),
     ],
@@ -136,3 +137,12 @@ def test_a_backend_that_cannot_be_used_leaves_nothing_behind(backend, options, s
     result = cli(f"init a/evals {options}")
     assert (result.exit_code, cause in result.stderr) == (status, True), result.output
     assert not Path("a").exists()
+
+
+def test_a_failure_spares_a_folder_that_was_there(backend):
+    Path("mine").mkdir()
+    Path("mine/notes.txt").write_text("kept")
+    result = cli("init new/../mine --database shop.db --server 'python -c 1/0' --env DB")
+    assert result.exit_code == 3, result.output
+    assert Path("mine/notes.txt").read_text() == "kept"
+    assert not Path("new").exists()

@@ -47,13 +47,15 @@ async def write_starter(
     suite, policy, task = folder / SUITE_FILE, folder / "policy.md", folder / "tasks/first.yaml"
     check_free(suite, policy, task, *_editor_files(folder))
     world, secrets = _world(folder, database, server, env)
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    # Resolved, because `new/../old` does not exist yet, though `old` does.
+    on_the_way = {path.resolve() for path in (folder, *folder.parents)}
+    made = sorted((path for path in on_the_way if not path.exists()), reverse=True)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         baseline, tools = await _tried(world, secrets, folder)
     except BaseException:
         for path in made:
-            shutil.rmtree(path) if path == folder else path.rmdir()
+            shutil.rmtree(path) if path == folder.resolve() else path.rmdir()
         raise
     if stamps := _stamps(baseline.schema):
         world["ignore"] = stamps
@@ -97,7 +99,11 @@ def _world(
     """The world as it is written, and the values that it leaves to environment variables."""
     secrets = {}
     if database.startswith(("postgres://", "postgresql://")):
-        template = unquote(urlsplit(database).path.lstrip("/"))
+        try:
+            template = unquote(urlsplit(database).path.lstrip("/"))
+        except ValueError:  # Its message may quote the password.
+            cause = "the URL cannot be read; percent-encode signs such as [ and ] in the password"
+            raise InputError(cause, "--database") from None
         if not template:
             raise InputError("end the URL with the name of the database to copy", "--database")
         secrets[URL_VARIABLE] = database
