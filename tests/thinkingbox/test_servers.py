@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from doneness import thinkingbox
+from doneness.core.errors import InputError
 from doneness.core.task import Call
 from tests.support.original import started
 from tests.thinkingbox.kit import LIBRARY, play
@@ -39,3 +40,11 @@ async def test_a_remote_server(tmp_path):
             endpoint = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
             server = {"type": "mcp-remote", "endpoint": endpoint}
             assert await verdict_with(tmp_path, server) == "pass"
+
+
+async def test_a_dying_server_does_not_give_its_keys_away(tmp_path, monkeypatch):
+    monkeypatch.setenv("DESK_TOKEN", "from-the-shell")
+    code = "import os, sys; sys.exit('refused ' + os.environ['API_KEY'] + ' ' + sys.argv[1])"
+    command = ["{python}", "-c", code, "{env[DESK_TOKEN]}"]
+    with pytest.raises(InputError, match=r"refused \*\*\* \*\*\*"):
+        await verdict_with(tmp_path, {"command": command, "env": {"API_KEY": "from-the-file"}})

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 from collections.abc import Collection, Iterator
 from functools import cached_property
@@ -17,10 +18,12 @@ from doneness.thinkingbox.dataset import Dataset
 from doneness.thinkingbox.files import Yaml, cache_folder
 from doneness.thinkingbox.links import ChildProcess, DirectLink, Link, McpLink, ask
 from doneness.thinkingbox.options import Options
-from doneness.worlds.fork import ForkHost
+from doneness.worlds.fork import Child, ForkHost
+from doneness.worlds.redaction import Secrets
 
 _PROGRAM = "doneness.thinkingbox.hosted.program"
 _EXTRA = ("fastmcp", "time_machine", "odata_query", "sqlparse", "dateutil")
+_VARIABLE = re.compile(r"\{env\[(\w+)\]\}")
 _NOT_CODE = frozenset({"__pycache__", "node_modules", "tests", "build"})
 
 
@@ -162,6 +165,16 @@ class Servers:
             )
         return self._hosts[key]
 
+    async def _start(self, name: str, payload: Json) -> Child:
+        """What a server says as it dies goes into the results, so its keys are taken out."""
+        server = self._servers[name]
+        passed = {n: os.environ.get(n, "") for n in _VARIABLE.findall(" ".join(server.command))}
+        secrets = Secrets.among(server.command, passed | server.env)
+        child = await self._host(name).start(payload)
+        as_written = child.stderr
+        child.stderr = lambda: secrets.hide(as_written())
+        return child
+
     async def connect(self, name: str, surroundings: Json, shortcut: bool) -> Link:
         """A fresh copy of the server. `surroundings` are its clock and its search.
 
@@ -170,7 +183,7 @@ class Servers:
         module = self._direct_module(name)
         if module is not None:
             payload = {**surroundings, "direct": module, "shortcut": shortcut}
-            child = await self._host(name).start(payload)
+            child = await self._start(name, payload)
             if name not in self._descriptions:
                 self._descriptions[name] = await ask(child, "describe")
             if self._descriptions[name] is not None:
@@ -186,7 +199,7 @@ class Servers:
         if server.type == "mcp-remote":
             client = McpClient(name, url=server.endpoint, headers=server.headers)
         else:
-            child = await self._host(name).start({**surroundings, "command": self._command(name)})
+            child = await self._start(name, {**surroundings, "command": self._command(name)})
             client = McpClient(name, process=ChildProcess(child))
         link = McpLink(client, child)
         try:
