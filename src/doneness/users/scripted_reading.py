@@ -53,7 +53,9 @@ def _sentences(message: str) -> Iterator[str]:
         if item and last and "?" not in text:
             last += f" {text},"
         elif text:
-            *earlier, last = [*filter(None, [last]), *_SENTENCE_END.split(text)]
+            if last:
+                yield last
+            *earlier, last = _SENTENCE_END.split(text)
             yield from earlier
     yield last
 
