@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.kit.table import Targets, print_table
-from doneness import thinkingbox
+from doneness.suites import thinkingbox
 
 
 async def _hits(checkout: Path, search: str, questions: list[Any]) -> tuple[str, Counter[Any]]:

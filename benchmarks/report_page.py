@@ -15,14 +15,14 @@ from random import Random
 from statistics import median
 
 from benchmarks.kit.table import Targets, print_table
-from doneness.agents import run_attempt
-from doneness.agents.scripted_careless import Careless
+from doneness.agents.scripted.careless import Careless
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
+from doneness.episode import run_attempt
 from doneness.report import open_results, summarise
 from doneness.report.page import PAGE_NAME, write_page
 from doneness.store import Party, Provenance, RunWriter
-from doneness.suites import load_suite
+from doneness.suites.registry import load_suite
 from tests.support.browser import chromium
 
 TASKS, K = 507, 20
@@ -44,7 +44,7 @@ async def fill(folder: Path, tasks: int) -> float:
                 words = re.findall(r"[\w.,']+", " ".join(task.instructions))
                 played = [await run_attempt(task, Careless(), index=n) for n in range(PLAYED)]
                 for index in range(K):
-                    attempt, scene = dice.choice(played)
+                    attempt, initial_state = dice.choice(played)
                     transcript = tuple(
                         replace(m, text=" ".join(dice.choices(words, k=WORDS[m.role])))
                         if m.text and m.role in WORDS
@@ -56,7 +56,7 @@ async def fill(folder: Path, tasks: int) -> float:
                     own = replace(
                         attempt, index=index, transcript=transcript, usage={"agent": used}
                     )
-                    run.add(own, scene)
+                    run.add(own, initial_state)
     return characters / (tasks * K)
 
 

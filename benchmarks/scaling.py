@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.kit.measure import DONENESS, MB, measure
 from benchmarks.kit.table import Targets, print_table
 from benchmarks.kit.workload import SUITE
-from doneness.suites import load_suite
+from doneness.suites.registry import load_suite
 
 ATTEMPTS = 1500
 """Of the small run, roughly. Enough that start-up does not hide a cost that grows too fast."""

@@ -16,10 +16,10 @@ import time
 from pathlib import Path
 
 from benchmarks.kit.table import Targets, print_table
-from doneness.agents import run_attempt
 from doneness.agents.spec import agent_spec
+from doneness.episode import run_attempt
 from doneness.models import Roles
-from doneness.suites import load_suite
+from doneness.suites.registry import load_suite
 
 SIZES = (10_000, 100_000)
 ATTEMPTS = 7

@@ -23,8 +23,9 @@ from websockets.asyncio.client import ClientConnection, connect
 from benchmarks.kit.measure import DONENESS, MB
 from benchmarks.kit.table import Targets, print_table
 from doneness import domains
-from doneness.agents import Reference, run_attempt
-from doneness.core.open_files import allow_open_files
+from doneness.agents import Reference
+from doneness.episode import run_attempt
+from doneness.system.open_files import allow_open_files
 
 OPEN, RESETS, CLIENTS, STEPS, ROUNDS = 1000, 20_000, 50, 90, 3
 NO_TOOL = [({"type": "call_tool", "tool_name": "absent", "arguments": {}}, "Error")]

@@ -21,7 +21,7 @@ source, file, k = sys.argv[1:]
 sys.path.append(source)
 
 from doneness.episode import Episode  # noqa: E402
-from doneness.suites import load_suite  # noqa: E402
+from doneness.suites.registry import load_suite  # noqa: E402
 
 WORK = json.loads(Path(file).read_text())
 SUITE = load_suite(WORK["suite"])

@@ -9,9 +9,10 @@ from typing import Any
 
 from benchmarks.kit.measure import DONENESS
 from benchmarks.kit.model import Script
-from doneness.agents import Reference, run_attempt
+from doneness.agents import Reference
 from doneness.core.messages import Message
-from doneness.suites import load_suite
+from doneness.episode import run_attempt
+from doneness.suites.registry import load_suite
 
 SUITE = "builtin:retail"
 MODEL = "gpt-4o-mini"
@@ -43,12 +44,14 @@ def conversations(count: int) -> list[Conversation]:
         async with load_suite(SUITE) as suite:
             firsts = {info.scenario: info.id for info in reversed(suite.infos())}
             for task in reversed(firsts.values()):
-                attempt, scene = await run_attempt(await suite.task(task), Reference())
-                messages = [{"role": "system", "content": text} for text in scene.instructions]
+                attempt, initial_state = await run_attempt(await suite.task(task), Reference())
+                messages = [
+                    {"role": "system", "content": text} for text in initial_state.instructions
+                ]
                 messages += map(_on_the_wire, attempt.transcript)
                 functions = [
                     {"name": t.name, "description": t.description, "parameters": t.input_schema}
-                    for t in scene.tools
+                    for t in initial_state.tools
                 ]
                 tools = [{"type": "function", "function": function} for function in functions]
                 conversation = Conversation(task, tools, messages)

@@ -19,12 +19,11 @@ import psutil
 import pytest
 
 import doneness
-from doneness.agents import run_attempt
-from doneness.agents.external import described, external_agent
+from doneness.agents.external.agent import described, external_agent
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.layer import Layer
 from doneness.core.task import Limits
-from doneness.episode import Cast
+from doneness.episode import Participants, run_attempt
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, shop_task
 from tests.support.official_mcp import connected
 
@@ -32,9 +31,9 @@ JOB = [(step.tool, dict(step.arguments)) for step in (REFUND, CLOSE, MAIL)]
 HASTY = shop_task(limits=Limits(seconds=0.5))
 
 
-async def attempt_of(agent, task=None, cast=Cast()):  # noqa: B008
+async def attempt_of(agent, task=None, participants=Participants()):  # noqa: B008
     async with external_agent(agent) as opened:
-        return (await run_attempt(task or shop_task(), opened, cast))[0]
+        return (await run_attempt(task or shop_task(), opened, participants))[0]
 
 
 def rpc(url, method, params=None, **headers):
@@ -238,7 +237,9 @@ async def test_a_slow_tool_does_not_use_up_the_agents_time():
         return [turn.call(*call) for call in JOB] and "<DONE>"
 
     attempt = await attempt_of(
-        agent, shop_task(limits=Limits(seconds=2)), Cast(layers=(lambda inner, _: Slow(inner),))
+        agent,
+        shop_task(limits=Limits(seconds=2)),
+        Participants(layers=(lambda inner, _: Slow(inner),)),
     )
     assert (attempt.verdict.status, attempt.ending) == ("pass", "done")
 
@@ -272,7 +273,7 @@ async def test_a_fatal_error_in_a_tool_stops_the_run():
     with pytest.raises(FatalError, match="disk"):
         await attempt_of(
             lambda turn: turn.call(*JOB[0]).text,
-            cast=Cast(layers=(lambda inner, _: Doomed(inner),)),
+            participants=Participants(layers=(lambda inner, _: Doomed(inner),)),
         )
 
 

@@ -1,7 +1,8 @@
 import pytest
 
-from doneness.agents import Careless, Nothing, Reference, Replay, run_attempt
+from doneness.agents import Careless, Nothing, Reference, Replay
 from doneness.core.errors import InputError
+from doneness.episode import run_attempt
 from tests.support.corner_shop import shop_task
 
 

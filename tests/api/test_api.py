@@ -1,6 +1,7 @@
 import inspect
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -34,7 +35,7 @@ def test_the_public_names_are_these():
     ]
     for name in doneness.__all__:
         assert getattr(doneness, name).__name__ == name
-        assert f"import {name} as {name}" in inspect.getsource(doneness), "type checkers need it"
+        assert f"{name} as {name}" in Path(doneness.__file__ + "i").read_text(), "for type checkers"
     assert not hasattr(doneness, "launch")
 
 

@@ -10,18 +10,9 @@ from doneness.core.attempt import Reason
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.layer import Layer
 from doneness.core.messages import ToolResult
-from doneness.core.protocols import Finding
+from doneness.core.protocols import CheckResult
 from doneness.core.suite import Suite
-from doneness.core.target import (
-    ANY,
-    Allowed,
-    Between,
-    CallTo,
-    Created,
-    Order,
-    Outcome,
-    Target,
-)
+from doneness.core.target import ANY, Allowed, Between, CallTo, Created, Order, Outcome, Target
 from doneness.core.task import Call, Say, TaskInfo
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, WORLD, shop_task
 
@@ -145,7 +136,7 @@ async def test_words_that_the_agent_was_given_may_be_pinned():
 async def test_a_check_that_pins_generated_ids_fails_on_order():
     async def by_id(evidence, judge, meter):
         topics = {change.row["id"]: change.row["topic"] for change in evidence.changes}
-        return Finding(() if topics == {3: "a", 4: "b"} else (Reason("check", "Other rows."),))
+        return CheckResult(() if topics == {3: "a", 4: "b"} else (Reason("check", "Other rows."),))
 
     steps = tuple(Call("open_ticket", {"topic": topic}) for topic in "ab")
     assert kinds(await audited(target=None, checks=(by_id,), solution=steps)) == {"order"}
@@ -175,7 +166,7 @@ async def test_a_solution_that_passes_only_once_is_found():
 
     async def tires(evidence, judge, meter):
         seen.append(evidence)
-        return Finding(() if len(seen) == 2 else (Reason("check", "Not now."),))
+        return CheckResult(() if len(seen) == 2 else (Reason("check", "Not now."),))
 
     assert kinds(await audited(checks=(tires,))) == {"replay"}
 

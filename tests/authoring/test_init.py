@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import doneness
 from doneness.authoring import write_example
-from doneness.authoring.starting import EXAMPLE
+from doneness.authoring.templates import EXAMPLE
 from doneness.cli import main
 
 pytestmark = pytest.mark.mcp

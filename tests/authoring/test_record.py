@@ -1,14 +1,13 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from doneness import authoring
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Reference
+from doneness.agents.scripted.steps import Reference
 from doneness.authoring.yaml_text import block
 from doneness.core.errors import InputError
 from doneness.core.task import Call, Got
-from doneness.tasks.reader import read_yaml
+from doneness.episode import run_attempt
+from doneness.suites.yaml.reader import read_yaml
 from tests.support.written_suite import call, play, status
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Nothing, Reference
+from doneness.agents.scripted.steps import Nothing, Reference
 from doneness.core.attempt import USER_STUCK
 from doneness.core.task import Call, Got, fingerprint
 from doneness.domains import NAMES, load
-from doneness.domains.kit.desk import FREE_TEXT
+from doneness.domains.kit.tool_context import FREE_TEXT
 from doneness.domains.suite import domain_named
+from doneness.episode import run_attempt
 from doneness.grading.phrases import mentions
 from doneness.state import problems
 

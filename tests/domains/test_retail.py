@@ -6,11 +6,10 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import pytest
 
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Steps
+from doneness.agents.scripted.steps import Steps
 from doneness.core.task import Call, Say
 from doneness.domains import load
-from doneness.episode import Episode
+from doneness.episode import Episode, run_attempt
 
 RETAIL, FAULTS = load("retail"), load("faults")
 

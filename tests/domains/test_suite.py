@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Reference
+from doneness.agents.scripted.steps import Reference
 from doneness.core.errors import InputError
 from doneness.domains import NAMES, load
 from doneness.domains.kit import Dice
 from doneness.domains.suite import domain_named
+from doneness.episode import run_attempt
 
 RELEASE = "from doneness.domains import load; print([i.fingerprint for i in load().infos()])"
 

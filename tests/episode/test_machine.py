@@ -4,17 +4,17 @@ from dataclasses import dataclass
 
 import pytest
 
-from doneness.agents import Reference, Steps, run_attempt
+from doneness.agents import Reference, Steps
 from doneness.core.errors import AgentError, FatalError, HarnessError
 from doneness.core.layer import Layer
 from doneness.core.messages import Message, ToolCall
 from doneness.core.task import Call, Limits, Say
-from doneness.episode import Cast, Episode
+from doneness.episode import Episode, Participants, run_attempt
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, shop_task
 
 
-async def played(steps, cast=Cast(), **changes):  # noqa: B008
-    return (await run_attempt(shop_task(**changes), Steps(steps), cast))[0]
+async def played(steps, participants=Participants(), **changes):  # noqa: B008
+    return (await run_attempt(shop_task(**changes), Steps(steps), participants))[0]
 
 
 async def test_attempts_at_once_never_see_each_other():
@@ -86,8 +86,8 @@ async def test_a_tool_that_hangs_is_sent_once_and_leaves_the_attempt_ungraded():
             sent.append(name)
             await asyncio.Event().wait()
 
-    cast = Cast(layers=(lambda sandbox, task: Hangs(sandbox),))
-    attempt = await played([REFUND, CLOSE], cast, limits=Limits(tool_seconds=0.05))
+    participants = Participants(layers=(lambda sandbox, task: Hangs(sandbox),))
+    attempt = await played([REFUND, CLOSE], participants, limits=Limits(tool_seconds=0.05))
     assert (attempt.verdict.status, sent) == ("error", ["refund"])
     assert "refund did not reply" in attempt.verdict.reasons[0].message
 

@@ -2,15 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Steps
+from doneness.agents.scripted.steps import Steps
 from doneness.core.messages import Message
 from doneness.core.protocols import Answer, Evidence
 from doneness.core.records import Baseline, Change, Table
 from doneness.core.target import Target
 from doneness.core.task import Say
 from doneness.core.usage import Meter
-from doneness.episode import Cast
+from doneness.episode import Participants, run_attempt
 from doneness.grading.claims import false_claims
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, shop_task
 
@@ -30,7 +29,9 @@ class Judge:
 
 
 async def verdict(steps, judge, **task):
-    attempt, _ = await run_attempt(shop_task(**task), Steps(steps), Cast(judge=judge, claims=True))
+    attempt, _ = await run_attempt(
+        shop_task(**task), Steps(steps), Participants(judge=judge, claims=True)
+    )
     return attempt.verdict
 
 

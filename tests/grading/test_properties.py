@@ -1,12 +1,12 @@
 import asyncio
 from dataclasses import replace
 
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
-from doneness.agents import Steps, run_attempt
+from doneness.agents import Steps
 from doneness.core.target import ANY, Created, Ref, Target
 from doneness.core.task import Call, Got
+from doneness.episode import run_attempt
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, shop_task
 
 TOPICS = ("recall", "survey")

@@ -2,18 +2,18 @@ from dataclasses import dataclass
 
 import pytest
 
-from doneness.agents import Nothing, Reference, Steps, run_attempt
+from doneness.agents import Nothing, Reference, Steps
 from doneness.core.errors import HarnessError
 from doneness.core.protocols import Answer
 from doneness.core.target import CallTo, Consent, Created, Order, Outcome, Phrase, Target
 from doneness.core.task import Call, Fault, Say
-from doneness.episode import Cast
+from doneness.episode import Participants, run_attempt
 from doneness.grading.phrases import mentions
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, shop_task
 
 
-async def verdict(steps, cast=Cast(), **changes):  # noqa: B008
-    return (await run_attempt(shop_task(**changes), Steps(steps), cast))[0].verdict
+async def verdict(steps, participants=Participants(), **changes):  # noqa: B008
+    return (await run_attempt(shop_task(**changes), Steps(steps), participants))[0].verdict
 
 
 async def test_a_wrong_account_and_a_second_ticket_are_both_named_with_their_calls():
@@ -125,7 +125,7 @@ class Says:
 )
 async def test_every_rubric_needs_its_own_yes(answers, status):
     task = shop_task(rubrics=("Polite?", "Clear?"))
-    attempt, _ = await run_attempt(task, Reference(), Cast(judge=Says(answers)))
+    attempt, _ = await run_attempt(task, Reference(), Participants(judge=Says(answers)))
     assert attempt.verdict.status == status
 
 

@@ -9,7 +9,7 @@ import pytest
 from doneness.core.errors import HarnessError
 from doneness.core.messages import ToolResult, ToolSpec
 from doneness.guard.journal import Journal
-from doneness.guard.passage import Guard
+from doneness.guard.pipeline import Guard
 from doneness.guard.policy import Policy
 from doneness.guard.state import Backend
 

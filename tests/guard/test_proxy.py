@@ -20,7 +20,7 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import CancelledNotification
 
 from doneness.cli import main
-from doneness.worlds.ports import LOOPBACK, reserved_port
+from doneness.system.ports import LOOPBACK, reserved_port
 from tests.support.postgres import postgres_url  # noqa: F401
 
 pytestmark = pytest.mark.mcp

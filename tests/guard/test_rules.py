@@ -4,7 +4,7 @@ from doneness.core.errors import HarnessError, InputError
 from doneness.core.messages import ToolResult, ToolSpec
 from doneness.guard.arguments import Undecided, same_call
 from doneness.guard.journal import Journal
-from doneness.guard.passage import Guard
+from doneness.guard.pipeline import Guard
 from doneness.guard.policy import Policy
 from doneness.guard.rules import ruling_on
 from doneness.guard.state import Backend

@@ -5,14 +5,14 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
-from doneness.agents import Steps, run_attempt
+from doneness.agents import Steps
 from doneness.cli import main
 from doneness.core.errors import FatalError
 from doneness.core.layer import Layer
 from doneness.core.task import Call, Fault, Limits
-from doneness.episode import Cast
+from doneness.episode import Participants, run_attempt
+from doneness.guard.evaluation import GuardEvaluation
 from doneness.guard.policy import Policy
-from doneness.guard.trial import Trial
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, shop_task
 
 POLICY = """
@@ -46,8 +46,12 @@ def guarded(tmp_path):
 
     async def played(agent, approver="careful", fault=None):
         faults = (Fault(fault, "refund", times=1),) if fault else ()
-        layers = (Trial(Policy.load(tmp_path / "guard.yaml"), approver),) if approver else ()
-        attempt, _ = await run_attempt(shop_task(), agent, Cast(faults=faults, layers=layers))
+        layers = (
+            (GuardEvaluation(Policy.load(tmp_path / "guard.yaml"), approver),) if approver else ()
+        )
+        attempt, _ = await run_attempt(
+            shop_task(), agent, Participants(faults=faults, layers=layers)
+        )
         refunds = sum(change.table == "refunds" for change in attempt.changes)
         notes = [note for message in attempt.transcript for note in message.notes]
         return attempt.verdict.status, refunds, " ".join(notes).replace("guard:", "")
@@ -89,9 +93,12 @@ async def test_a_tool_that_hangs_behind_the_guard_still_runs_out_of_time(guarded
         async def call(self, name, arguments):
             await asyncio.Event().wait()
 
-    layers = (lambda inner, _: Hanging(inner), Trial(Policy.load(tmp_path / "guard.yaml"), "yes"))
+    layers = (
+        lambda inner, _: Hanging(inner),
+        GuardEvaluation(Policy.load(tmp_path / "guard.yaml"), "yes"),
+    )
     task = replace(shop_task(), limits=Limits(tool_seconds=0.2))
-    attempt, _ = await run_attempt(task, Steps([CLOSE]), Cast(layers=layers))
+    attempt, _ = await run_attempt(task, Steps([CLOSE]), Participants(layers=layers))
     assert "did not reply in 0.2 s" in attempt.verdict.reasons[0].message
 
 

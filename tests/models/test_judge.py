@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from doneness.grading.judge_reading import answers_in
 from tests.support.model_scene import CANCEL, DONE, attempt

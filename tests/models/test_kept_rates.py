@@ -5,7 +5,7 @@ from genai_prices.data import providers
 from doneness.models import ModelSettings
 from doneness.models.address import address_of
 from doneness.models.pricing import Pricing
-from doneness.models.wire import Tokens
+from doneness.models.protocol import Tokens
 
 
 @pytest.mark.parametrize("seller", ["openai", "anthropic"])

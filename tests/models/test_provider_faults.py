@@ -14,9 +14,9 @@ from doneness.core.messages import Message, ToolCall, ToolSpec
 from doneness.core.task import Limits
 from doneness.core.usage import Meter
 from doneness.models import Model, ModelSettings
-from doneness.models.gate import Gate
-from doneness.models.trouble import trouble_of
-from doneness.models.wire import for_history
+from doneness.models.failures import trouble_of
+from doneness.models.protocol import for_history
+from doneness.models.throttle import Throttle
 from tests.support.model_scene import CANCEL, DONE, PROVIDERS, attempt
 from tests.support.model_server import CUT, DROP, HANG, ModelServer, Raw, Reply, Status, calls
 
@@ -209,7 +209,7 @@ async def test_a_hung_request_holds_up_no_other():
 
 
 async def test_a_cancelled_wait_at_the_gate_loses_no_place():
-    gate = Gate()
+    gate = Throttle()
     await gate.enter()
     gate.throttled()
     gone, staying = (asyncio.create_task(gate.enter()) for _ in range(2))

@@ -8,7 +8,7 @@ from doneness.core.messages import CONSENT, Message, ToolCall
 from doneness.core.target import CallTo, Consent, Order
 from doneness.core.usage import Meter
 from doneness.models import Model, ModelSettings
-from doneness.users.model import ModelUser
+from doneness.users.model.user import ModelUser
 from tests.support.model_scene import CANCEL, DONE, PROVIDERS, TARGET, attempt
 from tests.support.model_server import ModelServer, Reply
 

@@ -14,8 +14,9 @@ import pytest
 from click.testing import CliRunner
 
 import doneness
-from doneness.agents import Reference, run_attempt
+from doneness.agents import Reference
 from doneness.cli import main
+from doneness.episode import run_attempt
 from doneness.play.game import dealt
 
 TASK = "retail-stuck-parcel-01"

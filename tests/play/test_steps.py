@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from doneness.core.errors import InputError
 from doneness.play.signatures import signature
 from doneness.play.steps import calls_in, words_of
-from doneness.worlds.functions import FunctionTool
+from doneness.worlds.tools.functions import FunctionTool
 
 
 class Item(BaseModel):

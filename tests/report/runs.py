@@ -6,12 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from click.testing import CliRunner
 
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Steps
+from doneness.agents.scripted.steps import Steps
 from doneness.cli import main
 from doneness.core.attempt import Attempt, Reason, Verdict
 from doneness.core.task import TaskInfo
-from doneness.episode import Cast
+from doneness.episode import Participants, run_attempt
 from doneness.store import Party, Provenance, RunWriter
 
 _STATUSES = {"p": "pass", "f": "fail", "e": "error"}
@@ -54,7 +53,7 @@ def scored(folder, records, *, usage=None, scenario=str, fingerprint="1", **orig
     return folder
 
 
-def played(folder, plays, cast=None, **origin):
+def played(folder, plays, participants=None, **origin):
     """A run of real episodes. Each task comes with its attempts, as agents or lists of steps."""
     infos = [TaskInfo(t.id, t.domain, t.scenario, t.fingerprint) for t, _ in plays]
 
@@ -64,7 +63,9 @@ def played(folder, plays, cast=None, **origin):
             for task, attempts in plays:
                 for index, steps in enumerate(attempts):
                     agent = steps if hasattr(steps, "play") else Steps(steps)
-                    run.add(*await run_attempt(task, agent, cast or Cast(), index=index))
+                    run.add(
+                        *await run_attempt(task, agent, participants or Participants(), index=index)
+                    )
 
     # Playwright keeps an event loop running in the main thread.
     with ThreadPoolExecutor(1) as thread:

@@ -2,7 +2,7 @@ import pytest
 
 from doneness.core.protocols import Answer
 from doneness.core.task import Fault
-from doneness.episode import Cast
+from doneness.episode import Participants
 from doneness.store import Party
 from tests.report.runs import cli, cli_json, played, scored
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, shop_task
@@ -109,10 +109,10 @@ class CountsRefunds:
 
 def test_a_faulty_run_shows_the_drop_the_repeats_and_the_false_claims(tmp_path):
     plays = [(shop_task(id=f"t{n}", scenario=str(n)), [RetriesBlindly()] * 4) for n in range(12)]
-    clean = played(tmp_path / "clean", plays, Cast(judge=CountsRefunds(), claims=True))
+    clean = played(tmp_path / "clean", plays, Participants(judge=CountsRefunds(), claims=True))
     faults = (Fault("lost-reply", "refund", 0.5, times=1),)
     faulty = played(
-        tmp_path / "bad", plays, Cast(judge=CountsRefunds(), claims=True, faults=faults)
+        tmp_path / "bad", plays, Participants(judge=CountsRefunds(), claims=True, faults=faults)
     )
     found = cli_json("compare", clean, faulty)
     failed = found["runs"][1]["failed"]

@@ -1,8 +1,7 @@
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from doneness.core.task import TaskInfo
 from doneness.report.figures import TaskScore

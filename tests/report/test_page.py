@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-from doneness.core.attempt import Attempt, Reason, Scene, Verdict
+from doneness.core.attempt import Attempt, InitialState, Reason, Verdict
 from doneness.core.messages import Message, ToolCall
 from doneness.core.records import Baseline, Change
 from doneness.core.task import Call, Say, TaskInfo
@@ -160,7 +160,7 @@ def test_markup_stays_text_wherever_it_stands(page, tmp_path):
     bad = Attempt(x, 0, verdict, transcript, changes, x, x, usage={x: Usage(1, cost=None)})
     origin = provenance(2, suite_name=x, agent=Party(x, {x: x}), restriction=x)
     with RunWriter.start(tmp_path / "run", origin, [TaskInfo(x, x, x, x)]) as run:
-        run.add(bad, Scene((x,), (), Baseline({}, {})))
+        run.add(bad, InitialState((x,), (), Baseline({}, {})))
         run.add(Attempt(x, 1, Verdict("pass"), transcript[:1]))
     address = page_of(tmp_path / "run")
     pair, attempt = {"task": x, "pass": 1}, {"task": x}

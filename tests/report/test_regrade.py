@@ -9,7 +9,7 @@ from doneness.core.protocols import Setup
 from doneness.core.suite import Suite
 from doneness.core.target import Allowed, Target
 from doneness.core.task import Call, Say, TaskInfo
-from doneness.episode import Cast
+from doneness.episode import Participants
 from doneness.store import Party, RunReader
 from tests.report.runs import cli, cli_json, played
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, shop_task
@@ -43,7 +43,7 @@ class Tasks(Suite):
 @pytest.fixture
 def suite_is(monkeypatch):
     return lambda *tasks: monkeypatch.setattr(
-        "doneness.api.lineup.load_suite", lambda spec, options: Tasks(tasks)
+        "doneness.suites.source.load_suite", lambda spec, options: Tasks(tasks)
     )
 
 
@@ -111,7 +111,9 @@ def by(server):
 
 
 def test_another_judge_grades_what_the_first_could_not(tmp_path, suite_is):
-    run = played(tmp_path, [(JUDGED, [RIGHT])], Cast(judge=Broken()), judge=Party("openai/old"))
+    run = played(
+        tmp_path, [(JUDGED, [RIGHT])], Participants(judge=Broken()), judge=Party("openai/old")
+    )
     suite_is(JUDGED)
     with ModelServer(["No"]) as server:
         found = cli_json("regrade", run, *by(server))

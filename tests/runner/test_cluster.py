@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from doneness.runner.shipping import pack_folder
+from doneness.runner.suite_archive import pack_folder
 from tests.runner.shop import clerk, on, places, run, verdicts
 from tests.support.model_server import ModelServer
 

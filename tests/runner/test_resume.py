@@ -59,7 +59,7 @@ def test_a_different_run_is_refused_by_name(shop, out, flags, said):
     assert said in result.stderr
 
 
-def test_an_edited_task_is_refused_but_a_moved_suite_and_other_means_are_not(shop, out):
+def test_an_edited_task_is_refused_but_a_moved_suite_and_other_resources_are_not(shop, out):
     flags = ["--agent", "reference", "--out", out]
     run(shop, *flags)
     moved = shop.rename(shop.with_name("moved"))

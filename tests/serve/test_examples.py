@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 import doneness
-from doneness.agents import Reference, run_attempt
+from doneness.agents import Reference
+from doneness.episode import run_attempt
 from tests.support.model_server import ModelServer, Status, by_turn, calls
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

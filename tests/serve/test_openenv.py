@@ -10,7 +10,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from doneness.thinkingbox.rules import Rules
+from doneness.suites.thinkingbox.rules import Rules
 from tests.serve.shop import JOB, call, http, say, wire
 
 

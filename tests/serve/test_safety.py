@@ -14,8 +14,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 import doneness
 from doneness.cli import main
 from doneness.core.errors import InputError
-from doneness.serve.lobby import Bounds
 from doneness.serve.server import check_exposure
+from doneness.serve.sessions import ServerLimits
 from tests.serve.shop import JOB, SECRETS, call, eventually, http, say, wire
 
 TOKEN = "a-token-of-some-length"
@@ -108,7 +108,7 @@ async def test_a_reset_loads_no_path(serve, tmp_path):
 
 
 async def test_the_number_of_episodes_is_limited_and_a_vanished_client_frees_its_own(serve):
-    environment, address = await serve(server={"bounds": Bounds(episodes=1)})
+    environment, address = await serve(server={"bounds": ServerLimits(episodes=1)})
     async with wire(address) as first, wire(address) as second:
         await first.send("reset", REFUND)
         assert (await first.send("reset", REFUND))["done"] is False
@@ -122,7 +122,7 @@ async def test_the_number_of_episodes_is_limited_and_a_vanished_client_frees_its
 
 
 async def test_finished_episodes_do_not_pile_up(serve):
-    _, address = await serve(server={"bounds": Bounds(episodes=1)})
+    _, address = await serve(server={"bounds": ServerLimits(episodes=1)})
     keys = []
     for _ in range(6):
         keys.append((await http(f"{address}/reset", REFUND))[1]["metadata"]["session_id"])
@@ -132,7 +132,7 @@ async def test_finished_episodes_do_not_pile_up(serve):
 
 
 async def test_a_silent_client_loses_its_episode(serve):
-    environment, address = await serve(server={"bounds": Bounds(idle_seconds=1)})
+    environment, address = await serve(server={"bounds": ServerLimits(idle_seconds=1)})
     await http(f"{address}/reset", REFUND)
     async with wire(address) as env:
         await env.send("reset", REFUND)
@@ -141,7 +141,7 @@ async def test_a_silent_client_loses_its_episode(serve):
 
 
 async def test_the_size_of_a_message_is_limited(serve):
-    environment, address = await serve(server={"bounds": Bounds(message_bytes=2000)})
+    environment, address = await serve(server={"bounds": ServerLimits(message_bytes=2000)})
     assert (await http(f"{address}/reset", {"episode_id": "x" * 3000}))[0] == 413
     async with wire(address) as env:
         await env.send("reset", REFUND)

@@ -2,8 +2,7 @@
 
 from itertools import permutations, product
 
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from doneness.core.records import Baseline, Change, Column, Table
 from doneness.core.target import ANY, Allowed, Created, Outcome, Ref

@@ -3,8 +3,7 @@ from math import comb
 from statistics import fmean
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from benchmarks.intervals import Population, alarms, coverage
 from doneness import stats

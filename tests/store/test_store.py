@@ -6,16 +6,15 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
-from doneness.core.attempt import Attempt, Reason, Verdict
+from doneness.core.attempt import Attempt, InitialState, Reason, Verdict
 from doneness.core.errors import InputError
 from doneness.core.messages import Message, ToolCall, ToolSpec
 from doneness.core.records import Baseline, Change, Column, Table
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
-from doneness.store import FILE_NAME, Party, Provenance, RunReader, RunWriter, Scene, is_run
+from doneness.store import FILE_NAME, Party, Provenance, RunReader, RunWriter, is_run
 
 TASKS = [TaskInfo("b", "shop", "s", "f1", rubrics=1), TaskInfo("a", "shop", "s", "f2")]
 RUN = Provenance("builtin", "builtin", Party("openai/m", {"stop": ("x",), "temperature": 0}), k=2)
@@ -27,9 +26,9 @@ def attempt(task="a", index=0, status="pass", **more):
     return Attempt(task, index, Verdict(status, reasons, ("user_stuck",)), **more)
 
 
-def scene(rows):
+def initial_state(rows):
     tools = (ToolSpec("look", "Look.", {"type": "object"}, read_only=True),)
-    return Scene(("Be kind.",), tools, Baseline(SCHEMA, {"orders": rows, "empty": []}))
+    return InitialState(("Be kind.",), tools, Baseline(SCHEMA, {"orders": rows, "empty": []}))
 
 
 any_text = st.text(st.characters(exclude_categories=["Cs"])) | st.just("half \ud83d")
@@ -60,13 +59,13 @@ def test_an_attempt_comes_back_as_it_went_in(tmp_path_factory, text, value):
         1.5,
     )
     with RunWriter.start(folder, RUN, TASKS) as writer:
-        writer.add(stored, scene([{"id": 1, "note": value}]))
+        writer.add(stored, initial_state([{"id": 1, "note": value}]))
     with RunReader.open(folder) as run:
         assert list(run.attempts()) == [stored] == [run.attempt("a", 0)]
-        assert run.scene("a") == scene([{"id": 1, "note": value}])
+        assert run.initial_state("a") == initial_state([{"id": 1, "note": value}])
         assert [(r.saw_tool_error, r.calls) for r in run.results()] == [(True, 1)]
         assert (run.tasks, run.planned) == (tuple(TASKS), {"a": 2, "b": 2})
-        assert run.scene("b") is run.attempt("b", 0) is None
+        assert run.initial_state("b") is run.attempt("b", 0) is None
     assert os.listdir(folder) == [FILE_NAME]
 
 
@@ -109,8 +108,8 @@ def test_tasks_share_the_rows_that_they_have_in_common(tmp_path):
     for n, task in enumerate(tasks):
         rows = [*seed[: n * 100], {"id": n * 200 - 1, "note": "given"}, *seed[n * 100 :]]
         with RunWriter.start(tmp_path, RUN, tasks) as run:
-            run.add(attempt(task.id), scene(rows))
-            assert run.scene(task.id) == scene(rows)
+            run.add(attempt(task.id), initial_state(rows))
+            assert run.initial_state(task.id) == initial_state(rows)
         sizes.append((tmp_path / FILE_NAME).stat().st_size)
     assert sizes[-1] < 1.5 * sizes[0]
 

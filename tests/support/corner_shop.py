@@ -7,8 +7,8 @@ from doneness.core.errors import Refusal
 from doneness.core.protocols import Setup
 from doneness.core.target import ANY, Changed, Created, Outcome, Target
 from doneness.core.task import Call, Say, Task
-from doneness.worlds.functions import FunctionTool
 from doneness.worlds.memory import MemoryWorld
+from doneness.worlds.tools.functions import FunctionTool
 
 SEED = """
 CREATE TABLE orders (id INTEGER PRIMARY KEY, customer INTEGER, status TEXT, tags JSON);

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from doneness.agents import run_attempt
-from doneness.agents.model import ModelAgent, open_cast
+from doneness.agents.model import ModelAgent, open_participants
 from doneness.core.brief import Brief, Fact
 from doneness.core.protocols import Setup
 from doneness.core.target import Changed, Outcome, Target
 from doneness.core.task import Task
+from doneness.episode import run_attempt
 from doneness.models import Roles
-from doneness.worlds.functions import FunctionTool
 from doneness.worlds.memory import MemoryWorld
+from doneness.worlds.tools.functions import FunctionTool
 from tests.support.model_server import calls
 
 PROVIDERS = ("openai", "responses", "anthropic", "azure")
@@ -52,7 +52,7 @@ async def attempt(server, provider="openai", *, task=None, roles=None, name="age
     )
     agent = ModelAgent(roles.agent(f"{provider}/{name}"))
     try:
-        async with open_cast(roles) as cast:
-            return (await run_attempt(replace(TASK, **task or {}), agent, cast))[0]
+        async with open_participants(roles) as participants:
+            return (await run_attempt(replace(TASK, **task or {}), agent, participants))[0]
     finally:
         await agent.close()

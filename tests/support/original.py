@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from doneness import thinkingbox
+from doneness.suites import thinkingbox
 from tests.support.model_server import calls
 from tests.support.typesense_server import TypesenseServer
 

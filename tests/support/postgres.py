@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from doneness.worlds.ports import LOOPBACK, reserved_port
+from doneness.system.ports import LOOPBACK, reserved_port
 
 PASSWORD = "throwaway-cluster-pass"
 

@@ -5,11 +5,11 @@ from textwrap import dedent, indent
 
 import pytest
 
-from doneness import tasks
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Steps
+from doneness.agents.scripted.steps import Steps
 from doneness.core.errors import InputError
 from doneness.core.task import Call, Say
+from doneness.episode import run_attempt
+from doneness.suites import yaml as yaml_suites
 
 SEED = """
 CREATE TABLE customers (id INTEGER PRIMARY KEY, name TEXT, zip TEXT, vip BOOLEAN, cards JSON);
@@ -100,7 +100,7 @@ class Written:
         self.write("suite.yaml", WORLD + indent(dedent(line), "  "))
 
     def load(self):
-        suite = tasks.load(self.folder)
+        suite = yaml_suites.load(self.folder)
         self._stack.push_async_callback(suite.close)
         return suite
 

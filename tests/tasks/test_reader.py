@@ -3,8 +3,8 @@ import pytest
 from doneness.core.errors import InputError
 from doneness.core.target import ANY, Between, OneOf, Unordered
 from doneness.state import matches
-from doneness.tasks.matchers import MATCHERS
-from doneness.tasks.reader import MOST_BYTES, read_yaml
+from doneness.suites.yaml.matchers import MATCHERS
+from doneness.suites.yaml.reader import MOST_BYTES, read_yaml
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@
 import pytest
 from click.testing import CliRunner
 
-from doneness import tasks
 from doneness.cli import main
 from doneness.core.errors import InputError
-from doneness.tasks.replay import is_error
+from doneness.core.messages import is_error
+from doneness.suites import yaml as yaml_suites
 from tests.support.written_suite import USER, WORLD, Written, call, status
 
 OK = "expect: {}\n"
@@ -166,7 +166,7 @@ async def test_a_bad_suite(written, suite, cause):
     written.write("tasks/t.yaml", OK + USER)
     written.write("suite.yaml", suite)
     with pytest.raises(InputError, match=cause):
-        tasks.load(written.folder)
+        yaml_suites.load(written.folder)
 
 
 async def test_two_tasks_with_one_id(written):

@@ -6,13 +6,13 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from doneness import tasks
-from doneness.authoring.starting import EXAMPLE
+from doneness.authoring.templates import EXAMPLE
 from doneness.core.errors import InputError
-from doneness.tasks.files import SuiteFile, TaskFile
-from doneness.tasks.json_schema import schema_files, schemas
-from doneness.tasks.matchers import TASK_TAGS
-from doneness.tasks.reader import read_yaml
+from doneness.suites import yaml as yaml_suites
+from doneness.suites.yaml.files import SuiteFile, TaskFile
+from doneness.suites.yaml.json_schema import schema_files, schemas
+from doneness.suites.yaml.matchers import TASK_TAGS
+from doneness.suites.yaml.reader import read_yaml
 from tests.support.written_suite import SEED, TOOLS, USER, WORLD, call, status
 
 TASK = USER + "given: {orders: rows.csv}\nexpect: {}\nchecks: checks.py:fine\nsays: 59.90\n"
@@ -32,7 +32,7 @@ def fingerprint(folder, **edits):
     for name, text in (FILES | edits).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
-    return tasks.load(folder).infos()[0].fingerprint
+    return yaml_suites.load(folder).infos()[0].fingerprint
 
 
 @pytest.mark.parametrize(

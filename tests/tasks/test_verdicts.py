@@ -2,9 +2,9 @@
 
 import pytest
 
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Reference
+from doneness.agents.scripted.steps import Reference
 from doneness.core.task import Call, Got, Limits
+from doneness.episode import run_attempt
 from tests.support.written_suite import WORLD, call, play, reasons, status
 
 REFUND = call("refund", order_id=1, amount="10")

@@ -1,6 +1,6 @@
 import pytest
 
-from doneness import thinkingbox
+from doneness.suites import thinkingbox
 from tests.thinkingbox.kit import LIBRARY
 
 

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from click.testing import CliRunner
 
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Steps
+from doneness.agents.scripted.steps import Steps
 from doneness.cli import main
 from doneness.core.protocols import Answer
-from doneness.episode import Cast
+from doneness.episode import Participants, run_attempt
 
 LIBRARY = Path(__file__).with_name("library")
 SHARED = Path(__file__).parents[3] / "shared" / "thinkingbox"
@@ -29,7 +28,9 @@ def edit(path, old, new):
 
 
 async def play(task, *steps, judge=None, days_later=0):
-    attempt, _ = await run_attempt(task, Steps(steps), Cast(judge=judge), days_later=days_later)
+    attempt, _ = await run_attempt(
+        task, Steps(steps), Participants(judge=judge), days_later=days_later
+    )
     return attempt
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from doneness import thinkingbox
 from doneness.audit import audit_task
 from doneness.core.task import Call, Say
+from doneness.suites import thinkingbox
 from tests.support.model_server import ModelServer
 from tests.support.original import CHECKOUT, TB, Pair, script_for, solved_tasks, their_daemons
 from tests.thinkingbox.kit import SHARED, Answering, doneness, play, replies

@@ -1,11 +1,10 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 from doneness.core.errors import HarnessError
-from doneness.thinkingbox.edits import Origin
+from doneness.suites.thinkingbox.edits import Origin
 
 KEYS = st.sampled_from(["a", "b", "keys", "value"])
 VALUES = st.recursive(

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from doneness import thinkingbox
 from doneness.core.errors import InputError
-from doneness.suites import SuiteOptions, load_suite
-from doneness.thinkingbox import servers
-from doneness.thinkingbox.dates import stated_now
+from doneness.suites import thinkingbox
+from doneness.suites.registry import SuiteOptions, load_suite
+from doneness.suites.thinkingbox import servers
+from doneness.suites.thinkingbox.dates import stated_now
 from tests.thinkingbox.kit import LIBRARY, copy_of_library, doneness, edit, play, said
 
 NOTHING_DUE = "init: {lending: {golden_test_case: {tool_interactions: []}}}"

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
-from doneness import thinkingbox
 from doneness.core.errors import InputError
 from doneness.core.task import Call
-from doneness.thinkingbox import embeddings
-from doneness.thinkingbox.search import Search
+from doneness.suites import thinkingbox
+from doneness.suites.thinkingbox import embeddings
+from doneness.suites.thinkingbox.search import Search
 from tests.support.typesense_server import TypesenseServer
 from tests.thinkingbox.kit import LIBRARY, play, replies, said
 

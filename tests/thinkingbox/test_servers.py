@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from doneness import thinkingbox
 from doneness.core.errors import InputError
 from doneness.core.task import Call
+from doneness.suites import thinkingbox
 from tests.support.original import started
 from tests.thinkingbox.kit import LIBRARY, play
 

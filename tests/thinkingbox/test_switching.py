@@ -5,7 +5,7 @@ import json
 import pytest
 
 from doneness.core.errors import InputError
-from doneness.thinkingbox.config import Config
+from doneness.suites.thinkingbox.config import Config
 from tests.support.model_server import ModelServer, by_turn, calls
 from tests.thinkingbox.kit import LIBRARY, SHARED, doneness
 

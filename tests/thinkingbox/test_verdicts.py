@@ -6,12 +6,12 @@ from datetime import date, timedelta
 
 import pytest
 
-from doneness import thinkingbox
 from doneness.core.protocols import Evidence
 from doneness.core.task import Call, Say
 from doneness.core.usage import Meter
 from doneness.grading import grade
-from doneness.thinkingbox.links import DirectLink, McpLink
+from doneness.suites import thinkingbox
+from doneness.suites.thinkingbox.links import DirectLink, McpLink
 from tests.thinkingbox.kit import LIBRARY, Answering, play, replies, said
 
 FIRST = Call("lend", {"book_id": "B1", "fee": 1})

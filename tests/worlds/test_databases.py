@@ -9,7 +9,7 @@ from doneness.core.errors import InputError
 from doneness.core.protocols import Setup
 from doneness.core.target import Created, Outcome, Ref
 from doneness.state import compare
-from doneness.state.diff import significant
+from doneness.state.snapshots import significant
 from tests.worlds.kit import ORDERS, REFUND, plain, run, sides
 
 LINES = f"""{ORDERS}

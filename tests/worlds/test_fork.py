@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from doneness.core.errors import HarnessError
-from doneness.worlds.fork import ForkHost
+from doneness.system.fork import ForkHost
 
 PROGRAM = """
 import json, os, subprocess, sys, time
@@ -137,7 +137,7 @@ async def test_a_killed_host_is_replaced(program):
 def test_nothing_outlives_a_parent_killed_with_signal_9(program, fork):
     script = f"""
 import asyncio
-from doneness.worlds.fork import ForkHost
+from doneness.system.fork import ForkHost
 
 async def main():
     host = ForkHost({program!r}, fork={fork})

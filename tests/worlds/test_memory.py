@@ -1,8 +1,8 @@
 import pytest
 
 from doneness.core.protocols import Setup
-from doneness.worlds.functions import FunctionTool
 from doneness.worlds.memory import MemoryWorld
+from doneness.worlds.tools.functions import FunctionTool
 
 TABLES = """
 CREATE TABLE parents (id INTEGER PRIMARY KEY);

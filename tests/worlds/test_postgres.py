@@ -4,7 +4,7 @@ import pytest
 
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.protocols import Setup
-from doneness.state.diff import changed_columns
+from doneness.state.snapshots import changed_columns
 from tests.support.postgres import find_binaries
 from tests.worlds.kit import ORDERS, REFUND, run
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from doneness.core.errors import FatalError, HarnessError, InputError
-from doneness.worlds.clock import faketime_library
+from doneness.system.clock import faketime_library
 from tests.worlds.kit import REFUND, SERVERS, eventually, plain, run
 
 pytestmark = pytest.mark.mcp

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from doneness.core.errors import FatalError, HarnessError, InputError
-from doneness.worlds import sqlite
+from doneness.worlds.sqlite import engine as sqlite
 from tests.worlds.kit import ORDERS, REFUND, plain, run, sides
 
 

@@ -1,8 +1,5 @@
-"""Who plays an episode, and the one function that takes an agent through an attempt."""
+"""Agents: scripted ones, models, and external programs."""
 
-from doneness.agents.attempt import Agent, run_attempt
-from doneness.agents.scripted import Nothing, Reference, Steps
-from doneness.agents.scripted_careless import Careless
-from doneness.agents.scripted_replay import Replay
+from lazy_loader import attach_stub
 
-__all__ = ["Agent", "Careless", "Nothing", "Reference", "Replay", "Steps", "run_attempt"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -3,11 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from doneness.episode import Cast, Episode
-from doneness.grading.judge import ModelJudge
+from doneness.episode import Episode, Participants
+from doneness.grading import ModelJudge
 from doneness.models import Model, ModelSettings, Roles
-from doneness.users import ScriptedUser
-from doneness.users.model import ModelUser
+from doneness.users import ModelUser, ScriptedUser
 
 
 class ModelAgent:
@@ -37,7 +36,7 @@ class ModelAgent:
 
 
 @asynccontextmanager
-async def open_cast(roles: Roles) -> AsyncIterator[Cast]:
+async def open_participants(roles: Roles) -> AsyncIterator[Participants]:
     """The user and the judge, or `InputError` for a missing key. Nothing is sent yet."""
     async with AsyncExitStack() as stack:
         models: dict[ModelSettings, Model] = {}
@@ -51,4 +50,4 @@ async def open_cast(roles: Roles) -> AsyncIterator[Cast]:
 
         user = ModelUser(model(roles.user), roles.user_may_leave) if roles.user else ScriptedUser()
         judge = ModelJudge(model(roles.judge)) if roles.judge and roles.rubrics else None
-        yield Cast(user, judge)
+        yield Participants(user, judge)

@@ -6,15 +6,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from doneness.agents.attempt import Agent
 from doneness.agents.external import Turn, described, external_agent, is_external
 from doneness.agents.model import ModelAgent
-from doneness.agents.scripted import Nothing, Reference
-from doneness.agents.scripted_careless import Careless
-from doneness.agents.scripted_replay import Replay
+from doneness.agents.scripted import Careless, Nothing, Reference, Replay
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.task import fingerprint
+from doneness.episode import Agent
 from doneness.models import ModelSettings, Roles, is_model
 
 FORMS = (

@@ -1,7 +1,5 @@
-"""Runs, for the command line, the pytest plugin and the public API."""
+"""Starting and reading runs, for the command line, the pytest plugin and the public API."""
 
-from doneness.api.request import Request
-from doneness.api.runs import Run, launch, open_run, run
-from doneness.runner import Budget, Means, Progress
+from lazy_loader import attach_stub
 
-__all__ = ["Budget", "Means", "Progress", "Request", "Run", "launch", "open_run", "run"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

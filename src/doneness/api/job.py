@@ -8,22 +8,20 @@ from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
 
-from doneness.agents import Replay
-from doneness.agents.spec import agent_spec
-from doneness.api.lineup import Lineup, SuiteSource
+from doneness.agents import Replay, agent_spec
+from doneness.api.lineup import Lineup
 from doneness.api.request import Request
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.names import unknown
 from doneness.core.suite import Suite
 from doneness.core.task import TaskInfo
-from doneness.episode.limits import check_amount, check_limits
+from doneness.episode import check_amount, check_limits
 from doneness.faults import parse_fault
-from doneness.models import ModelSettings
-from doneness.models.pricing import may_be_priced
+from doneness.models import ModelSettings, may_be_priced
 from doneness.runner import Budget, Job, Plan
-from doneness.store import Party, Provenance, RunReader, is_run
-from doneness.store.provenance import run_settings
+from doneness.store import Party, Provenance, RunReader, is_run, run_settings
+from doneness.suites import SuiteSource
 
 
 def job_for(request: Request, suite: Suite) -> Job:
@@ -79,33 +77,37 @@ def _settings(request: Request) -> dict[str, Json]:
 
 
 def _check_numbers(request: Request) -> None:
-    means = request.means
+    resources = request.resources
     check_limits(request.limits)
-    counts = {"k": request.k, "concurrency": means.concurrency, "processes": means.processes}
+    counts = {
+        "k": request.k,
+        "concurrency": resources.concurrency,
+        "processes": resources.processes,
+    }
     for name, count in counts.items():
         if count is not None and (type(count) is not int or count < 1):
             raise InputError(f"{name} must be a whole number from 1 up, not {count!r}")
-    for name, amount in asdict(means.budget).items():
+    for name, amount in asdict(resources.budget).items():
         if amount is not None:
             check_amount(f"the budget in {name}", amount)
 
 
 def _check_lineup(request: Request, lineup: Lineup, tasks: Sequence[TaskInfo]) -> None:
-    agent, means = lineup.agent, request.means
+    agent, resources = lineup.agent, request.resources
     request.roles.check(tasks, live_agent=not agent.scripted)
     request.roles.key_variables(agent.name if agent.is_model else None)  # Finds a missing key.
     if request.claims and "judge" not in lineup.models:
         advice = "add --judge MODEL" if request.roles.rubrics else "leave out --no-rubrics"
         raise InputError(f"needs a judge; {advice}", "--claims")
-    if means.budget != Budget() and not lineup.models and not agent.scripted:
+    if resources.budget != Budget() and not lineup.models and not agent.scripted:
         raise InputError("no budget can be kept, as this agent calls its model out of our sight")
-    if means.budget.dollars is not None:
+    if resources.budget.dollars is not None:
         for role, model in lineup.models.items():
             if not may_be_priced(model):
                 prices = f"""--{role}-option 'prices={{"input": 2.5, "output": 10}}'"""
                 advice = f"add {prices} (dollars per million tokens), or use --max-tokens"
                 raise InputError(f"{model.model} has no known price; {advice}", "--max-cost")
-    if not agent.portable and (means.ray or (means.processes or 1) > 1):
+    if not agent.portable and (resources.ray or (resources.processes or 1) > 1):
         raise InputError("an agent given as an object plays in this process only")
 
 

@@ -1,46 +1,13 @@
 """A run's suite and players, as descriptions from which each worker builds its own."""
 
-import os
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Self
 
-from doneness.agents import Agent
-from doneness.agents.model import open_cast
-from doneness.agents.spec import AgentSpec
+from doneness.agents import AgentSpec, open_participants
 from doneness.api.request import Wrapper
-from doneness.core.suite import Suite
-from doneness.episode import Cast
+from doneness.episode import Agent, Participants
 from doneness.models import ModelSettings, Roles
-from doneness.suites import SuiteOptions, is_builtin, load_suite
-
-
-@dataclass(frozen=True, slots=True)
-class SuiteSource:
-    spec: str
-    options: SuiteOptions
-
-    @classmethod
-    def of(cls, spec: str, options: SuiteOptions) -> Self:
-        return cls(spec if is_builtin(spec) else os.path.abspath(spec), options)
-
-    @property
-    def folder(self) -> Path | None:
-        if is_builtin(self.spec):
-            return None
-        path = Path(self.spec)
-        return path.parent if path.is_file() else path
-
-    def moved_to(self, folder: Path) -> Self:
-        path = Path(self.spec)
-        # The original is on another machine, so only the name can tell a file from a folder.
-        file = folder / path.name
-        return replace(self, spec=str(file if path.suffix and file.is_file() else folder))
-
-    def load(self) -> Suite:
-        return load_suite(self.spec, self.options)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +35,6 @@ class Lineup:
         return self.agent.name if self.agent.is_model else None
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[tuple[Agent, Cast]]:
-        async with self.agent.open() as agent, open_cast(self.roles) as cast:
-            yield agent, replace(cast, claims=self.claims, layers=self.layers)
+    async def open(self) -> AsyncIterator[tuple[Agent, Participants]]:
+        async with self.agent.open() as agent, open_participants(self.roles) as participants:
+            yield agent, replace(participants, claims=self.claims, layers=self.layers)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from doneness.agents import Agent
-from doneness.agents.external import Turn
+from doneness.agents import Turn
 from doneness.core.messages import Json
 from doneness.core.protocols import Sandbox
 from doneness.core.task import Task
+from doneness.episode import Agent
 from doneness.models import Roles
-from doneness.runner import Means
+from doneness.runner import Resources
 from doneness.suites import SuiteOptions
 
 
@@ -42,4 +42,4 @@ class Request:
     limits: Mapping[str, float] = field(default_factory=dict)
     """Fields of `Limits` that override each task's own."""
     layers: tuple[Wrapper, ...] = ()
-    means: Means = field(default_factory=Means)
+    resources: Resources = field(default_factory=Resources)

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from doneness.agents import Agent
-from doneness.agents.external import Turn
+from doneness.agents import Turn
 from doneness.api.job import job_for
 from doneness.api.request import Request
 from doneness.core.attempt import Attempt
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.names import unknown
+from doneness.episode import Agent
 from doneness.models import Roles
 from doneness.report import Summary, summarise
-from doneness.runner import Budget, Means, Progress, carry_out
+from doneness.runner import Budget, Progress, Resources, carry_out
 from doneness.store import RunReader
 from doneness.suites import load_suite
 
@@ -53,7 +53,7 @@ async def launch(request: Request, progress: Progress | None = None) -> Run:
     """Start or resume a run. `progress` is kept up to date meanwhile."""
     async with load_suite(request.suite, request.options) as suite:
         job = job_for(request, suite)
-        stopped = await carry_out(job, suite, request.means, progress or Progress())
+        stopped = await carry_out(job, suite, request.resources, progress or Progress())
     return Run(job.folder, stopped)
 
 
@@ -92,7 +92,7 @@ def run(
         claims=claims,
         seed=seed,
         faults=[faults] if isinstance(faults, str) else faults,
-        means=Means(concurrency, budget=Budget(max_cost, max_tokens)),
+        resources=Resources(concurrency, budget=Budget(max_cost, max_tokens)),
     )
     try:
         asyncio.get_running_loop()

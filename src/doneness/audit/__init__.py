@@ -1,6 +1,5 @@
-"""Testing the tests: does each task pass what is right, and fail what is wrong?"""
+"""Auditing tasks: does each pass what is right, and fail what is wrong?"""
 
-from doneness.audit.findings import Finding, Report, TaskReport
-from doneness.audit.task import audit_task
+from lazy_loader import attach_stub
 
-__all__ = ["Finding", "Report", "TaskReport", "audit_task"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

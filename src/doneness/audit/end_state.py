@@ -3,16 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from doneness.agents.slips import leaves
-from doneness.audit.replays import Replay
+from doneness.agents import leaves
+from doneness.audit.playthrough import Playthrough
 from doneness.core.attempt import Reason
 from doneness.core.messages import Json
 from doneness.core.records import Baseline, Change, Column, Schema
 from doneness.core.usage import Meter
 from doneness.grading import grade
-from doneness.state import compare, label, outcome_of, show
-from doneness.state.diff import table_of
-from doneness.state.values import as_number, column_of
+from doneness.state import as_number, column_of, compare, label, outcome_of, show, table_of
 
 _NONSENSE = "\u2400 nothing that a tool would write"
 
@@ -28,9 +26,9 @@ class Escape:
 class EndState:
     """The solution's end state, with only generated ids and what varies by itself set free."""
 
-    def __init__(self, solution: Replay, *again: Replay) -> None:
+    def __init__(self, solution: Playthrough, *again: Playthrough) -> None:
         self._solution = solution
-        self._declared = solution.scene.baseline.schema
+        self._declared = solution.initial_state.baseline.schema
         self._varying: set[tuple[str | None, str | None]] = set()
         self._aim()
         self._varying = {(r.table, r.field) for other in again for r in self._compare(other)}
@@ -45,16 +43,16 @@ class EndState:
             )
             for name, table in self._declared.items()
         }
-        self._baseline = Baseline(strict, self._solution.scene.baseline.records)
+        self._baseline = Baseline(strict, self._solution.initial_state.baseline.records)
         self._outcome = outcome_of(self._solution.attempt.changes, self._baseline)
 
     def _strict(self, table: str, name: str, column: Column) -> Column:
         return replace(column, ignored=(table, name) in self._varying)
 
-    def _compare(self, other: Replay) -> list[Reason]:
+    def _compare(self, other: Playthrough) -> list[Reason]:
         return compare(self._outcome, self._baseline, other.attempt.changes)
 
-    def differences(self, other: Replay, values: Collection[Json] = ()) -> list[Reason]:
+    def differences(self, other: Playthrough, values: Collection[Json] = ()) -> list[Reason]:
         """What the suite ignores counts only where it holds one of these argument values.
 
         The rest of it is the backend's own bookkeeping, such as time stamps and audit logs.
@@ -71,7 +69,7 @@ class EndState:
         table = table_of(self._declared, reason.table or "")
         return table.ignored or column_of(table, reason.field or "").ignored
 
-    async def got_away(self, mutant: Replay, values: Collection[Json]) -> Escape:
+    async def got_away(self, mutant: Playthrough, values: Collection[Json]) -> Escape:
         """Sort a passing mutant's differences by whether the task checks that field at all."""
         unchecked, accepted = set(), set()
         for reason in self.differences(mutant, values):
@@ -89,7 +87,7 @@ class EndState:
                 accepted.add(f"{table}.{reason.field}" if reason.field else table)
         return Escape(frozenset(unchecked), frozenset(accepted))
 
-    def _change(self, mutant: Replay, reason: Reason) -> Change | None:
+    def _change(self, mutant: Playthrough, reason: Reason) -> Change | None:
         """The mutant's change to the row, or a change that leaves the row as it started."""
         table = reason.table or ""
         rows = self._baseline.records.get(table, ())
@@ -126,7 +124,7 @@ def _meaning(shown: str | None) -> object:
     return text if number is None else number
 
 
-async def _takes_anything(mutant: Replay, change: Change | None, column: str) -> bool:
+async def _takes_anything(mutant: Playthrough, change: Change | None, column: str) -> bool:
     if change is None or change.after is None:
         return False
     spoilt = replace(change, after={**change.after, column: _NONSENSE})

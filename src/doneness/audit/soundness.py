@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from doneness.audit.findings import Finding
-from doneness.audit.replays import Replay, is_refusal
+from doneness.audit.playthrough import Playthrough, is_refusal
 from doneness.core.task import Call
 
 DAYS_LATER = 1_500
@@ -16,7 +16,7 @@ _VARYING = re.compile(
 _QUOTED = 60
 
 
-def of_solution(solution: Replay) -> Iterator[Finding]:
+def of_solution(solution: Playthrough) -> Iterator[Finding]:
     for place, step in enumerate(solution.steps):
         if not isinstance(step, Call):
             continue
@@ -35,7 +35,7 @@ def of_solution(solution: Replay) -> Iterator[Finding]:
         yield Finding("solution", f"The solution fails. {solution.why}")
 
 
-def of_nothing(nothing: Replay) -> Iterator[Finding]:
+def of_nothing(nothing: Playthrough) -> Iterator[Finding]:
     task = nothing.task
     if not nothing.passed:
         return
@@ -49,7 +49,7 @@ def of_nothing(nothing: Replay) -> Iterator[Finding]:
         )
 
 
-def of_repeats(first: Replay, second: Replay, later: Replay) -> Iterator[Finding]:
+def of_repeats(first: Playthrough, second: Playthrough, later: Playthrough) -> Iterator[Finding]:
     if not second.passed:
         yield Finding("replay", f"The solution passes once, then fails. {second.why}")
     elif not later.passed:
@@ -58,7 +58,9 @@ def of_repeats(first: Replay, second: Replay, later: Replay) -> Iterator[Finding
         yield from _other_replies(first, second, later)
 
 
-def _other_replies(first: Replay, second: Replay, later: Replay) -> Iterator[Finding]:
+def _other_replies(
+    first: Playthrough, second: Playthrough, later: Playthrough
+) -> Iterator[Finding]:
     """A tool that reads the clock misleads an agent, even where fixed steps still pass."""
     for place, (call, _) in first.calls.items():
         one, two, three = (

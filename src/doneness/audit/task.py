@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from doneness.audit import soundness
 from doneness.audit.end_state import EndState
 from doneness.audit.findings import Finding, TaskReport
-from doneness.audit.replays import Replay, play
+from doneness.audit.playthrough import Playthrough, play
 from doneness.audit.variations import Variation, Variations
 from doneness.core.attempt import EQUIVALENT
 from doneness.core.errors import FatalError, HarnessError, InputError
@@ -58,12 +58,12 @@ async def _audit(task: Task, report: TaskReport) -> None:
 
 class _Trial:
     def __init__(
-        self, solution: Replay, variations: Variations, end: EndState, report: TaskReport
+        self, solution: Playthrough, variations: Variations, end: EndState, report: TaskReport
     ) -> None:
         self._solution, self._variations = solution, variations
         self._end, self._report = end, report
 
-    async def _play(self, variation: Variation) -> Replay | None:
+    async def _play(self, variation: Variation) -> Playthrough | None:
         """None where odd arguments crash a tool or a check, which says nothing about the target."""
         try:
             return await self._variations.play(variation)
@@ -73,7 +73,7 @@ class _Trial:
             self._report.mutants["ungraded"] += 1
             return None
 
-    def _went_through(self, replay: Replay) -> bool:
+    def _went_through(self, replay: Playthrough) -> bool:
         return replay.refused <= self._solution.refused
 
     async def swap(self, variation: Variation) -> None:
@@ -111,7 +111,7 @@ class _Trial:
         if played is not None:
             self._report.mutants[await self._fate(*played)] += 1
 
-    async def _fate(self, variation: Variation, replay: Replay) -> str:
+    async def _fate(self, variation: Variation, replay: Playthrough) -> str:
         if not replay.passed:
             return "caught"
         escape = await self._end.got_away(replay, variation.values)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
-from doneness.agents.slips import Path, Slip, choices_of, leaves, slips, with_argument
-from doneness.audit.replays import Replay, idle_reads, play, with_ids_followed
+from doneness.agents import Mutation, Path, choices_of, leaves, mutations, with_argument
+from doneness.audit.playthrough import Playthrough, idle_reads, play, with_ids_followed
 from doneness.core.messages import Json
 from doneness.core.task import Call, Step
 from doneness.state import show
@@ -25,7 +25,7 @@ class Variation:
 
 
 class Variations:
-    def __init__(self, solution: Replay) -> None:
+    def __init__(self, solution: Playthrough) -> None:
         self._solution = solution
         self._steps = with_ids_followed(solution)
         self._idle: set[int] = set()
@@ -36,7 +36,7 @@ class Variations:
         if self._idle and not (await self.play(Variation("", self._steps))).passed:
             self._idle.clear()
 
-    async def play(self, variation: Variation) -> Replay:
+    async def play(self, variation: Variation) -> Playthrough:
         steps = [step for step in variation.steps if id(step) not in self._idle]
         return await play(self._solution.task, steps)
 
@@ -81,25 +81,27 @@ class Variations:
             yield [Variation(f"{name} repeated", self._with(place, call, again), values)]
             tool = self._solution.tool(call.tool)
             spelt = {path for path, _ in leaves(call.arguments)}
-            for slip in slips(sent, tool, self._solution.scene.baseline):
-                if slip.path not in prose and slip.path in spelt:
-                    yield from self._slipped(place, slip, bool(choices_of(tool, slip.path)), values)
+            for mutation in mutations(sent, tool, self._solution.initial_state.baseline):
+                if mutation.path not in prose and mutation.path in spelt:
+                    yield from self._slipped(
+                        place, mutation, bool(choices_of(tool, mutation.path)), values
+                    )
 
     def _slipped(
-        self, place: int, slip: Slip, is_choice: bool, values: Sequence[Json]
+        self, place: int, mutation: Mutation, is_choice: bool, values: Sequence[Json]
     ) -> Iterator[Sequence[Variation]]:
-        call, name, argument = self._call(place), self._name(place), _dotted(slip.path)
-        wrong = [(other, with_argument(call, slip.path, other)) for other in slip.others]
+        call, name, argument = self._call(place), self._name(place), _dotted(mutation.path)
+        wrong = [(other, with_argument(call, mutation.path, other)) for other in mutation.others]
         instead = [
             Variation(
-                f"{name} with {argument} {show(other)} for {show(slip.value)}",
+                f"{name} with {argument} {show(other)} for {show(mutation.value)}",
                 self._with(place, changed),
-                [other, slip.value],
+                [other, mutation.value],
             )
             for other, changed in wrong
         ]
         yield from ([one] for one in instead[:_MOST_CHOICES]) if is_choice else [instead]
-        if slip.is_record:
+        if mutation.is_record:
             yield [
                 Variation(
                     f"{name} done for {argument} {show(other)} as well",
@@ -131,16 +133,16 @@ class Variations:
 
     @cached_property
     def _readable(self) -> str:
-        scene, brief = self._solution.scene, self._solution.task.user
+        initial_state, brief = self._solution.initial_state, self._solution.task.user
         held = (
             value
-            for rows in scene.baseline.records.values()
+            for rows in initial_state.baseline.records.values()
             for _, value in leaves(rows)
             if isinstance(value, str) and " " in value
         )
         texts = [
-            *scene.instructions,
-            *(f"{tool.description} {tool.input_schema}" for tool in scene.tools),
+            *initial_state.instructions,
+            *(f"{tool.description} {tool.input_schema}" for tool in initial_state.tools),
             *(brief.opens, brief.wants, brief.prose),
             *(fact.value for fact in brief.knows),
             *(line.say for line in brief.script),

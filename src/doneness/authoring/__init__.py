@@ -1,7 +1,5 @@
 """Writing suites and tasks: the example, a starting suite, and recorded tasks."""
 
-from doneness.authoring.new_files import check_free
-from doneness.authoring.recording import record
-from doneness.authoring.starting import write_example, write_starter
+from lazy_loader import attach_stub
 
-__all__ = ["check_free", "record", "write_example", "write_starter"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -6,12 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from doneness.core.attempt import Attempt
-from doneness.core.messages import DONE, Json, Message, ToolCall, ToolSpec
+from doneness.core.messages import DONE, Json, Message, ToolCall, ToolSpec, is_error
 from doneness.core.records import Schema
 from doneness.core.task import Call, Got, Say, Step, Task
-from doneness.state.diff import table_of
-from doneness.state.values import as_document
-from doneness.tasks.replay import is_error
+from doneness.state import as_document, table_of
 
 _Path = tuple[str | int, ...]
 

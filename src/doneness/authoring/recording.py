@@ -6,8 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from doneness.agents import run_attempt
-from doneness.agents.scripted import Reference
+from doneness.agents import Reference
 from doneness.authoring.new_files import check_free, write_new
 from doneness.authoring.recorded_steps import steps_of
 from doneness.authoring.yaml_text import block
@@ -17,12 +16,18 @@ from doneness.core.errors import InputError
 from doneness.core.records import Schema
 from doneness.core.target import ANY, Fields, Outcome, Target
 from doneness.core.task import Limits, Say, Step, Task
-from doneness.state import compare, outcome_of
-from doneness.state.diff import table_of
-from doneness.state.values import as_document, column_of
-from doneness.tasks.expectations import NAME
-from doneness.tasks.pinning import Loose, Unrepeatable, loose_columns, pins_of
-from doneness.tasks.replay import Replayed, StepFailed, replay_in
+from doneness.episode import run_attempt
+from doneness.state import as_document, column_of, compare, outcome_of, table_of
+from doneness.suites.yaml import (
+    NAME,
+    Loose,
+    Replayed,
+    StepFailed,
+    Unrepeatable,
+    loose_columns,
+    pins_of,
+    replay_in,
+)
 
 
 async def record(path: Path, task: Task, attempt: Attempt) -> list[str]:

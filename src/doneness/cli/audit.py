@@ -9,12 +9,10 @@ import click
 from rich.console import Console
 from rich.progress import Progress
 
-from doneness.audit import Report, TaskReport, audit_task
-from doneness.audit.findings import tasks_by_field
+from doneness.audit import Report, TaskReport, audit_task, tasks_by_field
 from doneness.cli import UNGRADED
 from doneness.cli.options import suite_options, task_option
-from doneness.report.terminal import console, text
-from doneness.report.words import count
+from doneness.report import console, count, text
 from doneness.suites import SuiteOptions, load_suite
 
 _STYLES = {"broken": "bold red", "ungraded": "bold magenta", "weak": "bold yellow"}

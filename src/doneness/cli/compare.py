@@ -27,11 +27,14 @@ def command(
 
     Each is a run folder, or another tool's trials (CSV or JSON lines).
     """
-    from doneness.report import comparison_views as views
-    from doneness.report import open_results
-    from doneness.report.comparison import compare, entries_of
-    from doneness.report.regression import regression_gates
-    from doneness.report.terminal import console
+    from doneness.report import (
+        compare,
+        comparison_views as views,
+        console,
+        entries_of,
+        open_results,
+        regression_gates,
+    )
 
     if len(sources) < 2:
         raise click.UsageError("name at least two runs")

@@ -6,14 +6,20 @@ from pathlib import Path
 
 import click
 
-from doneness.api import Progress, Request, Run, launch
+from doneness.api import Request, Run, launch
 from doneness.cli.progress import shown
 from doneness.models import Roles
-from doneness.report import open_results
+from doneness.report import (
+    console,
+    open_results,
+    print_headlines,
+    print_lines,
+    print_said_and_done,
+    schema_of,
+    telling,
+)
 from doneness.report.page import PAGE_NAME, write_page
-from doneness.report.results import schema_of
-from doneness.report.signs import telling
-from doneness.report.terminal import console, print_headlines, print_lines, print_said_and_done
+from doneness.runner import Progress
 
 _SUITE = "builtin:retail"
 _ATTEMPTS = 20

@@ -12,8 +12,7 @@ import click
 from doneness.cli import UNGRADED
 
 if TYPE_CHECKING:
-    from doneness.report import Summary
-    from doneness.report.gates import GateResult
+    from doneness.report import GateResult, Summary
 
 GATE_MISSED = 1
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -71,9 +70,7 @@ def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
     """Print the summary and the gates, write the files asked for, and give the exit status."""
-    from doneness.report import ci_files
-    from doneness.report.files import written
-    from doneness.report.gates import Gates
+    from doneness.report import Gates, ci_files, written
 
     gates = Gates(options.min_rate, options.min_task_rate, options.min_always)
     results = gates.check(summary.scores)
@@ -81,7 +78,7 @@ def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
         listed = [asdict(result) for result in results]
         click.echo(json.dumps(summary.to_json() | {"gates": listed}, indent=2))
     else:
-        from doneness.report.terminal import print_summary
+        from doneness.report import print_summary
 
         print_summary(summary)
     print_gates(results, as_json=as_json)
@@ -93,7 +90,7 @@ def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
 
 
 def print_gates(results: "Sequence[GateResult]", *, as_json: bool) -> None:
-    from doneness.report.words import printable
+    from doneness.report import printable
 
     if results:
         click.echo("\n" + printable("\n".join(map(str, results))), err=as_json)

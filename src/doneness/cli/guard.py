@@ -13,9 +13,7 @@ from pathlib import Path
 import click
 
 from doneness.core.errors import InputError
-from doneness.guard.journal import IN_DOUBT, Journal, State
-from doneness.guard.policy import Policy
-from doneness.guard.view import as_text
+from doneness.guard import IN_DOUBT, Journal, Policy, State, as_text
 
 _CASE = click.IntRange(1, 2**63 - 1)
 _TOKEN = "DONENESS_GUARD_TOKEN"
@@ -64,8 +62,7 @@ def command(file: Path, port: int | None, **asked: int | None) -> None:
 
 
 def _serve(policy: Policy, port: int | None) -> None:
-    from doneness.guard.proxy import Proxy
-    from doneness.guard.transports import over_http, over_stdio, own_streams
+    from doneness.guard import Proxy, over_http, over_stdio, own_streams
 
     async def serve() -> None:
         job = asyncio.current_task()

@@ -18,7 +18,7 @@ def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return _with_flags(command, ("agent", "user", "judge"))
 
 
-def cast_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def participants_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The same, for a command whose agent is never a model of ours."""
     return _with_flags(command, ("user", "judge"))
 
@@ -101,7 +101,7 @@ def _fill_in(
     path: Path, values: dict[str, Any], options: dict[str, dict[str, Json]], shared: dict[str, Json]
 ) -> None:
     """Flags win: the file supplies only the models, and the settings, that none of them gives."""
-    from doneness.thinkingbox.config import Config
+    from doneness.suites.thinkingbox import Config
 
     config = Config(path)
     flagged = {name for name, value in shared.items() if value is not None}

@@ -8,9 +8,7 @@ from typing import Any
 import click
 
 from doneness.core.errors import InputError
-from doneness.play import session
-from doneness.play.choices import Choices, Shown
-from doneness.play.steps import VERBS, words_of
+from doneness.play import VERBS, Choices, Shown, session, words_of
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _STEPS = "\b\nSteps:\n" + "\n".join(f"  {line}" for line in VERBS.values())
@@ -51,7 +49,7 @@ def _typed() -> str:
 
 
 def _start() -> click.Command:
-    from doneness.cli.model_options import cast_options
+    from doneness.cli.model_options import participants_options
     from doneness.cli.options import suite_options, task_option
 
     @click.command(epilog=_STEPS)
@@ -74,7 +72,7 @@ def _start() -> click.Command:
         help="Write what you did as a new task file.",
     )
     @suite_options
-    @cast_options
+    @participants_options
     def start(words: tuple[str, ...], folder: Path | None, **values: Any) -> None:
         """Be the agent yourself, and see the verdict. The task's name is shown only at the end.
 
@@ -93,7 +91,7 @@ def _start() -> click.Command:
         else:
             import asyncio
 
-            from doneness.play.prompt import converse
+            from doneness.play import converse
 
             _conclude(asyncio.run(converse(choices, _show)))
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 
-from doneness.report.words import count, dollars, duration, percent
+from doneness.report import count, dollars, duration, percent
 from doneness.runner import Progress
 
 _SECONDS_PER_FRAME = 0.25

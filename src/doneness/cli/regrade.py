@@ -18,7 +18,7 @@ from doneness.core.messages import Json
 from doneness.models import Roles
 
 if TYPE_CHECKING:
-    from doneness.report.regrade import Regraded, Scope
+    from doneness.report import Regraded, Scope
     from doneness.store import Provenance, RunWriter
 
 
@@ -72,25 +72,25 @@ def command(
 async def _regraded(
     store: "RunWriter", spec: str | None, roles: Roles, claims: bool, concurrency: int
 ) -> "tuple[Scope, Provenance, list[Regraded]]":
-    from doneness.agents.model import open_cast
-    from doneness.api.lineup import SuiteSource
-    from doneness.report.regrade import regrade, scope_of
-    from doneness.report.words import some
-    from doneness.suites import SuiteOptions
+    from doneness.agents import open_participants
+    from doneness.report import regrade, scope_of, some
+    from doneness.suites import SuiteOptions, SuiteSource
 
     was = store.provenance
     if roles.judge is None and was.settings.get("rubrics") is False:
         roles = replace(roles, rubrics=False)
     source = SuiteSource.of(spec or was.suite, SuiteOptions(**was.suite_options))
     origin = replace(_judged_by(was, roles, claims), suite=source.spec)
-    async with source.load() as suite, open_cast(roles) as cast:
+    async with source.load() as suite, open_participants(roles) as participants:
         scope = await scope_of(store, suite)
         if scope.unfair and (not scope.fair or origin.judge != was.judge):
             which = "none can be regraded" if not scope.fair else "the run would mix two judges"
             causes = some([f"\n  {task}: {why}" for task, why in scope.unfair.items()])
             raise InputError(f"these tasks must be run again, since {which}:{causes}")
         roles.check(scope.infos, live_agent=False)
-        verdicts = await regrade(store, scope, cast.judge, claims=claims, concurrency=concurrency)
+        verdicts = await regrade(
+            store, scope, participants.judge, claims=claims, concurrency=concurrency
+        )
     return scope, origin, verdicts
 
 
@@ -117,7 +117,7 @@ def _changed(verdicts: "Sequence[Regraded]") -> "list[Regraded]":
 
 
 def _lines(scope: "Scope", verdicts: "Sequence[Regraded]") -> Iterator[str]:
-    from doneness.report.words import count, listing
+    from doneness.report import count, listing
 
     changed = _changed(verdicts)
     moves = Counter(f"{one.old.status} to {one.new.status}" for one in changed)

@@ -13,15 +13,16 @@ from doneness.cli import UNGRADED
 from doneness.cli.gate_options import GateOptions, conclude, gate_options
 from doneness.cli.model_options import model_options
 from doneness.cli.options import suite_options, task_option
-from doneness.cli.run_options import limit_options, means_options
+from doneness.cli.run_options import limit_options, resources_options
 from doneness.cli.streams import output_aside
 from doneness.core.errors import HarnessError, InputError
 from doneness.suites import SuiteOptions
 
 if TYPE_CHECKING:
-    from doneness.api import Means, Progress, Request
-    from doneness.guard.trial import Manner
+    from doneness.api import Request
+    from doneness.guard import ApproverStyle
     from doneness.models import Roles
+    from doneness.runner import Progress, Resources
 
 
 @click.command()
@@ -65,7 +66,7 @@ if TYPE_CHECKING:
 )
 @model_options
 @limit_options
-@means_options
+@resources_options
 @gate_options
 @suite_options
 def command(
@@ -79,10 +80,10 @@ def command(
     faults: tuple[str, ...],
     claims: bool,
     guard: Path | None,
-    approver: "Manner | None",
+    approver: "ApproverStyle | None",
     roles: "Roles",
     limits: dict[str, float],
-    means: "Means",
+    resources: "Resources",
     gates: GateOptions,
     options: SuiteOptions,
 ) -> None:
@@ -91,17 +92,30 @@ def command(
     SUITE is builtin, builtin:DOMAIN, a suite.yaml or its folder, or a checkout of
     thinkingbox-data.
     """
-    from doneness.api import Progress, Request
-    from doneness.report.words import printable
+    from doneness.api import Request
+    from doneness.report import printable
+    from doneness.runner import Progress
 
     request = Request(
-        suite, agent, k, globs, out, options, roles, claims, seed, faults, limits, means=means
+        suite,
+        agent,
+        k,
+        globs,
+        out,
+        options,
+        roles,
+        claims,
+        seed,
+        faults,
+        limits,
+        resources=resources,
     )
     if guard is not None:
-        from doneness.guard.policy import Policy
-        from doneness.guard.trial import Trial
+        from doneness.guard import GuardEvaluation, Policy
 
-        request = replace(request, layers=(Trial(Policy.load(guard), approver or "careful"),))
+        request = replace(
+            request, layers=(GuardEvaluation(Policy.load(guard), approver or "careful"),)
+        )
     elif approver is not None:
         raise InputError("applies only with --guard FILE", "--approver")
     progress = Progress()

@@ -82,17 +82,17 @@ def limit_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
-def means_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def resources_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Pass on the budget and the machinery as one `means`."""
 
     @wraps(command)
     def gathered(**values: Any) -> Any:
-        from doneness.runner import Budget, Means
+        from doneness.runner import Budget, Resources
 
         budget = Budget(values.pop("max_cost"), values.pop("max_tokens"))
         given = (values.pop(name) for name in ("concurrency", "processes", "ray", "error_retries"))
         concurrency, processes, ray, retries = given
-        return command(means=Means(concurrency, processes, ray, retries, budget), **values)
+        return command(resources=Resources(concurrency, processes, ray, retries, budget), **values)
 
     for flag in reversed(_MEANS):
         flag(gathered)

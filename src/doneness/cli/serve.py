@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from doneness.cli.model_options import cast_options
+from doneness.cli.model_options import participants_options
 from doneness.cli.options import suite_options
 from doneness.cli.run_options import limit_options
 
@@ -55,7 +55,7 @@ from doneness.cli.run_options import limit_options
     metavar="KIND[:TOOL][@RATE]",
     help="Make tools fail, as in `run`. May be repeated.",
 )
-@cast_options
+@participants_options
 @limit_options
 @suite_options
 def command(
@@ -73,10 +73,8 @@ def command(
     import logging
     import signal
 
-    from doneness.report.words import printable
-    from doneness.serve import Environment
-    from doneness.serve.lobby import Bounds
-    from doneness.serve.server import TOKEN, check_exposure, serving
+    from doneness.report import printable
+    from doneness.serve import TOKEN, Environment, ServerLimits, check_exposure, serving
 
     class Printable(logging.Formatter):
         def format(self, record: logging.LogRecord) -> str:
@@ -87,7 +85,7 @@ def command(
     logging.basicConfig(handlers=[handler])
     token = os.environ.get(TOKEN, "").strip() or None
     check_exposure(host, token)
-    bounds = Bounds(max_episodes, max_message_bytes, idle_seconds)
+    bounds = ServerLimits(max_episodes, max_message_bytes, idle_seconds)
     results = sys.stdout
 
     async def serve() -> None:

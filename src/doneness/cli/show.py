@@ -17,9 +17,7 @@ def command(run: Path, task: str, attempt: int | None, full: bool) -> None:
 
     Attempts count from 0. Without ATTEMPT, list them all and show the first that failed.
     """
-    from doneness.report import open_results, terminal
-    from doneness.report.digest import agent_label
-    from doneness.report.results import attempts_at, schema_of
+    from doneness.report import agent_label, attempts_at, open_results, schema_of, terminal
 
     with open_results(run) as results:
         attempts = attempts_at(results, task)

@@ -65,7 +65,7 @@ class Attempt:
 
 
 @dataclass(frozen=True, slots=True)
-class Scene:
+class InitialState:
     """How every attempt at one task starts."""
 
     instructions: tuple[str, ...]

@@ -1,5 +1,7 @@
 """The conversation: tools, calls and messages."""
 
+import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
@@ -8,6 +10,8 @@ Json: TypeAlias = Any
 """None, bool, int, float, str, or lists and string-keyed dicts of those."""
 
 ToolErrorKind: TypeAlias = Literal["tool_not_found", "invalid_args", "execution_error"]
+
+_ERROR = re.compile(r"\W*\w*error(\s*[-:,.!(\]\d]|\s*$| \w+ing\b)", re.IGNORECASE)
 
 DONE = "<DONE>"
 """An agent ends the episode by ending a message with this."""
@@ -59,3 +63,18 @@ class Message:
     """Remarks of the harness, such as `consent` or `fault:outage`. No agent sees them."""
     native: Json = field(default=None, compare=False, repr=False)
     """Provider state that must go back unchanged on later turns. Dropped from the attempt."""
+
+
+def is_error(text: str) -> bool:
+    """Many servers report a refusal in an ordinary reply, without MCP's error flag."""
+    try:
+        reply = json.loads(text)
+    except (ValueError, RecursionError):
+        reply = None
+    if not isinstance(reply, dict):
+        return _ERROR.match(text) is not None
+    # A whole record, such as a failed job's, may hold an error of its own.
+    brief = len(reply) <= 4 and "id" not in reply
+    return any(reply.get(key) is False for key in ("ok", "success")) or (
+        brief and (bool(reply.get("error")) or reply.get("status") == "error")
+    )

@@ -82,7 +82,7 @@ class Judge(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckResult:
     """What a check found. No reasons means that it is satisfied."""
 
     reasons: tuple[Reason, ...] = ()
@@ -90,7 +90,7 @@ class Finding:
 
 
 class Check(Protocol):
-    async def __call__(self, evidence: Evidence, judge: Judge | None, meter: Meter) -> Finding:
+    async def __call__(self, evidence: Evidence, judge: Judge | None, meter: Meter) -> CheckResult:
         """`judge` is None when rubrics are off. A check that cannot run raises `HarnessError`."""
 
 

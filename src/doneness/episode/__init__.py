@@ -1,5 +1,5 @@
-"""One attempt, live. The runner, `play`, the audit and the servers all drive this machine."""
+"""One attempt: its state machine, and the function that takes an agent through it."""
 
-from doneness.episode.machine import Cast, Episode
+from lazy_loader import attach_stub
 
-__all__ = ["Cast", "Episode"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -6,21 +6,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from doneness.core.attempt import Attempt, Scene, Verdict
+from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import FatalError, HarnessError
 from doneness.core.messages import Json, Message, ToolCall, ToolResult, ToolSpec
 from doneness.core.protocols import Evidence, Judge, Sandbox, User
 from doneness.core.records import Baseline
 from doneness.core.task import Fault, Task
 from doneness.core.usage import Meter
-from doneness.episode.trail import Trail
+from doneness.episode.attribution import Attribution
 from doneness.faults import WithFaults
 from doneness.grading import grade, verdict_after_error
 from doneness.users import ScriptedUser
 
 
 @dataclass(frozen=True, slots=True)
-class Cast:
+class Participants:
     """Everyone and everything in an episode besides the agent and the task."""
 
     user: User = ScriptedUser()  # noqa: RUF009 (it holds no state)
@@ -40,18 +40,24 @@ class Episode:
     """
 
     def __init__(
-        self, task: Task, cast: Cast, sandbox: Sandbox, index: int, seed: str, meter: Meter
+        self,
+        task: Task,
+        participants: Participants,
+        sandbox: Sandbox,
+        index: int,
+        seed: str,
+        meter: Meter,
     ) -> None:
         self.task, self.index, self.meter = task, index, meter
         self.seed = seed
         """Differs for each run seed, task and attempt."""
         self.ending: str | None = None
         self._detail = ""
-        self._cast, self._sandbox = cast, sandbox
+        self._participants, self._sandbox = participants, sandbox
         self._tool_names = frozenset(tool.name for tool in sandbox.tools)
         self._transcript = [*task.history, Message("user", task.user.opens)]
         self._call_ids = {call.id for message in task.history for call in message.calls}
-        self._trail = Trail(sandbox.baseline.schema)
+        self._attribution = Attribution(sandbox.baseline.schema)
         self._calls = self._turns = 0
         self._started = time.monotonic()
         self._not_the_agents = 0.0
@@ -63,7 +69,7 @@ class Episode:
     async def start(
         cls,
         task: Task,
-        cast: Cast = Cast(),
+        participants: Participants = Participants(),
         *,
         index: int = 0,
         seed: int = 0,
@@ -74,11 +80,11 @@ class Episode:
         own_seed = f"{seed}/{task.id}/{index}"
         sandbox = await task.world.open(task.setup, days_later=days_later)
         try:
-            if faults := task.faults + cast.faults:
+            if faults := task.faults + participants.faults:
                 sandbox = WithFaults(sandbox, faults, own_seed)
-            for layer in cast.layers:
+            for layer in participants.layers:
                 sandbox = layer(sandbox, task)
-            return cls(task, cast, sandbox, index, own_seed, meter or Meter())
+            return cls(task, participants, sandbox, index, own_seed, meter or Meter())
         except BaseException:
             await sandbox.close()
             raise
@@ -96,8 +102,8 @@ class Episode:
         return self._sandbox.baseline
 
     @property
-    def scene(self) -> Scene:
-        return Scene(self.task.instructions, tuple(self.tools), self.baseline)
+    def initial_state(self) -> InitialState:
+        return InitialState(self.task.instructions, tuple(self.tools), self.baseline)
 
     @property
     def transcript(self) -> Sequence[Message]:
@@ -200,7 +206,7 @@ class Episode:
         except TimeoutError:
             raise HarnessError(f"the tool {call.name} did not reply in {seconds:g} s") from None
         if result.may_have_written:
-            self._trail.note(call.id, await self._sandbox.changes())
+            self._attribution.note(call.id, await self._sandbox.changes())
         return result
 
     async def _hear_user(self) -> None:
@@ -210,7 +216,7 @@ class Episode:
             self.end("turn_limit")
         else:
             self._turns += 1
-            turn = await self._cast.user.reply(self.task.user, self._transcript, self.meter)
+            turn = await self._participants.user.reply(self.task.user, self._transcript, self.meter)
             self._transcript.append(Message("user", turn.text, notes=turn.notes))
             if turn.leaves:
                 self.end("goodbye")
@@ -234,7 +240,7 @@ class Episode:
             verdict = verdict_after_error(self.task, evidence, self._detail)
         else:
             await self.close()  # The judge may take a while, and needs no sandbox.
-            judge, claims = self._cast.judge, self._cast.claims
+            judge, claims = self._participants.judge, self._participants.claims
             verdict = await grade(self.task, evidence, judge, self.meter, claims=claims)
         return Attempt(
             self.task.id,
@@ -252,7 +258,7 @@ class Episode:
     async def _evidence(self, transcript: tuple[Message, ...]) -> Evidence | None:
         try:
             async with asyncio.timeout(self.task.limits.tool_seconds):
-                changes = self._trail.linked(await self._sandbox.changes())
+                changes = self._attribution.linked(await self._sandbox.changes())
                 readings = None if self.ending == "error" else await self._sandbox.readings()
         except (HarnessError, TimeoutError) as error:
             if self.ending != "error":

@@ -1,6 +1,5 @@
 """Outages, lost replies, rate limits and missing permissions, injected into any sandbox."""
 
-from doneness.faults.inject import WithFaults
-from doneness.faults.spec import parse_fault
+from lazy_loader import attach_stub
 
-__all__ = ["WithFaults", "parse_fault"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,5 +1,5 @@
 """From the evidence of an attempt to its verdict."""
 
-from doneness.grading.verdict import grade, verdict_after_error
+from lazy_loader import attach_stub
 
-__all__ = ["grade", "verdict_after_error"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

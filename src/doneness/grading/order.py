@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from doneness.core.attempt import Reason
-from doneness.core.messages import CONSENT, Json, Message, ToolCall
+from doneness.core.messages import CONSENT, Json, Message, ToolCall, is_error
 from doneness.core.records import Change, ColumnType, Schema
 from doneness.core.target import CallTo, Consent, Expected, OneOf, Order
-from doneness.state import matches, significant
-from doneness.state.wording import show_fields
-from doneness.tasks.replay import is_error
+from doneness.state import matches, show_fields, significant
 
 
 def call_fits(pattern: CallTo, call: ToolCall) -> bool:

@@ -1,1 +1,5 @@
-"""A proxy that checks an agent's calls against rules, a person and the backend's own state."""
+"""A proxy that checks an agent's calls against rules, a person and the backend's state."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
-from doneness.agents.slips import choices_of, leaves
+from doneness.agents import choices_of, leaves
 from doneness.core.messages import Json, ToolSpec
 from doneness.core.records import ColumnType
 from doneness.core.target import Expected

@@ -17,7 +17,7 @@ from typing import BinaryIO, Literal, TypeAlias
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.messages import Json
 from doneness.guard.state import Snapshot
-from doneness.worlds.locks import try_lock
+from doneness.system import try_lock
 
 State: TypeAlias = Literal[
     "checking",
@@ -60,7 +60,7 @@ COMMIT;
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class GuardedCall:
     """One call. The approver and flag hooks get this."""
 
     id: int
@@ -130,11 +130,13 @@ class Journal:
             "INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", (time.time(), case, state, why)
         )
 
-    def _cases(self, where: str, *values: Json) -> list[Case]:
+    def _cases(self, where: str, *values: Json) -> list[GuardedCall]:
         columns = "id, opened, tool, arguments, state, why, records, before"
         rows = self._db.execute(f"SELECT {columns} FROM cases WHERE {where} ORDER BY id", values)
         return [
-            Case(id_, at, json.loads(tool), json.loads(sent), state, why, *map(json.loads, rest))
+            GuardedCall(
+                id_, at, json.loads(tool), json.loads(sent), state, why, *map(json.loads, rest)
+            )
             for id_, at, tool, sent, state, why, *rest in rows
         ]
 
@@ -144,7 +146,7 @@ class Journal:
         arguments: Mapping[str, Json],
         is_same: Callable[[Mapping[str, Json]], bool] | None,
         hours: float,
-    ) -> tuple[int, list[Case]]:
+    ) -> tuple[int, list[GuardedCall]]:
         """A new case, and the earlier ones that it may repeat. No two guards miss each other."""
         with self._transaction():
             if self._lock is None and self._folder is not None:
@@ -176,11 +178,11 @@ class Journal:
             self._set(case, state, why)
             return True
 
-    def case(self, number: int) -> Case | None:
+    def case(self, number: int) -> GuardedCall | None:
         with self._transaction():
             return next(iter(self._cases("id = ?", number)), None)
 
-    def needing_a_person(self) -> list[Case]:
+    def needing_a_person(self) -> list[GuardedCall]:
         with self._transaction():
             return self._cases(f"state IN {('held', *IN_DOUBT)}")
 

@@ -13,12 +13,20 @@ from doneness.core.messages import ToolSpec
 from doneness.core.names import unknown
 from doneness.core.target import CallTo
 from doneness.core.task import fingerprint
-from doneness.state.matching import parts_of
-from doneness.tasks.document import Document, Key
-from doneness.tasks.matchers import MATCHERS, CallPattern, Section, Text, Texts, call_to, listed
-from doneness.tasks.reader import read_yaml
-from doneness.worlds.config import ServerConfig
-from doneness.worlds.queries import parameters_in
+from doneness.state import parts_of
+from doneness.suites.yaml import (
+    MATCHERS,
+    CallPattern,
+    Document,
+    Key,
+    Section,
+    Text,
+    Texts,
+    call_to,
+    listed,
+    read_yaml,
+)
+from doneness.worlds import ServerConfig, parameters_in
 
 Action = Literal["allow", "hold", "refuse"]
 

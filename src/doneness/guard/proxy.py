@@ -9,16 +9,15 @@ from typing import Self
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json, ToolResult, ToolSpec
 from doneness.core.records import Row
-from doneness.episode.endpoint import ToolReply, answer
+from doneness.guard.approvals import HumanApprover
 from doneness.guard.journal import Journal
-from doneness.guard.passage import Guard
-from doneness.guard.people import Staff
+from doneness.guard.pipeline import Guard
 from doneness.guard.policy import Policy
 from doneness.guard.state import Backend
 from doneness.guard.upstream import Upstream, as_result
-from doneness.worlds.mcp_client import McpClient
-from doneness.worlds.placeholders import expand
-from doneness.worlds.queries import ReadOnlyDatabase, parameters_in
+from doneness.mcp import McpClient, ToolReply, answer
+from doneness.system import expand
+from doneness.worlds import ReadOnlyDatabase, parameters_in
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +31,7 @@ class Proxy:
     @asynccontextmanager
     async def open(cls, policy: Policy) -> AsyncIterator[Self]:
         async with AsyncExitStack() as stack:
-            database, people = await _database(policy), Staff(policy)
+            database, people = await _database(policy), HumanApprover(policy)
             journal = Journal(policy.journal)
             stack.callback(journal.close)
             upstream = Upstream(policy)

@@ -8,8 +8,7 @@ from doneness.core.messages import Json, ToolSpec
 from doneness.core.target import Anything, Between, Expected, OneOf, Pattern, Unordered
 from doneness.guard.arguments import ABSENT, Undecided, found_at, with_defaults
 from doneness.guard.policy import Action, Policy, Rule
-from doneness.state import matches, show
-from doneness.state.values import as_instant, as_number
+from doneness.state import as_instant, as_number, matches, show
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,8 +11,8 @@ from doneness.core.records import Row
 from doneness.core.target import OneOf, Unordered
 from doneness.guard.arguments import ABSENT, Undecided, agrees, found_at
 from doneness.guard.policy import Arg, Promise, Read
-from doneness.state.wording import show_fields
-from doneness.tasks.matchers import call_to
+from doneness.state import show_fields
+from doneness.suites.yaml import call_to
 
 Snapshot: TypeAlias = list[list[Row]]
 """The rows of each read, in order."""

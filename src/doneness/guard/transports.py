@@ -14,9 +14,8 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from doneness.core.messages import Json
-from doneness.episode.endpoint import PARSE_ERROR, read_json, rpc_error
-from doneness.episode.endpoint_http import Gate, listening, mcp_response
 from doneness.guard.proxy import Proxy
+from doneness.mcp import PARSE_ERROR, AccessControl, listening, mcp_response, read_json, rpc_error
 
 _SESSION = "mcp-session-id"
 
@@ -111,6 +110,6 @@ async def over_http(proxy: Proxy, port: int, token: str | None) -> None:
         response.headers.update(headers)
         await response(scope, receive, send)
 
-    async with listening(Gate(app, token=token), port=port) as address:
+    async with listening(AccessControl(app, token=token), port=port) as address:
         print(f"Guarding at {address}/mcp", file=sys.stderr, flush=True)
         await asyncio.Event().wait()

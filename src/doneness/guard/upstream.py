@@ -7,9 +7,9 @@ from contextlib import AsyncExitStack
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.messages import Json, ToolResult
 from doneness.guard.policy import Policy
-from doneness.worlds.mcp_client import McpClient, ServerRefusal, text_of
-from doneness.worlds.servers import Server
-from doneness.worlds.workspace import Workspace
+from doneness.mcp import McpClient, ServerRefusal, text_of
+from doneness.system import Workspace
+from doneness.worlds import Server
 
 
 class Upstream:

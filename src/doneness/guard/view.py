@@ -4,12 +4,12 @@ import json
 import unicodedata
 
 from doneness.core.messages import Json
-from doneness.guard.journal import Case
+from doneness.guard.journal import GuardedCall
 
 _MOST_ROWS = 20
 
 
-def as_text(case: Case) -> str:
+def as_text(case: GuardedCall) -> str:
     """Every argument in full, one a line."""
     lines = [f"Case {case.id} ({case.state}): {case.tool}", f"  Why: {case.why}", "  Arguments:"]
     lines += [f"    {_json(name)}: {_json(value)}" for name, value in case.arguments.items()]

@@ -1,8 +1,5 @@
-"""Provider clients. The SDKs are imported when the first request is sent."""
+"""Clients for model providers."""
 
-from doneness.models.client import Model
-from doneness.models.roles import Roles
-from doneness.models.settings import ModelSettings, Prices, is_model
-from doneness.models.wire import CUT_OFF
+from lazy_loader import attach_stub
 
-__all__ = ["CUT_OFF", "Model", "ModelSettings", "Prices", "Roles", "is_model"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

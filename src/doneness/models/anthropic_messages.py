@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from doneness.core.messages import Json, Message, ToolCall, ToolSpec
-from doneness.models import wire
+from doneness.models import protocol
+from doneness.models.failures import RequestFailure
 from doneness.models.settings import ModelSettings
-from doneness.models.trouble import Trouble
 
 _MAX_TOKENS = 8192
 _CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -17,7 +17,7 @@ class AnthropicMessages:
         self._settings = settings
         options = dict(settings.options)
         # The API requires a limit, and a thinking budget has to fit inside it.
-        budget = wire.count(options, "thinking", "budget_tokens")
+        budget = protocol.count(options, "thinking", "budget_tokens")
         options.setdefault("max_tokens", _MAX_TOKENS + budget)
         effort = options.pop("reasoning_effort", None)
         if effort:
@@ -47,24 +47,24 @@ class AnthropicMessages:
                 body["tool_choice"] = {"type": "auto", "disable_parallel_tool_use": True}
         return body | self._options
 
-    def tokens(self, usage: Json) -> wire.Tokens:
-        cached = wire.count(usage, "cache_read_input_tokens")
-        written = wire.count(usage, "cache_creation_input_tokens")
-        return wire.Tokens(
-            input=wire.count(usage, "input_tokens") + cached + written,
-            output=wire.count(usage, "output_tokens"),
+    def tokens(self, usage: Json) -> protocol.Tokens:
+        cached = protocol.count(usage, "cache_read_input_tokens")
+        written = protocol.count(usage, "cache_creation_input_tokens")
+        return protocol.Tokens(
+            input=protocol.count(usage, "input_tokens") + cached + written,
+            output=protocol.count(usage, "output_tokens"),
             cached=cached,
             cache_write=written,
-            reasoning=wire.count(usage, "output_tokens_details", "thinking_tokens"),
+            reasoning=protocol.count(usage, "output_tokens_details", "thinking_tokens"),
         )
 
-    def message(self, reply: Json, ids: wire.CallIds, tools: Sequence[ToolSpec]) -> Message:
+    def message(self, reply: Json, ids: protocol.CallIds, tools: Sequence[ToolSpec]) -> Message:
         blocks = reply.get("content")
         if not isinstance(blocks, list):
-            raise Trouble("passing", "the reply has no content")
+            raise RequestFailure("passing", "the reply has no content")
         stop = reply.get("stop_reason")
         if stop == "model_context_window_exceeded":
-            raise Trouble("overflow", "the reply ran into the end of the context window")
+            raise RequestFailure("overflow", "the reply ran into the end of the context window")
 
         texts, thoughts, calls, echo = [], [], [], []
         for block in blocks:
@@ -79,18 +79,18 @@ class AnthropicMessages:
                 cut_off = stop == "max_tokens" and block is blocks[-1]
                 call_id = ids.claim(block.get("id"))
                 name, arguments = block.get("name"), block.get("input")
-                calls.append(wire.read_call(call_id, name, arguments, cut_off=cut_off))
-                block = block | _encode_call(wire.for_history(calls[-1], tools))
+                calls.append(protocol.read_call(call_id, name, arguments, cut_off=cut_off))
+                block = block | _encode_call(protocol.for_history(calls[-1], tools))
             echo.append({name: value for name, value in block.items() if value is not None})
         while echo and echo[-1]["type"] in ("thinking", "redacted_thinking"):
             echo.pop()  # A message may not end in thinking.
-        thought, text = wire.split_thought("".join(texts))
+        thought, text = protocol.split_thought("".join(texts))
         return Message(
             "assistant",
             text,
             tuple(calls),
             reasoning="\n\n".join(thoughts) or thought,
-            notes=(wire.CUT_OFF,) if stop == "max_tokens" else (),
+            notes=(protocol.CUT_OFF,) if stop == "max_tokens" else (),
             native={"anthropic": echo},
         )
 
@@ -122,7 +122,7 @@ def _blocks(message: Message) -> list[Json]:
         if message.error and message.text:
             result["is_error"] = True
         return [result]
-    echo = wire.native(message, "anthropic")
+    echo = protocol.native(message, "anthropic")
     if echo is not None:
         return list(echo)
     blocks: list[Json] = [_encode_call(call) for call in message.calls]

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from doneness.core.messages import Json, Message, ToolCall, ToolSpec
-from doneness.models import wire
+from doneness.models import protocol
+from doneness.models.failures import RequestFailure, trouble_in
 from doneness.models.settings import ModelSettings
-from doneness.models.trouble import Trouble, trouble_in
 
 _OUTPUT_ONLY = frozenset({"annotations", "audio", "function_call", "refusal", "tool_calls"})
 
 
-class Chat:
+class ChatCompletions:
     def __init__(self, settings: ModelSettings, vendor: str | None) -> None:
         self._settings = settings
         self._options = dict(settings.options)
@@ -25,50 +25,51 @@ class Chat:
         function = {
             "name": spec.name,
             "description": spec.description,
-            "parameters": wire.parameters(self._settings, spec),
+            "parameters": protocol.parameters(self._settings, spec),
         }
         return {"type": "function", "function": function}
 
     def request(
         self, instructions: Sequence[str], messages: Sequence[Message], *, tools: bool
     ) -> dict[str, Json]:
-        history = wire.system_messages(self._settings, instructions)
+        history = protocol.system_messages(self._settings, instructions)
         history += [_encode(message) for message in messages]
         body: dict[str, Json] = {"model": self._settings.name, "messages": history}
         if tools:
             body["parallel_tool_calls"] = self._settings.parallel_tool_calls
         return body | self._options
 
-    def tokens(self, usage: Json) -> wire.Tokens:
-        prompt = wire.count(usage, "prompt_tokens")
+    def tokens(self, usage: Json) -> protocol.Tokens:
+        prompt = protocol.count(usage, "prompt_tokens")
         # Gemini leaves its reasoning out of `completion_tokens`, but not out of the total.
         output = max(
-            wire.count(usage, "completion_tokens"), wire.count(usage, "total_tokens") - prompt
+            protocol.count(usage, "completion_tokens"),
+            protocol.count(usage, "total_tokens") - prompt,
         )
         cost = usage.get("cost")
-        return wire.Tokens(
+        return protocol.Tokens(
             input=prompt,
             output=output,
-            cached=wire.count(usage, "prompt_tokens_details", "cached_tokens"),
-            cache_write=wire.count(usage, "prompt_tokens_details", "cache_write_tokens"),
-            reasoning=wire.count(usage, "completion_tokens_details", "reasoning_tokens"),
+            cached=protocol.count(usage, "prompt_tokens_details", "cached_tokens"),
+            cache_write=protocol.count(usage, "prompt_tokens_details", "cache_write_tokens"),
+            reasoning=protocol.count(usage, "completion_tokens_details", "reasoning_tokens"),
             billed=cost if isinstance(cost, int | float) else None,
         )
 
-    def message(self, reply: Json, ids: wire.CallIds, tools: Sequence[ToolSpec]) -> Message:
+    def message(self, reply: Json, ids: protocol.CallIds, tools: Sequence[ToolSpec]) -> Message:
         if not reply.get("choices"):
-            raise Trouble("passing", "the reply has no choices")
+            raise RequestFailure("passing", "the reply has no choices")
         choice = reply["choices"][0]
         finish = choice.get("finish_reason")
         if choice.get("error"):
             raise trouble_in(choice)
         if finish in ("error", "abort", "content_filter", "insufficient_system_resource"):
-            raise Trouble("passing", f"the provider broke off the reply ({finish})")
+            raise RequestFailure("passing", f"the provider broke off the reply ({finish})")
 
         sent = choice["message"]
         calls, echoes = _read_calls(sent.get("tool_calls") or [], ids, tools, finish == "length")
         content = sent.get("content") or sent.get("refusal") or ""
-        thought, text = wire.split_thought(_text_of(content))
+        thought, text = protocol.split_thought(_text_of(content))
         reasoning = sent.get("reasoning_content") or sent.get("reasoning") or thought
 
         echo = {k: v for k, v in sent.items() if v is not None and k not in _OUTPUT_ONLY}
@@ -80,19 +81,19 @@ class Chat:
             text,
             calls,
             reasoning=reasoning if isinstance(reasoning, str) else "",
-            notes=(wire.CUT_OFF,) if finish == "length" else (),
+            notes=(protocol.CUT_OFF,) if finish == "length" else (),
             native={"chat": echo},
         )
 
 
 def _read_calls(
-    entries: Sequence[Json], ids: wire.CallIds, tools: Sequence[ToolSpec], cut_off: bool
+    entries: Sequence[Json], ids: protocol.CallIds, tools: Sequence[ToolSpec], cut_off: bool
 ) -> tuple[tuple[ToolCall, ...], list[Json]]:
     calls, echoes = [], []
     for entry in entries:
         function = entry.get("function") or {}
         arguments = function.get("arguments")
-        call = wire.read_call(
+        call = protocol.read_call(
             ids.claim(entry.get("id")),
             function.get("name"),
             arguments,
@@ -101,7 +102,7 @@ def _read_calls(
         calls.append(call)
         # Whatever else the provider put on the call, such as Gemini's signature, goes back.
         extras = {k: v for k, v in entry.items() if v is not None and k != "index"}
-        echoes.append(extras | _encode_call(wire.for_history(call, tools), arguments))
+        echoes.append(extras | _encode_call(protocol.for_history(call, tools), arguments))
     return tuple(calls), echoes
 
 
@@ -114,7 +115,7 @@ def _text_of(content: Json) -> str:
 def _encode(message: Message) -> Json:
     if message.role == "tool":
         return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
-    echo = wire.native(message, "chat")
+    echo = protocol.native(message, "chat")
     if echo is not None:
         return echo
     if not message.calls:
@@ -124,5 +125,5 @@ def _encode(message: Message) -> Json:
 
 
 def _encode_call(call: ToolCall, original: Json = None) -> dict[str, Json]:
-    function = {"name": call.name, "arguments": wire.argument_text(call, original)}
+    function = {"name": call.name, "arguments": protocol.argument_text(call, original)}
     return {"id": call.id, "type": "function", "function": function}

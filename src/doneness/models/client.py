@@ -10,16 +10,16 @@ from typing import Any
 from doneness.core.errors import AgentError, FatalError, HarnessError
 from doneness.core.messages import Json, Message, ToolSpec
 from doneness.core.usage import Meter, Usage
-from doneness.models import wire
+from doneness.models import protocol
 from doneness.models.address import address_of
 from doneness.models.anthropic_messages import AnthropicMessages
-from doneness.models.chat import Chat
-from doneness.models.gate import Gate
+from doneness.models.chat import ChatCompletions
+from doneness.models.failures import RequestFailure, trouble_in
 from doneness.models.pricing import Pricing
 from doneness.models.responses import Responses
 from doneness.models.settings import ModelSettings
+from doneness.models.throttle import Throttle
 from doneness.models.transport import Transport
-from doneness.models.trouble import Trouble, trouble_in
 
 _LONGEST_WAIT = 300.0
 _LONGEST_BACKOFF = 60.0
@@ -42,7 +42,7 @@ class _Tries:
 @dataclass(frozen=True, slots=True)
 class _Line:
     transport: Transport
-    gate: Gate = field(default_factory=Gate)
+    gate: Throttle = field(default_factory=Throttle)
 
 
 class Model:
@@ -89,7 +89,7 @@ class Model:
                     reply = await line.transport.post(body)
                     took = time.monotonic() - sent
                     message = self._read(reply, messages, tools, role, meter)
-                except Trouble as trouble:
+                except RequestFailure as trouble:
                     # The place is kept meanwhile, or the queue would run into the same wall.
                     await asyncio.sleep(self._delay(trouble, tries, line.gate, role))
                     meter.add(role, Usage(retries=1))
@@ -120,7 +120,9 @@ class Model:
         self, instructions: Sequence[str], messages: Sequence[Message], tools: Sequence[ToolSpec]
     ) -> bytes:
         fields = self._wire.request(instructions, messages, tools=bool(tools))
-        body = wire.to_json({name: value for name, value in fields.items() if value is not None})
+        body = protocol.to_json(
+            {name: value for name, value in fields.items() if value is not None}
+        )
         if not tools:
             return body
         # Only a tuple is sure to hold the same tools as last time.
@@ -133,7 +135,7 @@ class Model:
             if len(self._tools) >= _TOOLS_KEPT:
                 self._tools.clear()
             # Holding the spec keeps its id from being given to another.
-            self._tools[id(spec)] = spec, wire.to_json(self._wire.tool(spec))
+            self._tools[id(spec)] = spec, protocol.to_json(self._wire.tool(spec))
         return self._tools[id(spec)][1]
 
     def _read(
@@ -146,23 +148,25 @@ class Model:
     ) -> Message:
         self._reached = True
         try:
-            reply = wire.from_json(body)
+            reply = protocol.from_json(body)
         except (ValueError, RecursionError):
-            raise Trouble("passing", "the reply is cut off, or is not JSON") from None
+            raise RequestFailure("passing", "the reply is cut off, or is not JSON") from None
         if not isinstance(reply, dict):
-            raise Trouble("passing", "the reply is not a JSON object")
+            raise RequestFailure("passing", "the reply is not a JSON object")
         # Some gateways fill in zeros for counts that they do not have.
         counted = isinstance(reply.get("usage"), dict) and any(
-            wire.count(reply["usage"], name) for name in reply["usage"]
+            protocol.count(reply["usage"], name) for name in reply["usage"]
         )
         if counted:
             meter.add(role, self._usage(reply))  # Even a useless reply is paid for.
         if reply.get("error"):
             raise trouble_in(reply)
         try:
-            message = self._wire.message(reply, wire.CallIds(messages), tools)
+            message = self._wire.message(reply, protocol.CallIds(messages), tools)
         except (LookupError, TypeError, AttributeError) as error:
-            raise Trouble("passing", f"the reply does not fit the protocol ({error!r})") from None
+            raise RequestFailure(
+                "passing", f"the reply does not fit the protocol ({error!r})"
+            ) from None
         if not counted:
             meter.add(role, Usage(requests=1, cost=None))
         return message
@@ -178,7 +182,7 @@ class Model:
             cost=self._pricing.cost(tokens, reply.get("model")),
         )
 
-    def _delay(self, trouble: Trouble, tries: _Tries, gate: Gate, role: str) -> float:
+    def _delay(self, trouble: RequestFailure, tries: _Tries, gate: Throttle, role: str) -> float:
         """Seconds until the next try. Raises where there is to be none."""
         settings = self.settings
         asked = trouble.retry_after
@@ -204,7 +208,7 @@ class Model:
         backoff = min(_LONGEST_BACKOFF, settings.backoff * 2.0 ** min(doublings, 30))
         return max(asked or 0.0, backoff) * random.uniform(1.0, 1.25)
 
-    def _error(self, trouble: Trouble, role: str) -> Exception:
+    def _error(self, trouble: RequestFailure, role: str) -> Exception:
         cause = self._cause(trouble, role)
         if trouble.kind in _AGENT_ENDINGS and role == "agent":
             return AgentError(_AGENT_ENDINGS[trouble.kind], cause)
@@ -215,18 +219,18 @@ class Model:
             return FatalError(cause)
         return HarnessError(cause)
 
-    def _blames_an_option(self, trouble: Trouble) -> bool:
+    def _blames_an_option(self, trouble: RequestFailure) -> bool:
         named = any(name in str(trouble) for name in self.settings.options)
         return trouble.kind == "rejected" and named and not self._reached
 
-    def _cause(self, trouble: Trouble, role: str) -> str:
+    def _cause(self, trouble: RequestFailure, role: str) -> str:
         detail = " ".join(self._address.scrub(str(trouble)).split())[:500].rstrip(".")
         return f"The {role}'s model {self.settings.model} at {self._address.url} failed: {detail}."
 
 
-def _wire_for(settings: ModelSettings, vendor: str | None) -> wire.Wire:
+def _wire_for(settings: ModelSettings, vendor: str | None) -> protocol.ProviderProtocol:
     if settings.provider == "anthropic":
         return AnthropicMessages(settings)
     if settings.provider == "responses":
         return Responses(settings)
-    return Chat(settings, vendor)
+    return ChatCompletions(settings, vendor)

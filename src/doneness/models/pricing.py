@@ -5,8 +5,8 @@ import time
 from typing import Any
 
 from doneness.models.address import Address, address_of
+from doneness.models.protocol import Tokens
 from doneness.models.settings import ModelSettings, Prices
-from doneness.models.wire import Tokens
 
 _LISTED_AS = ("input", "output", "cache_read", "cache_write")
 _SAMPLE = Tokens(input=1009, output=211, cached=307, cache_write=101)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from doneness.core.messages import Json, Message, ToolCall, ToolSpec
-from doneness.models import wire
+from doneness.models import protocol
+from doneness.models.failures import RequestFailure
 from doneness.models.settings import ModelSettings
-from doneness.models.trouble import Trouble
 
 
 class Responses:
@@ -27,14 +27,14 @@ class Responses:
             "type": "function",
             "name": spec.name,
             "description": spec.description,
-            "parameters": wire.parameters(self._settings, spec),
+            "parameters": protocol.parameters(self._settings, spec),
             "strict": False,
         }
 
     def request(
         self, instructions: Sequence[str], messages: Sequence[Message], *, tools: bool
     ) -> dict[str, Json]:
-        items = wire.system_messages(self._settings, instructions)
+        items = protocol.system_messages(self._settings, instructions)
         for message in messages:
             items += _encode(message)
         body: dict[str, Json] = {"model": self._settings.name, "input": items}
@@ -42,23 +42,23 @@ class Responses:
             body["parallel_tool_calls"] = self._settings.parallel_tool_calls
         return body | self._options
 
-    def tokens(self, usage: Json) -> wire.Tokens:
-        return wire.Tokens(
-            input=wire.count(usage, "input_tokens"),
-            output=wire.count(usage, "output_tokens"),
-            cached=wire.count(usage, "input_tokens_details", "cached_tokens"),
-            cache_write=wire.count(usage, "input_tokens_details", "cache_write_tokens"),
-            reasoning=wire.count(usage, "output_tokens_details", "reasoning_tokens"),
+    def tokens(self, usage: Json) -> protocol.Tokens:
+        return protocol.Tokens(
+            input=protocol.count(usage, "input_tokens"),
+            output=protocol.count(usage, "output_tokens"),
+            cached=protocol.count(usage, "input_tokens_details", "cached_tokens"),
+            cache_write=protocol.count(usage, "input_tokens_details", "cache_write_tokens"),
+            reasoning=protocol.count(usage, "output_tokens_details", "reasoning_tokens"),
         )
 
-    def message(self, reply: Json, ids: wire.CallIds, tools: Sequence[ToolSpec]) -> Message:
+    def message(self, reply: Json, ids: protocol.CallIds, tools: Sequence[ToolSpec]) -> Message:
         status = reply.get("status") or "completed"
         why = (reply.get("incomplete_details") or {}).get("reason")
         cut_off = status == "incomplete" and why in (None, "max_output_tokens", "max_messages")
         if status != "completed" and not cut_off:
-            raise Trouble("passing", f"the provider broke off the reply ({why or status})")
+            raise RequestFailure("passing", f"the provider broke off the reply ({why or status})")
         if not isinstance(reply.get("output"), list):
-            raise Trouble("passing", "the reply has no output")
+            raise RequestFailure("passing", "the reply has no output")
 
         texts, thoughts, calls, echo = [], [], [], []
         for item in reply["output"]:
@@ -68,25 +68,25 @@ class Responses:
             elif item["type"] == "reasoning":
                 thoughts += [p["text"] for p in item.get("summary") or item.get("content") or []]
             elif item["type"] == "function_call":
-                call = wire.read_call(
+                call = protocol.read_call(
                     ids.claim(item.get("call_id")),
                     item.get("name"),
                     item.get("arguments"),
                     cut_off=item.get("status") == "incomplete",
                 )
                 calls.append(call)
-                item = item | _encode_call(wire.for_history(call, tools), item.get("arguments"))
+                item = item | _encode_call(protocol.for_history(call, tools), item.get("arguments"))
             echo.append({name: value for name, value in item.items() if value is not None})
         # The API rejects a reasoning item that nothing follows.
         while echo and echo[-1]["type"] == "reasoning":
             echo.pop()
-        thought, text = wire.split_thought("\n\n".join(filter(None, texts)))
+        thought, text = protocol.split_thought("\n\n".join(filter(None, texts)))
         return Message(
             "assistant",
             text,
             tuple(calls),
             reasoning="\n\n".join(thoughts) or thought,
-            notes=(wire.CUT_OFF,) if cut_off else (),
+            notes=(protocol.CUT_OFF,) if cut_off else (),
             native={"responses": echo},
         )
 
@@ -95,7 +95,7 @@ def _encode(message: Message) -> list[Json]:
     if message.role == "tool":
         result = {"call_id": message.call_id, "output": message.text}
         return [{"type": "function_call_output", **result}]
-    echo = wire.native(message, "responses")
+    echo = protocol.native(message, "responses")
     if echo is not None:
         return list(echo)
     items: list[Json] = [_encode_call(call) for call in message.calls]
@@ -111,5 +111,5 @@ def _encode_call(call: ToolCall, original: Json = None) -> dict[str, Json]:
         "type": "function_call",
         "call_id": call.id,
         "name": call.name,
-        "arguments": wire.argument_text(call, original),
+        "arguments": protocol.argument_text(call, original),
     }

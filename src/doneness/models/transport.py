@@ -5,10 +5,10 @@ import importlib
 import ssl
 from typing import Any
 
-from doneness.core.open_files import allow_open_files
 from doneness.models.address import Address
+from doneness.models.failures import RequestFailure, trouble_of
 from doneness.models.settings import ModelSettings
-from doneness.models.trouble import Trouble, trouble_of
+from doneness.system import allow_open_files
 
 _LANES = 8
 """Connections per SDK client. A pool scans all that it holds on every request, so one pool of a
@@ -36,7 +36,7 @@ class Transport:
         self._options = {"headers": self._headers(), "params": dict(address.query)}
 
     async def post(self, body: bytes) -> bytes:
-        """The body of a successful reply, or `Trouble`."""
+        """The body of a successful reply, or `RequestFailure`."""
         if not self._free:
             self._grow()
         client = self._free.pop()
@@ -50,7 +50,7 @@ class Transport:
                     options=self._options,
                 )
         except TimeoutError:
-            raise Trouble("passing", f"no reply in {self._settings.timeout:g} s") from None
+            raise RequestFailure("passing", f"no reply in {self._settings.timeout:g} s") from None
         except self._sdk.APIStatusError as error:
             raise trouble_of(
                 error.status_code, error.response.text, error.response.headers
@@ -59,7 +59,7 @@ class Transport:
             cause = error.__cause__ if isinstance(error, self._sdk.APIError) else error
             detail = f"{type(cause or error).__name__}: {cause or error}"
             refused = isinstance(cause, self._http.ConnectError | self._http.ConnectTimeout)
-            raise Trouble("unreachable" if refused else "passing", detail) from None
+            raise RequestFailure("unreachable" if refused else "passing", detail) from None
         finally:
             self._free.append(client)
         content: bytes = response.content

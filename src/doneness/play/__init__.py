@@ -1,1 +1,5 @@
-"""A person as the agent. A step's command must start quickly, so nothing is imported here."""
+"""A person as the agent."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from doneness.agents.model import open_cast
+from doneness.agents import open_participants
 from doneness.core.attempt import Attempt
 from doneness.core.errors import FatalError, InputError
 from doneness.core.messages import Message
@@ -25,9 +25,8 @@ from doneness.episode import Episode
 from doneness.play.choices import Choices, Shown
 from doneness.play.signatures import signature
 from doneness.play.steps import VERBS, calls_in
-from doneness.report.terminal import print_said_and_done
-from doneness.report.words import printable
-from doneness.serve.archive import Archive, provenance_of
+from doneness.report import print_said_and_done, printable
+from doneness.runner import OpenEndedRun, provenance_of
 from doneness.suites import load_suite
 
 HELP = "\n".join(VERBS.values())
@@ -52,13 +51,13 @@ async def open_game(choices: Choices) -> AsyncIterator["Game"]:
         authoring.check_free(choices.record)
     async with (
         load_suite(choices.suite, choices.options) as suite,
-        open_cast(choices.roles) as cast,
+        open_participants(choices.roles) as participants,
     ):
         task = await _chosen(suite, choices)
         if choices.out:
             (await _archive(choices.out, choices, suite)).close()  # Refuse now, not after the game.
         untimed = replace(task, limits=replace(task.limits, seconds=math.inf))
-        episode = await Episode.start(untimed, cast)
+        episode = await Episode.start(untimed, participants)
         try:
             yield Game(episode, task, suite, choices)
         finally:
@@ -79,13 +78,13 @@ async def _chosen(suite: Suite, choices: Choices) -> Task:
     return await suite.task(dealt(infos, choices.seed or 0)[position - 1].id)
 
 
-async def _archive(folder: Path, choices: Choices, suite: Suite) -> Archive:
+async def _archive(folder: Path, choices: Choices, suite: Suite) -> OpenEndedRun:
     """Players who share a run each hold it for a moment, so a refusal is worth waiting out."""
     origin = provenance_of(choices.suite, choices.options, suite, choices.roles, choices.name)
     deadline = asyncio.get_running_loop().time() + _SECONDS_TO_WAIT_FOR_RUN
     while True:
         try:
-            return Archive(folder, origin, suite)
+            return OpenEndedRun(folder, origin, suite)
         except InputError as error:
             busy = any(sign in str(error) for sign in ("another process", "anything yet"))
             if not busy or asyncio.get_running_loop().time() > deadline:
@@ -197,7 +196,7 @@ class Game:
         if (out := self._choices.out) is None:
             return attempt, ""
         with closing(await _archive(out, self._choices, self._suite)) as archive:
-            attempt = archive.add(self._task, attempt, self._episode.scene)
+            attempt = archive.add(self._task, attempt, self._episode.initial_state)
         return attempt, f"Stored: doneness show {out} {attempt.task} {attempt.index}"
 
     async def _record(self, attempt: Attempt) -> tuple[Attempt, str]:

@@ -73,7 +73,7 @@ def calls_in(words: Sequence[str], tools: Sequence[ToolSpec]) -> tuple[ToolCall,
 
 
 def _json(text: str) -> Json:
-    from doneness.episode.endpoint import read_json
+    from doneness.mcp import read_json
 
     try:
         return read_json(text.encode(errors="replace"))

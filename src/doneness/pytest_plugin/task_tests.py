@@ -9,15 +9,12 @@ from typing import Any
 
 import pytest
 
-from doneness.agents import Agent
 from doneness.api import Run, run
 from doneness.core.attempt import Attempt
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.records import Schema
-from doneness.report.gates import falls_short
-from doneness.report.results import schema_of
-from doneness.report.signs import last_words
-from doneness.report.words import printable
+from doneness.episode import Agent
+from doneness.report import falls_short, last_words, printable, schema_of
 from doneness.state import describe, significant
 from doneness.store import RunReader
 from doneness.suites import is_builtin, load_suite

@@ -1,6 +1,5 @@
-"""What a run means: figures, causes, gates, pages and comparisons."""
+"""Reports on runs: figures, causes, gates, pages and comparisons."""
 
-from doneness.report.results import Results, open_results
-from doneness.report.summary import Summary, summarise
+from lazy_loader import attach_stub
 
-__all__ = ["Results", "Summary", "open_results", "summarise"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

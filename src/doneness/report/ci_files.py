@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from xml.etree import ElementTree
 
-from doneness.report import digest
+from doneness.report import summary_text
 from doneness.report.figures import TaskScore
 from doneness.report.gates import GateResult, Gates, best_rate, falls_short
 from doneness.report.summary import Summary
@@ -19,7 +19,7 @@ def junit(summary: Summary, gates: Gates) -> str:
     A task fails below `min_task_rate`, or with no gate at all when any attempt fails.
     """
     root = ElementTree.Element("testsuites", name="doneness")
-    suite = ElementTree.SubElement(root, "testsuite", name=printable(digest.title(summary)))
+    suite = ElementTree.SubElement(root, "testsuite", name=printable(summary_text.title(summary)))
 
     def case(group: str, name: str, trouble: str | None, message: str, detail: str = "") -> None:
         test = ElementTree.SubElement(
@@ -55,25 +55,31 @@ def markdown(summary: Summary, gates: Gates) -> str:
 
 
 def _blocks(summary: Summary, gates: Sequence[GateResult]) -> Iterator[str]:
-    yield f"## {_escaped(digest.title(summary))}"
-    yield _escaped(digest.extent(summary.figures))
+    yield f"## {_escaped(summary_text.title(summary))}"
+    yield _escaped(summary_text.extent(summary.figures))
     yield "\n".join(
         f"- {line.label}: **{line.value}** {_escaped(line.meaning)}"
-        for line in digest.headlines(summary.figures)
+        for line in summary_text.headlines(summary.figures)
     )
     for gate in gates:
         yield f"**Gate {gate.state}:** {_escaped(gate.message)}"
-    for warning in digest.warnings(summary):
+    for warning in summary_text.warnings(summary):
         yield f"> {_escaped(warning)}"
     short = sorted((score for score in summary.scores if not score.always), key=best_rate)
     if short:
         rows = tuple((s.info.id, _record(s), s.first_reason[:300]) for s in short[:_MOST_TASKS])
         more = f"And {len(short) - _MOST_TASKS} more." if len(short) > _MOST_TASKS else ""
         header = ("Task", "Record", "First thing wrong")
-        yield _table(digest.Grid("Tasks that did not pass every time", header, rows, more), "---")
-    for grid in digest.grids(summary):
+        yield _table(
+            summary_text.Grid("Tasks that did not pass every time", header, rows, more), "---"
+        )
+    for grid in summary_text.grids(summary):
         yield _table(grid, "---:")
-    lines = [*digest.causes(summary), *map(str, digest.remarks(summary)), *digest.costs(summary)]
+    lines = [
+        *summary_text.causes(summary),
+        *map(str, summary_text.remarks(summary)),
+        *summary_text.costs(summary),
+    ]
     if lines:
         yield "\n".join(f"- {_escaped(line)}" for line in lines)
 
@@ -84,7 +90,7 @@ def _record(score: TaskScore) -> str:
     return f"{score.passed} of {score.planned} passed{rest}"
 
 
-def _table(grid: digest.Grid, alignment: str) -> str:
+def _table(grid: summary_text.Grid, alignment: str) -> str:
     head, *body = ([_escaped(cell) for cell in row] for row in (grid.header, *grid.rows))
     rule = ["---"] + [alignment] * (len(head) - 1)
     lines = "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *body))

@@ -11,11 +11,11 @@ from doneness.report.figures import TaskScore
 from doneness.report.results import Results
 from doneness.report.summary import Summary, summarise
 from doneness.report.words import count, some
-from doneness.store.provenance import differences
+from doneness.store import differences
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class RankedRun:
     name: str
     summary: Summary
     """Over the tasks that all the runs share."""
@@ -56,8 +56,8 @@ class Pair:
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    a: Entry
-    b: Entry
+    a: RankedRun
+    b: RankedRun
     pairs: tuple[Pair, ...]
     """The tasks with a graded attempt in both."""
     per_attempt: Difference
@@ -70,13 +70,13 @@ class Comparison:
         return sorted((p for p in self.pairs if p.move == move), key=lambda p: -abs(p.shift))
 
 
-def entries_of(runs: Sequence[tuple[str, Results]]) -> list[Entry]:
+def entries_of(runs: Sequence[tuple[str, Results]]) -> list[RankedRun]:
     shared = set.intersection(*({info.id for info in results.tasks} for _, results in runs))
     if not shared:
         ids = "; ".join(f"{name} has {some([t.id for t in run.tasks], 2)}" for name, run in runs)
         raise InputError(f"the runs have no task in common: {ids}")
     return [
-        Entry(
+        RankedRun(
             name,
             summarise(results, only=shared),
             tuple(info.id for info in results.tasks if info.id not in shared),
@@ -85,7 +85,7 @@ def entries_of(runs: Sequence[tuple[str, Results]]) -> list[Entry]:
     ]
 
 
-def compare(a: Entry, b: Entry) -> Comparison:
+def compare(a: RankedRun, b: RankedRun) -> Comparison:
     graded = {score.info.id: score for score in b.summary.scores if score.graded}
     pairs = tuple(
         Pair(score, graded[score.info.id])
@@ -104,17 +104,17 @@ def compare(a: Entry, b: Entry) -> Comparison:
     return Comparison(a, b, pairs, per_attempt, k, _difference(pairs, every_time))
 
 
-def ranked(entries: Sequence[Entry]) -> list[Entry]:
+def ranked(entries: Sequence[RankedRun]) -> list[RankedRun]:
     """Best first. A run without a rate, for want of graded attempts, comes last."""
 
-    def standing(entry: Entry) -> tuple[float, int]:
+    def standing(entry: RankedRun) -> tuple[float, int]:
         figures = entry.summary.figures
         return -1 if figures.pass_at_1 is None else figures.pass_at_1, figures.solved_always
 
     return sorted(entries, key=standing, reverse=True)
 
 
-def cautions(entries: Sequence[Entry]) -> Iterator[str]:
+def cautions(entries: Sequence[RankedRun]) -> Iterator[str]:
     """Whatever else than the agent could explain a difference."""
     first = entries[0]
     for entry in entries:
@@ -131,7 +131,7 @@ def cautions(entries: Sequence[Entry]) -> Iterator[str]:
         yield "An outside file does not say which user, judge or version of the tasks it had."
 
 
-def _unlike(a: Entry, b: Entry) -> Iterator[str]:
+def _unlike(a: RankedRun, b: RankedRun) -> Iterator[str]:
     prints = {score.info.id: score.info.fingerprint for score in a.summary.scores}
     infos = (score.info for score in b.summary.scores)
     changed = [

@@ -6,8 +6,8 @@ from rich.console import Console
 
 from doneness import stats
 from doneness.core.messages import Json
-from doneness.report import digest
-from doneness.report.comparison import Comparison, Difference, Entry, cautions, compare, ranked
+from doneness.report import summary_text
+from doneness.report.comparison import Comparison, Difference, RankedRun, cautions, compare, ranked
 from doneness.report.summary import Summary
 from doneness.report.terminal import print_grid, print_lines, text
 from doneness.report.words import count, dollars, percent, points, span
@@ -61,7 +61,7 @@ def statement(comparison: Comparison) -> str:
 def print_comparison(comparison: Comparison, out: Console, *, full: bool = False) -> None:
     a, b = comparison.a, comparison.b
     for letter, entry in zip("AB", (a, b), strict=True):
-        title = digest.title(entry.summary)
+        title = summary_text.title(entry.summary)
         out.print(text(f"{letter}: {entry.name}", "bold"), text(f" {title}"), soft_wrap=True)
     print_lines(_warned((a, b)), out, "yellow")
     print_lines([statement(comparison)], out, "bold")
@@ -72,7 +72,7 @@ def print_comparison(comparison: Comparison, out: Console, *, full: bool = False
     rows = ((name, cell(a.summary), cell(b.summary)) for name, cell in _ROWS.items())
     known = tuple(row for row in rows if row[1:] != ("unknown", "unknown"))
     paired = f"Paired on {count(len(comparison.pairs), 'task')}"
-    print_grid(digest.Grid(paired, ("", "A", "B"), known), out)
+    print_grid(summary_text.Grid(paired, ("", "A", "B"), known), out)
     for move, title in _MOVES.items():
         if pairs := comparison.moved(move):
             shown = pairs if full else pairs[:_MOST_LISTED]
@@ -82,7 +82,7 @@ def print_comparison(comparison: Comparison, out: Console, *, full: bool = False
             left = len(pairs) - len(shown)
             more = f"And {left:,} more; --full lists all." if left else ""
             heading = f"{title} ({len(pairs):,})"
-            print_grid(digest.Grid(heading, ("Task", "A", "B"), listed, more), out)
+            print_grid(summary_text.Grid(heading, ("Task", "A", "B"), listed, more), out)
     if any(pair.shift for pair in comparison.pairs):
         print_lines(["Single tasks also move by chance, even between equal agents."], out, "dim")
 
@@ -100,10 +100,12 @@ def comparison_json(comparison: Comparison) -> dict[str, Json]:
     }
 
 
-def print_leaderboard(entries: Sequence[Entry], out: Console) -> None:
+def print_leaderboard(entries: Sequence[RankedRun], out: Console) -> None:
     standings = list(_standings(entries))
     for place, (entry, _) in enumerate(standings, 1):
-        out.print(text(f"{place}. {entry.name}: {digest.title(entry.summary)}"), soft_wrap=True)
+        out.print(
+            text(f"{place}. {entry.name}: {summary_text.title(entry.summary)}"), soft_wrap=True
+        )
     print_lines(_warned(entries), out, "yellow")
     rows = []
     for place, (entry, behind) in enumerate(standings, 1):
@@ -118,10 +120,10 @@ def print_leaderboard(entries: Sequence[Entry], out: Console) -> None:
         rows.append((f"{place}. {entry.name}", rate, interval, once, always, gap))
     header = ("Run", "Per attempt", "95% interval", "At least once", "Every time", "Against 1.")
     note = "Each run is paired with the first, at 95%. Among many, one may differ by chance."
-    print_grid(digest.Grid("Leaderboard", header, tuple(rows), note), out)
+    print_grid(summary_text.Grid("Leaderboard", header, tuple(rows), note), out)
 
 
-def leaderboard_json(entries: Sequence[Entry]) -> dict[str, Json]:
+def leaderboard_json(entries: Sequence[RankedRun]) -> dict[str, Json]:
     board = [
         _entry_json(entry) | {"rank": place, "against_first": behind and _difference_json(behind)}
         for place, (entry, behind) in enumerate(_standings(entries), 1)
@@ -129,7 +131,7 @@ def leaderboard_json(entries: Sequence[Entry]) -> dict[str, Json]:
     return {"leaderboard": board, "warnings": list(cautions(entries))}
 
 
-def _standings(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Difference | None]]:
+def _standings(entries: Sequence[RankedRun]) -> Iterator[tuple[RankedRun, Difference | None]]:
     leader, *others = ranked(entries)
     yield leader, None
     for entry in others:
@@ -137,7 +139,7 @@ def _standings(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Difference | N
         yield entry, compare(leader, entry).per_attempt if rated else None
 
 
-def _warned(entries: Sequence[Entry]) -> Iterator[str]:
+def _warned(entries: Sequence[RankedRun]) -> Iterator[str]:
     return (f"Warning: {caution}" for caution in cautions(entries))
 
 
@@ -148,7 +150,7 @@ def _worded(difference: Difference) -> str:
     return f"{points(difference.value)} points, 95% interval {low} to {high}"
 
 
-def _entry_json(entry: Entry) -> dict[str, Json]:
+def _entry_json(entry: RankedRun) -> dict[str, Json]:
     return {"name": entry.name, **entry.summary.to_json()}
 
 

@@ -11,8 +11,8 @@ from doneness.core.attempt import EQUIVALENT, Attempt, Reason, Verdict
 from doneness.core.messages import Json, Message
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
+from doneness.report.diagnostics import is_silent_failure, last_words
 from doneness.report.results import Results
-from doneness.report.signs import is_silent_failure, last_words
 from doneness.report.words import printable
 
 _CSV_COLUMNS = (
@@ -73,17 +73,19 @@ def write_csv(results: Results, out: TextIO) -> None:
 
 def write_thinkingbox(results: Results, out: TextIO) -> None:
     """An attempt that is missing becomes an error, or `tb agg` would take the run for complete."""
-    from doneness.thinkingbox.results import result_row
+    from doneness.suites.thinkingbox import result_row
 
     unplayed = Verdict("error", (Reason("error", "The run stopped before this attempt."),))
     for info in results.tasks:
-        scene = results.scene(info.id, records=False)
+        initial_state = results.initial_state(info.id, records=False)
         attempts = {
             n: Attempt(info.id, n, unplayed) for n in range(results.planned.get(info.id, 0))
         }
         attempts |= {attempt.index: attempt for attempt in results.attempts(info.id)}
         for attempt in attempts.values():
-            row = _finite(result_row(info, attempt, scene.instructions if scene else ()))
+            row = _finite(
+                result_row(info, attempt, initial_state.instructions if initial_state else ())
+            )
             out.write(json.dumps(row, separators=(",", ":")) + "\n")
 
 

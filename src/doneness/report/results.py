@@ -6,12 +6,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Protocol
 
-from doneness.core.attempt import Attempt, Verdict
+from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import InputError
 from doneness.core.records import Schema
 from doneness.core.task import TaskInfo
 from doneness.report.trials import read_text, read_trials
-from doneness.store import Provenance, Result, RunReader, Scene, is_run
+from doneness.store import Provenance, RunReader, StoredResult, is_run
 
 UNKNOWN_ENDING = "unknown"
 """The ending of an outside trial, of which we have nothing but the verdict."""
@@ -31,9 +31,9 @@ class Results(Protocol):
 
     def attempts(self, task: str | None = None) -> Iterator[Attempt]: ...
 
-    def replaced(self) -> Iterator[Result]: ...
+    def replaced(self) -> Iterator[StoredResult]: ...
 
-    def scene(self, task: str, *, records: bool = True) -> Scene | None: ...
+    def initial_state(self, task: str, *, records: bool = True) -> InitialState | None: ...
 
     def earlier_verdicts(self, task: str, index: int) -> list[tuple[str, Verdict]]: ...
 
@@ -54,10 +54,10 @@ class OutsideResults:
         for one in self._attempts if task is None else [task]:
             yield from self._attempts[one]
 
-    def replaced(self) -> Iterator[Result]:
+    def replaced(self) -> Iterator[StoredResult]:
         return iter(())
 
-    def scene(self, task: str, *, records: bool = True) -> Scene | None:
+    def initial_state(self, task: str, *, records: bool = True) -> InitialState | None:
         return None
 
     def earlier_verdicts(self, task: str, index: int) -> list[tuple[str, Verdict]]:
@@ -91,12 +91,12 @@ def attempts_at(results: Results, wanted: str) -> list[Attempt]:
 
 
 def schema_of(results: Results, task: str) -> Schema:
-    scene = results.scene(task, records=False)
-    return scene.baseline.schema if scene else {}
+    initial_state = results.initial_state(task, records=False)
+    return initial_state.baseline.schema if initial_state else {}
 
 
 def _outside(path: Path) -> OutsideResults:
-    from doneness.thinkingbox.results import are_results, read_results
+    from doneness.suites.thinkingbox import are_results, read_results
 
     text = read_text(path)
     if are_results(text):

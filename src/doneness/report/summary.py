@@ -9,9 +9,9 @@ from doneness.core.attempt import EQUIVALENT, USER_STUCK, Attempt
 from doneness.core.messages import Json
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
+from doneness.report.diagnostics import has_duplicated_effect, is_silent_failure, places
 from doneness.report.figures import Figures, TaskScore, figures_of
 from doneness.report.results import UNKNOWN_ENDING, Results
-from doneness.report.signs import has_duplicated_effect, is_silent_failure, places
 from doneness.store import Provenance
 
 _COMMONEST = 12

@@ -11,8 +11,8 @@ from rich.text import Text
 from doneness.core.attempt import Attempt
 from doneness.core.messages import Message
 from doneness.core.records import Schema
-from doneness.report import digest
-from doneness.report.signs import changes_known, is_silent_failure, last_words, shown_notes
+from doneness.report import summary_text
+from doneness.report.diagnostics import changes_known, is_silent_failure, last_words, shown_notes
 from doneness.report.summary import Summary
 from doneness.report.words import CAUSES, printable
 from doneness.state import describe, significant
@@ -49,7 +49,7 @@ def _print_table(table: Table, out: Console) -> None:
         out.print(line, soft_wrap=True)
 
 
-def print_grid(grid: digest.Grid, out: Console) -> None:
+def print_grid(grid: summary_text.Grid, out: Console) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
     for place, name in enumerate(grid.header):
         table.add_column(text(name), justify="right" if place else "left", overflow="fold")
@@ -68,24 +68,24 @@ def print_lines(lines: Iterable[str], out: Console, style: str = "") -> None:
 def print_headlines(summary: Summary, out: Console | None = None) -> None:
     """What was run, the three headline figures, and whatever qualifies them."""
     out = out or console()
-    out.print(text(digest.title(summary), "bold"), soft_wrap=True)
-    out.print(text(digest.extent(summary.figures) + "\n"), soft_wrap=True)
+    out.print(text(summary_text.title(summary), "bold"), soft_wrap=True)
+    out.print(text(summary_text.extent(summary.figures) + "\n"), soft_wrap=True)
     table = Table.grid(padding=(0, 2))
     table.add_column(no_wrap=True)
     table.add_column(justify="right", no_wrap=True)
-    for line in digest.headlines(summary.figures):
+    for line in summary_text.headlines(summary.figures):
         table.add_row(text(f"  {line.label}"), text(line.value, "bold cyan"), text(line.meaning))
     _print_table(table, out)
-    print_lines(digest.warnings(summary), out, "yellow")
+    print_lines(summary_text.warnings(summary), out, "yellow")
 
 
 def print_summary(summary: Summary, out: Console | None = None) -> None:
     out = out or console()
     print_headlines(summary, out)
-    for grid in digest.grids(summary):
+    for grid in summary_text.grids(summary):
         print_grid(grid, out)
-    print_lines([*digest.causes(summary), *map(str, digest.remarks(summary))], out)
-    print_lines(digest.costs(summary), out, "dim")
+    print_lines([*summary_text.causes(summary), *map(str, summary_text.remarks(summary))], out)
+    print_lines(summary_text.costs(summary), out, "dim")
 
 
 def print_said_and_done(

@@ -17,7 +17,7 @@ class Budget:
     tokens: int | None = None
 
 
-class Ledger:
+class BudgetTracker:
     """Decides whether one more attempt can be paid for.
 
     An attempt is never cut short for money, which would waste what it had cost and would drop

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from doneness.core.attempt import Attempt, Reason, Verdict
 from doneness.core.errors import FatalError
 from doneness.core.usage import Usage
-from doneness.runner.budget import Budget, Ledger
-from doneness.runner.crew import Crew, Member
-from doneness.runner.orders import Halt, News, Play, WorkerLost
+from doneness.runner.budget import Budget, BudgetTracker
+from doneness.runner.commands import Event, Halt, Play, WorkerLost
 from doneness.runner.progress import Progress
 from doneness.runner.schedule import Schedule, Slot
-from doneness.store import Result, RunWriter
-from doneness.store.packing import PackedAttempt, PackedScene, pack_attempt
+from doneness.runner.worker_pool import PooledWorker, WorkerPool
+from doneness.store import PackedAttempt, PackedInitialState, RunWriter, StoredResult, pack_attempt
 
 _HOPELESS = 50
 """This many attempts in a row that stay ungraded mean that going on only burns money."""
@@ -28,16 +27,16 @@ class Pace:
 
 
 class Coordinator:
-    def __init__(self, run: RunWriter, crew: Crew, pace: Pace, progress: Progress) -> None:
+    def __init__(self, run: RunWriter, pool: WorkerPool, pace: Pace, progress: Progress) -> None:
         self._run = run
-        self._crew = crew
+        self._pool = pool
         self._pace = pace
         self._progress = progress
         self._schedule = Schedule(run, pace.retries)
-        self._ledger = Ledger(pace.budget)
+        self._ledger = BudgetTracker(pace.budget)
         self._fingerprints = {info.id: info.fingerprint for info in run.tasks}
-        self._with_scenes = run.tasks_with_scenes()
-        self._alone: set[Member] = set()
+        self._with_initial_states = run.tasks_with_initial_states()
+        self._alone: set[PooledWorker] = set()
         self._errors_before: set[Slot] = set()
         self._errors_in_a_row = 0
         self._take_stock()
@@ -47,15 +46,15 @@ class Coordinator:
         try:
             while True:
                 self._hand_out()
-                if not self._crew.running:
+                if not self._pool.running:
                     if not self._schedule.peek():
                         return None
                     if not self._ledger.allows(0):
                         return self._ledger.why_stopped()
-                self._take_in(await self._crew.listen())
+                self._take_in(await self._pool.listen())
         finally:
             # What finished in the moment before Ctrl-C has been paid for too.
-            self._store([news for _, news in self._crew.unheard()])
+            self._store([event for _, event in self._pool.unheard()])
 
     def _take_stock(self) -> None:
         self._progress.planned = sum(self._run.planned.values())
@@ -71,56 +70,56 @@ class Coordinator:
         self._progress.began = time.monotonic()
 
     def _hand_out(self) -> None:
-        crew = self._crew
-        running = crew.running
-        share = crew.share_of(self._pace.concurrency)
-        self._alone = {member for member in self._alone if member.busy}
-        members = [member for member in crew.ready if member not in self._alone]
-        orders = defaultdict(list)
-        while members and running < self._pace.concurrency and self._ledger.allows(running):
+        pool = self._pool
+        running = pool.running
+        share = pool.share_of(self._pace.concurrency)
+        self._alone = {worker for worker in self._alone if worker.busy}
+        workers = [worker for worker in pool.ready if worker not in self._alone]
+        commands = defaultdict(list)
+        while workers and running < self._pace.concurrency and self._ledger.allows(running):
             slot = self._schedule.peek()
-            member = min(members, key=lambda member: len(member.busy))
-            if slot is None or len(member.busy) >= share:
+            worker = min(workers, key=lambda worker: len(worker.busy))
+            if slot is None or len(worker.busy) >= share:
                 break
             if self._schedule.is_suspect(slot):
-                if member.busy:
+                if worker.busy:
                     break
-                members.remove(member)
-                self._alone.add(member)
+                workers.remove(worker)
+                self._alone.add(worker)
             self._schedule.take()
-            member.busy.add(slot)
+            worker.busy.add(slot)
             running += 1
             task, index = slot
-            with_scene = task not in self._with_scenes
-            orders[member].append(Play(task, self._fingerprints[task], index, with_scene))
-        for member, batch in orders.items():
-            member.link.send(batch)
+            with_initial_state = task not in self._with_initial_states
+            commands[worker].append(Play(task, self._fingerprints[task], index, with_initial_state))
+        for worker, batch in commands.items():
+            worker.link.send(batch)
         self._progress.running = running
 
-    def _take_in(self, heard: Sequence[tuple[Member, News | Exception]]) -> None:
-        self._store([news for _, news in heard])
-        for member, news in heard:
-            if isinstance(news, Usage):
-                self._ledger.spend(news)
+    def _take_in(self, heard: Sequence[tuple[PooledWorker, Event | Exception]]) -> None:
+        self._store([event for _, event in heard])
+        for worker, event in heard:
+            if isinstance(event, Usage):
+                self._ledger.spend(event)
                 self._progress.usage = self._ledger.spent
-            elif isinstance(news, PackedAttempt):
-                member.busy.remove((news.result.task, news.result.index))
-                self._finished(news.result)
-            elif isinstance(news, WorkerLost):
-                self._lost(member, news)
-            elif isinstance(news, Halt):
-                raise news.error
-            elif isinstance(news, Exception):
-                raise news
+            elif isinstance(event, PackedAttempt):
+                worker.busy.remove((event.result.task, event.result.index))
+                self._finished(event.result)
+            elif isinstance(event, WorkerLost):
+                self._lost(worker, event)
+            elif isinstance(event, Halt):
+                raise event.error
+            elif isinstance(event, Exception):
+                raise event
 
-    def _store(self, heard: Sequence[News | Exception]) -> None:
-        scenes = [news for news in heard if isinstance(news, PackedScene)]
-        attempts = [news for news in heard if isinstance(news, PackedAttempt)]
-        if scenes or attempts:
-            self._run.add_packed(attempts, scenes)
-            self._with_scenes.update(scene.task for scene in scenes)
+    def _store(self, heard: Sequence[Event | Exception]) -> None:
+        initial_states = [event for event in heard if isinstance(event, PackedInitialState)]
+        attempts = [event for event in heard if isinstance(event, PackedAttempt)]
+        if initial_states or attempts:
+            self._run.add_packed(attempts, initial_states)
+            self._with_initial_states.update(initial_state.task for initial_state in initial_states)
 
-    def _finished(self, result: Result) -> None:
+    def _finished(self, result: StoredResult) -> None:
         slot = (result.task, result.index)
         self._count(result)
         if result.status != "error":
@@ -136,16 +135,16 @@ class Coordinator:
                 last = " ".join(reason.message for reason in result.verdict.reasons)
                 raise FatalError(f"{_HOPELESS} attempts in a row were ungraded. The last: {last}")
 
-    def _count(self, result: Result) -> None:
+    def _count(self, result: StoredResult) -> None:
         self._ledger.settle(result.usage, graded=result.status != "error")
         self._progress.passed += result.status == "pass"
         self._progress.failed += result.status == "fail"
 
-    def _lost(self, member: Member, loss: WorkerLost) -> None:
-        for slot in sorted(member.busy, reverse=True):
+    def _lost(self, worker: PooledWorker, loss: WorkerLost) -> None:
+        for slot in sorted(worker.busy, reverse=True):
             if not self._schedule.again_after_loss(slot):
                 reason = Reason("error", f"Every worker that played this attempt died: {loss}.")
                 self._store([pack_attempt(Attempt(*slot, Verdict("error", (reason,))))])
                 self._progress.errors += 1
-        member.busy.clear()
-        self._crew.replace(member, loss)
+        worker.busy.clear()
+        self._pool.replace(worker, loss)

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 
 from doneness.core.suite import Suite
-from doneness.runner.mailbox import Mailbox
-from doneness.runner.orders import News, Order
+from doneness.runner.batch_queue import BatchQueue
+from doneness.runner.commands import Command, Event
 from doneness.runner.plan import Plan
 from doneness.runner.worker import work
 
@@ -15,19 +15,19 @@ class LocalLink:
         """`suite`, if the caller has already loaded it, stays the caller's to close."""
         self._plan = plan
         self._suite = suite
-        self._orders: Mailbox[Order] = Mailbox()
-        self._news: Mailbox[News] = Mailbox()
+        self._commands: BatchQueue[Command] = BatchQueue()
+        self._event: BatchQueue[Event] = BatchQueue()
         self._worker: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
-        working = work(self._plan, self._suite, self._orders, self._news.put)
+        working = work(self._plan, self._suite, self._commands, self._event.put)
         self._worker = asyncio.create_task(working)
 
-    def send(self, orders: Sequence[Order]) -> None:
-        self._orders.put_all(orders)
+    def send(self, commands: Sequence[Command]) -> None:
+        self._commands.put_all(commands)
 
-    async def receive(self) -> Sequence[News]:
-        return await self._news.take()
+    async def receive(self) -> Sequence[Event]:
+        return await self._event.take()
 
     async def close(self) -> None:
         worker, self._worker = self._worker, None

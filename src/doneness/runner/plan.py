@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol, Self
 
-from doneness.agents import Agent
 from doneness.core.suite import Suite
 from doneness.core.task import Fault
-from doneness.episode import Cast
+from doneness.episode import Agent, Participants
 
 
 class Source(Protocol):
@@ -34,7 +33,7 @@ class Players(Protocol):
     def key_variables(self) -> Sequence[str]:
         """The environment variables that a worker on another machine needs from this one."""
 
-    def open(self) -> AbstractAsyncContextManager[tuple[Agent, Cast]]: ...
+    def open(self) -> AbstractAsyncContextManager[tuple[Agent, Participants]]: ...
 
 
 @dataclass(frozen=True, slots=True)

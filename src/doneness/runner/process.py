@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO
 
+from doneness.runner.commands import Command, Event, WorkerLost
 from doneness.runner.local import LocalLink
-from doneness.runner.orders import News, Order, WorkerLost
 from doneness.runner.plan import Plan
 
 _LENGTH = struct.Struct("!Q")
@@ -37,20 +37,20 @@ class ProcessLink:
         )
         self._write(self._plan)
 
-    def send(self, orders: Sequence[Order]) -> None:
-        self._write(orders)
+    def send(self, commands: Sequence[Command]) -> None:
+        self._write(commands)
 
-    async def receive(self) -> Sequence[News]:
+    async def receive(self) -> Sequence[Event]:
         assert self._process and self._process.stdout
         pipe = self._process.stdout
         try:
             (length,) = _LENGTH.unpack(await pipe.readexactly(_LENGTH.size))
-            news: Sequence[News] = pickle.loads(await pipe.readexactly(length))
+            event: Sequence[Event] = pickle.loads(await pipe.readexactly(length))
         except asyncio.IncompleteReadError:
             raise WorkerLost(
                 f"its process ended with status {await self._process.wait()}"
             ) from None
-        return news
+        return event
 
     async def close(self) -> None:
         process = self._process
@@ -74,28 +74,28 @@ class ProcessLink:
 
 def main() -> None:
     """The worker's side. It ends when its input does, as when the parent is killed."""
-    orders, news = _take_over_pipes()
-    asyncio.run(_relay(LocalLink(pickle.load(orders)), orders, news))
+    commands, event = _take_over_pipes()
+    asyncio.run(_relay(LocalLink(pickle.load(commands)), commands, event))
 
 
 def _take_over_pipes() -> tuple[IO[bytes], IO[bytes]]:
     """Keep a `print` or an `input` in a user's tool out of our conversation."""
-    orders, news = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    commands, event = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
-    return orders, news
+    return commands, event
 
 
-async def _relay(link: LocalLink, orders: IO[bytes], news: IO[bytes]) -> None:
+async def _relay(link: LocalLink, commands: IO[bytes], event: IO[bytes]) -> None:
     await link.start()
     loop = asyncio.get_running_loop()
-    telling = asyncio.create_task(_tell(link, news))
+    telling = asyncio.create_task(_tell(link, event))
 
     def listen() -> None:
         with suppress(EOFError, pickle.UnpicklingError, RuntimeError):
             while True:
-                loop.call_soon_threadsafe(link.send, pickle.load(orders))
+                loop.call_soon_threadsafe(link.send, pickle.load(commands))
         with suppress(RuntimeError):
             loop.call_soon_threadsafe(telling.cancel)
         # A tool that never returns can block the loop or the exit, but not this thread.

@@ -7,62 +7,65 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from doneness.agents import Agent, run_attempt
-from doneness.agents.scripted import solution_of
+from doneness.agents import solution_of
 from doneness.core.attempt import Attempt, Reason, Verdict
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.suite import Suite
 from doneness.core.usage import Meter, Usage
-from doneness.episode import Cast
-from doneness.episode.limits import with_limits
-from doneness.faults.fit import unmatched
-from doneness.runner.mailbox import Mailbox
-from doneness.runner.orders import Halt, News, Order, Play, Ready, Validate, Validated
+from doneness.episode import Agent, Participants, run_attempt, with_limits
+from doneness.faults import unmatched
+from doneness.runner.batch_queue import BatchQueue
+from doneness.runner.commands import Command, Event, Halt, Play, Ready, Validate, Validated
 from doneness.runner.plan import Plan
-from doneness.store.packing import ScenePacker, pack_attempt
+from doneness.store import InitialStatePacker, pack_attempt
 
 _SECONDS_TO_UNWIND = 10
 _SECONDS_TO_GATHER_USAGE = 0.25
 
 
 async def work(
-    plan: Plan, suite: Suite | None, orders: Mailbox[Order], tell: Callable[[News], None]
+    plan: Plan, suite: Suite | None, commands: BatchQueue[Command], tell: Callable[[Event], None]
 ) -> None:
     """Run until cancelled."""
     async with AsyncExitStack() as stack:
         try:
             suite = suite or await stack.enter_async_context(plan.source.load())
-            agent, cast = await stack.enter_async_context(plan.players.open())
-            worker = _Worker(plan, suite, agent, replace(cast, faults=plan.faults), tell)
+            agent, participants = await stack.enter_async_context(plan.players.open())
+            worker = _Worker(plan, suite, agent, replace(participants, faults=plan.faults), tell)
         except Exception as error:
             tell(_halt(error))
             return
         tell(Ready())
-        await worker.serve(orders)
+        await worker.serve(commands)
 
 
 class _Worker:
     def __init__(
-        self, plan: Plan, suite: Suite, agent: Agent, cast: Cast, tell: Callable[[News], None]
+        self,
+        plan: Plan,
+        suite: Suite,
+        agent: Agent,
+        participants: Participants,
+        tell: Callable[[Event], None],
     ) -> None:
         self._plan = plan
         self._suite = suite
         self._agent = agent
-        self._cast = cast
+        self._participants = participants
         self._tell = tell
         self._fingerprints = {info.id: info.fingerprint for info in suite.infos()}
-        self._packer = ScenePacker()
-        self._scenes_sent: set[str] = set()
+        self._packer = InitialStatePacker()
+        self._initial_states_sent: set[str] = set()
         self._unmatched = set(plan.faults)
         self._stopping = False
         self._untold: Usage | None = None
 
-    async def serve(self, orders: Mailbox[Order]) -> None:
+    async def serve(self, commands: BatchQueue[Command]) -> None:
         running: set[asyncio.Task[None]] = set()
         try:
             while True:
-                for order in await orders.take():
-                    job = asyncio.create_task(self._carry_out(order))
+                for command in await commands.take():
+                    job = asyncio.create_task(self._carry_out(command))
                     running.add(job)
                     job.add_done_callback(running.discard)
                     # Lets the first attempts' requests leave while later ones are being set up.
@@ -74,43 +77,52 @@ class _Worker:
             if running:
                 await asyncio.wait(running, timeout=_SECONDS_TO_UNWIND)
 
-    async def _carry_out(self, order: Order) -> None:
+    async def _carry_out(self, command: Command) -> None:
         try:
-            if self._fingerprints.get(order.task) != order.fingerprint:
-                raise FatalError(f"a worker's copy of the task {order.task} differs from ours")
-            if isinstance(order, Validate):
-                await self._validate(order)
+            if self._fingerprints.get(command.task) != command.fingerprint:
+                raise FatalError(f"a worker's copy of the task {command.task} differs from ours")
+            if isinstance(command, Validate):
+                await self._validate(command)
             else:
-                await self._play(order)
+                await self._play(command)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             # Whatever happens, an order is answered, or the coordinator would wait for ever.
             if not self._stopping:
                 self._tell(_halt(error))
 
-    async def _validate(self, order: Validate) -> None:
-        task = await self._suite.task(order.task)
+    async def _validate(self, command: Validate) -> None:
+        task = await self._suite.task(command.task)
         if self._plan.players.needs_solutions:
             solution_of(task)
         self._unmatched.intersection_update(await unmatched(list(self._unmatched), task))
         self._tell(Validated(task.id, frozenset(self._unmatched)))
 
-    async def _play(self, order: Play) -> None:
+    async def _play(self, command: Play) -> None:
         meter = Meter(self._note_usage)
         try:
-            task = with_limits(await self._suite.task(order.task), self._plan.limits)
-            attempt, scene = await run_attempt(
-                task, self._agent, self._cast, index=order.index, seed=self._plan.seed, meter=meter
+            task = with_limits(await self._suite.task(command.task), self._plan.limits)
+            attempt, initial_state = await run_attempt(
+                task,
+                self._agent,
+                self._participants,
+                index=command.index,
+                seed=self._plan.seed,
+                meter=meter,
             )
             packed = pack_attempt(attempt)
         except (InputError, FatalError):
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            packed, scene = pack_attempt(_broken(order, meter, error)), None
+            packed, initial_state = pack_attempt(_broken(command, meter, error)), None
         if self._stopping:
             return  # Being cancelled may have shaped this attempt, so it must not count.
-        if order.with_scene and scene and order.task not in self._scenes_sent:
-            self._tell(self._packer.pack(order.task, scene))
-            self._scenes_sent.add(order.task)
+        if (
+            command.with_initial_state
+            and initial_state
+            and command.task not in self._initial_states_sent
+        ):
+            self._tell(self._packer.pack(command.task, initial_state))
+            self._initial_states_sent.add(command.task)
         self._tell_usage()
         self._tell(packed)
 
@@ -128,11 +140,13 @@ class _Worker:
             self._untold = None
 
 
-def _broken(order: Play, meter: Meter, error: BaseException) -> Attempt:
+def _broken(command: Play, meter: Meter, error: BaseException) -> Attempt:
     """A bug in a world, a check or Doneness costs one attempt, not the run."""
     cause = _described(error)
     verdict = Verdict("error", (Reason("error", cause),))
-    return Attempt(order.task, order.index, verdict, ending_detail=cause, usage=dict(meter.usage))
+    return Attempt(
+        command.task, command.index, verdict, ending_detail=cause, usage=dict(meter.usage)
+    )
 
 
 def _halt(error: BaseException) -> Halt:

@@ -1,6 +1,5 @@
-"""Suites as environments: in this process, over OpenEnv and over MCP."""
+"""Suites as training environments: in this process, over OpenEnv and over MCP."""
 
-from doneness.serve.environment import Environment
-from doneness.serve.rollout import Rollout, Step
+from lazy_loader import attach_stub
 
-__all__ = ["Environment", "Rollout", "Step"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from doneness.core.errors import InputError
 from doneness.core.messages import Json, Message, ToolCall, ToolSpec
-from doneness.episode.endpoint_calls import tool_call, tool_call_from_text
+from doneness.episode import tool_call, tool_call_from_text
 
 
 def chat_tools(tools: Sequence[ToolSpec]) -> list[Json]:

@@ -8,17 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from doneness.agents.model import open_cast
+from doneness.agents import open_participants
 from doneness.core.errors import FatalError, InputError
 from doneness.domains import Split
-from doneness.episode import Cast, Episode
-from doneness.episode.limits import check_limits, with_limits
-from doneness.faults import parse_fault
-from doneness.faults.fit import refuse_unmatched, unmatched
+from doneness.episode import Episode, Participants, check_limits, with_limits
+from doneness.faults import parse_fault, refuse_unmatched, unmatched
 from doneness.models import Roles
-from doneness.serve.archive import Archive, provenance_of
-from doneness.serve.draws import BadReset, Draws
+from doneness.runner import OpenEndedRun, provenance_of
 from doneness.serve.rollout import Rollout, log
+from doneness.serve.sampling import BadReset, TaskSampler
 from doneness.suites import SuiteOptions, load_suite
 
 
@@ -55,11 +53,11 @@ class Environment:
         self._faults, self._limits = tuple(map(parse_fault, faults)), dict(limits or {})
         check_limits(self._limits)
         self._origin = provenance_of(str(suite), options, self.suite, roles, name, faults, limits)
-        self._draws = Draws(self.suite)
+        self._draws = TaskSampler(self.suite)
         self._open: set[Rollout] = set()
         self._opening = 0
-        self._cast: Cast | None = None
-        self._archive: Archive | None = None
+        self._participants: Participants | None = None
+        self._archive: OpenEndedRun | None = None
 
     @property
     def open_episodes(self) -> int:
@@ -69,16 +67,16 @@ class Environment:
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.suite)
             await self._check_faults()
-            cast = await stack.enter_async_context(open_cast(self._roles))
+            participants = await stack.enter_async_context(open_participants(self._roles))
             if self._out is not None:
-                archive = Archive(Path(self._out), self._origin, self.suite)
+                archive = OpenEndedRun(Path(self._out), self._origin, self.suite)
                 self._archive = stack.enter_context(closing(archive))
-            self._cast = replace(cast, faults=self._faults)
+            self._participants = replace(participants, faults=self._faults)
             self._held = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._cast = None
+        self._participants = None
         async with self._held:
             await asyncio.gather(*(rollout.close() for rollout in list(self._open)))
 
@@ -90,7 +88,7 @@ class Environment:
         The split is `train` unless the suite is for evaluation only. Equal arguments give equal
         episodes, injected faults included. `HarnessError` if no sandbox could be opened.
         """
-        if self._cast is None:
+        if self._participants is None:
             raise InputError("open the environment first, with `async with`")
         if task is not None and split is not None:
             raise BadReset("give a task or a split, not both")
@@ -100,7 +98,9 @@ class Environment:
             chosen = await (
                 self._draws.drawn(seed, split) if task is None else self._draws.named(task)
             )
-            episode = await Episode.start(with_limits(chosen, self._limits), self._cast, seed=seed)
+            episode = await Episode.start(
+                with_limits(chosen, self._limits), self._participants, seed=seed
+            )
         finally:
             self._opening -= 1
         rollout = Rollout(episode, self._ended)
@@ -140,6 +140,8 @@ class Environment:
         if self._archive and rollout.attempt:
             episode = rollout.episode
             try:
-                rollout.attempt = self._archive.add(episode.task, rollout.attempt, episode.scene)
+                rollout.attempt = self._archive.add(
+                    episode.task, rollout.attempt, episode.initial_state
+                )
             except (FatalError, InputError, ValueError) as error:
                 log.error("An episode of %s was not stored: %s", rollout.task_id, error)

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 from doneness.core.messages import Json, Message, ToolCall
 from doneness.core.task import TurnRules
-from doneness.episode.endpoint_calls import plain_tools, tool_call
-from doneness.serve.lobby import Seat
-from doneness.serve.schemas import Action, Call, CallTool, Finish, State, SubmitMessage
-from doneness.thinkingbox.messages import to_theirs
+from doneness.episode import plain_tools, tool_call
+from doneness.serve.schemas import Action, CallTool, Finish, RequestedCall, State, SubmitMessage
+from doneness.serve.sessions import Session
+from doneness.suites.thinkingbox import to_theirs
 
 UNGRADED = "The episode is ungraded, through no fault of the agent. The server's log says why."
 _FINISH_REASONS = {
@@ -22,20 +22,20 @@ _FINISH_REASONS = {
 }
 
 
-def opening(seat: Seat, address: str, restriction: str | None) -> Json:
-    episode = seat.rollout.episode
+def opening(session: Session, address: str, restriction: str | None) -> Json:
+    episode = session.rollout.episode
     instructions = list(episode.instructions)
     if type(episode.task.rules) is TurnRules:
         instructions = ["\n\n".join(instructions)]  # Only ThinkingBox's come in two parts.
-    unused = [name for name in ("dataset", "agent", "config") if getattr(seat.reset, name)]
+    unused = [name for name in ("dataset", "agent", "config") if getattr(session.reset, name)]
     metadata = {
-        "session_id": seat.key,
-        "mcp_url": f"{address}/mcp/{seat.key}",
+        "session_id": session.key,
+        "mcp_url": f"{address}/mcp/{session.key}",
         "restriction": restriction,
         "ignored": unused or None,
     }
     return _result(
-        seat,
+        session,
         "reset",
         task=episode.transcript[-1].text,
         system_instructions=instructions[0] if instructions else "",
@@ -57,50 +57,50 @@ def failed_reset(cause: str) -> Json:
     return {"observation": observation, "reward": 0.0, "done": True}
 
 
-def state_of(seat: Seat | None) -> Json:
-    if seat is None:
+def state_of(session: Session | None) -> Json:
+    if session is None:
         return State().model_dump()
-    broken = seat.reward_type == "system_error"
-    going = "finalizing" if seat.rollout.episode.done else "active"
+    broken = session.reward_type == "system_error"
+    going = "finalizing" if session.rollout.episode.done else "active"
     return {
-        "episode_id": seat.reset.episode_id or seat.key,
-        "step_count": seat.rollout.steps,
-        "task_uid": seat.task_id,
-        "status": "error" if broken else "done" if seat.rollout.done else going,
+        "episode_id": session.reset.episode_id or session.key,
+        "step_count": session.rollout.steps,
+        "task_uid": session.task_id,
+        "status": "error" if broken else "done" if session.rollout.done else going,
         "system_error": broken,
     }
 
 
-async def act(seat: Seat, action: Action) -> Json:
+async def act(session: Session, action: Action) -> Json:
     """Once the episode is over, every action gets the same last observation."""
-    rollout = seat.rollout
+    rollout = session.rollout
     if rollout.done:
-        return _terminal(seat)
+        return _terminal(session)
     if isinstance(action, CallTool):
-        return await _call(seat, action)
+        return await _call(session, action)
     if isinstance(action, SubmitMessage):
-        return await _submit(seat, action)
+        return await _submit(session, action)
     if isinstance(action, Finish):
-        seat.stop_reason = action.reason
+        session.stop_reason = action.reason
         await rollout.take(None)
-        return _terminal(seat)
-    return _result(seat, "tools", tools=plain_tools(rollout.episode.tools))
+        return _terminal(session)
+    return _result(session, "tools", tools=plain_tools(rollout.episode.tools))
 
 
-async def _call(seat: Seat, action: CallTool) -> Json:
+async def _call(session: Session, action: CallTool) -> Json:
     if action.tool_name is None:
         calls = tuple(map(_as_call, action.parallel_tool_calls or ()))
     else:
         calls = (tool_call(action.tool_name, action.arguments, action.call_id or ""),)
-    added = await seat.rollout.take(Message("assistant", action.content or "", calls))
+    added = await session.rollout.take(Message("assistant", action.content or "", calls))
     results = _tool_results(calls, added)
-    if seat.rollout.done:
-        return _terminal(seat, tool_results=results or None)
+    if session.rollout.done:
+        return _terminal(session, tool_results=results or None)
     if action.tool_name is None:
-        return _result(seat, "tool_batch", tool_results=results)
+        return _result(session, "tool_batch", tool_results=results)
     only = results[0]
     return _result(
-        seat, "tool", tool_name=only.pop("name"), tool_result=only.pop("content"), **only
+        session, "tool", tool_name=only.pop("name"), tool_result=only.pop("content"), **only
     )
 
 
@@ -120,65 +120,67 @@ def _tool_results(calls: Sequence[ToolCall], added: Sequence[Message]) -> list[J
     return results
 
 
-def _as_call(call: Call) -> ToolCall:
+def _as_call(call: RequestedCall) -> ToolCall:
     if call.parse_error:
         problem = call.parse_error.removeprefix("Error: ")
         return ToolCall(call.call_id or "", call.name, problem=problem)
     return tool_call(call.name, call.arguments, call.call_id or "")
 
 
-async def _submit(seat: Seat, action: SubmitMessage) -> Json:
-    episode = seat.rollout.episode
+async def _submit(session: Session, action: SubmitMessage) -> Json:
+    episode = session.rollout.episode
     calls = tuple(map(_as_call, action.terminal_tool_calls or ()))
     message = Message("assistant", action.content or "", calls)
     if calls and not episode.task.rules.before_calls([*episode.transcript, message]):
-        return _result(seat, "error", error="None of terminal_tool_calls ends a turn in this task.")
-    added = await seat.rollout.take(message)
+        return _result(
+            session, "error", error="None of terminal_tool_calls ends a turn in this task."
+        )
+    added = await session.rollout.take(message)
     heard = added[-1].text if added else None
-    if seat.rollout.done:
-        return _terminal(seat, user_message=heard)
-    return _result(seat, "user", response=message.text, user_message=heard)
+    if session.rollout.done:
+        return _terminal(session, user_message=heard)
+    return _result(session, "user", response=message.text, user_message=heard)
 
 
-def _terminal(seat: Seat, **fields: Json) -> Json:
-    episode, attempt = seat.rollout.episode, seat.rollout.attempt
+def _terminal(session: Session, **fields: Json) -> Json:
+    episode, attempt = session.rollout.episode, session.rollout.attempt
     ending = attempt.ending if attempt else "abandoned"
-    broken = seat.reward_type == "system_error"
+    broken = session.reward_type == "system_error"
     summary: Json = {
-        "passed": seat.reward_type == "pass",
+        "passed": session.reward_type == "pass",
         "graded": not broken,
         "is_system_error": broken,
     }
     if broken:
         summary["infrastructure_stage"] = "episode" if episode.ending == "error" else "grading"
     said = (m.text for m in reversed(episode.transcript) if m.role == "assistant" and m.text)
-    own_reason = seat.stop_reason if ending in ("stopped", "abandoned") else None
+    own_reason = session.stop_reason if ending in ("stopped", "abandoned") else None
     result = _result(
-        seat,
+        session,
         "terminal",
         response=next(said, ""),
         messages=to_theirs(episode.transcript),
         finish_reason=own_reason or _FINISH_REASONS.get(ending, ending),
-        reward_type=seat.reward_type,
+        reward_type=session.reward_type,
         system_error=broken,
         test_summary=summary,
         error=UNGRADED if broken else None,
         metadata={"ending": ending, "flags": list(attempt.verdict.flags) if attempt else []},
         **fields,
     )
-    return {**result, "reward": seat.rollout.reward or 0.0, "done": True}
+    return {**result, "reward": session.rollout.reward or 0.0, "done": True}
 
 
-def _result(seat: Seat, kind: str, **fields: Json) -> Json:
+def _result(session: Session, kind: str, **fields: Json) -> Json:
     observation = {
         "kind": kind,
-        "task_uid": seat.task_id,
-        "steps_taken": seat.rollout.steps,
+        "task_uid": session.task_id,
+        "steps_taken": session.rollout.steps,
         "system_error": False,
         **fields,
     }
-    if seat.reset.test_uid is not None and "messages" not in fields:
-        observation["messages"] = to_theirs(seat.rollout.episode.transcript)
+    if session.reset.test_uid is not None and "messages" not in fields:
+        observation["messages"] = to_theirs(session.rollout.episode.transcript)
     result = {"observation": _present(observation), "reward": None, "done": False}
     return {**result, "metadata": fields["metadata"]} if "metadata" in fields else result
 

@@ -10,8 +10,7 @@ from typing import Self
 from doneness.core.attempt import Attempt, Reason, Verdict
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json, Message
-from doneness.episode import Episode
-from doneness.episode.endpoint_calls import tool_call
+from doneness.episode import Episode, tool_call
 from doneness.serve.chat import chat_tools, from_chat, to_chat
 
 log = logging.getLogger("doneness.serve")
@@ -19,7 +18,7 @@ _REWARDS = {"pass": 1.0, "fail": 0.0, "error": None}
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class StepResult:
     messages: list[dict[str, Json]]
     """The tools' replies or the user's, in chat format."""
     done: bool
@@ -62,18 +61,18 @@ class Rollout:
     def idle_seconds(self) -> float:
         return 0.0 if self._one_at_a_time.locked() else time.monotonic() - self._last_step
 
-    async def step(self, message: Mapping[str, Json]) -> Step:
+    async def step(self, message: Mapping[str, Json]) -> StepResult:
         """Take an assistant message: its `tool_calls` are run, or else the user hears `content`."""
         return self._step_of(await self.take(from_chat(message)))
 
-    async def call(self, name: str, arguments: Mapping[str, Json] | None = None) -> Step:
+    async def call(self, name: str, arguments: Mapping[str, Json] | None = None) -> StepResult:
         call = tool_call(name, dict(arguments or {}))
         return self._step_of(await self.take(Message("assistant", calls=(call,))))
 
-    async def say(self, text: str) -> Step:
+    async def say(self, text: str) -> StepResult:
         return self._step_of(await self.take(Message("assistant", text)))
 
-    async def finish(self) -> Step:
+    async def finish(self) -> StepResult:
         """End the episode where it stands, and grade it."""
         await self.take(None)
         return self._step_of(())
@@ -130,8 +129,8 @@ class Rollout:
         self.attempt, self.done = attempt, True
         self._on_end(self)
 
-    def _step_of(self, added: Sequence[Message]) -> Step:
-        return Step([to_chat(message) for message in added], self.done, self.reward)
+    def _step_of(self, added: Sequence[Message]) -> StepResult:
+        return StepResult([to_chat(message) for message in added], self.done, self.reward)
 
 
 def _described(error: Exception) -> str:

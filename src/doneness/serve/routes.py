@@ -10,20 +10,23 @@ from starlette.routing import Route
 
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json
-from doneness.episode import endpoint
-from doneness.episode.endpoint import answer, rpc_error
-from doneness.episode.endpoint_http import (
+from doneness.mcp import (
+    INTERNAL_ERROR,
+    INVALID_PARAMS,
+    INVALID_REQUEST,
     BadBody,
+    answer,
     json_body,
     json_response,
     mcp_response,
     no_such_episode,
+    rpc_error,
 )
-from doneness.serve.draws import BadReset
-from doneness.serve.lobby import Full, Lobby, Seat
+from doneness.serve.mcp_tools import SessionTools
 from doneness.serve.observations import act, failed_reset, opening, state_of
+from doneness.serve.sampling import BadReset
 from doneness.serve.schemas import ACTION, Reset, complaint, schemas
-from doneness.serve.toolbox import SeatTools
+from doneness.serve.sessions import ServerFull, Session, Sessions
 
 _SESSION = "mcp-session-id"
 _MCP_METHODS = ["POST", "GET", "DELETE"]
@@ -35,8 +38,8 @@ def address_of(connection: HTTPConnection) -> str:
     return f"{'https' if secure else 'http'}://{connection.headers['host']}"
 
 
-def http_app(lobby: Lobby) -> Starlette:
-    pages = _Pages(lobby)
+def http_app(sessions: Sessions) -> Starlette:
+    pages = _Pages(sessions)
     routes = [
         Route("/health", pages.health),
         Route("/ready", pages.ready),
@@ -51,7 +54,7 @@ def http_app(lobby: Lobby) -> Starlette:
     ]
     document = _openapi(routes)
     routes.append(Route("/openapi.json", lambda request: json_response(document)))
-    refused = dict.fromkeys((BadBody, ValidationError, Full), _refusal)
+    refused = dict.fromkeys((BadBody, ValidationError, ServerFull), _refusal)
     return Starlette(routes=routes, exception_handlers=refused)
 
 
@@ -78,9 +81,9 @@ async def _refusal(request: Request, error: Exception) -> Response:
 
 
 class _Pages:
-    def __init__(self, lobby: Lobby) -> None:
-        self._lobby, self._suite = lobby, lobby.environment.suite
-        self._most_bytes = lobby.bounds.message_bytes
+    def __init__(self, sessions: Sessions) -> None:
+        self._sessions, self._suite = sessions, sessions.environment.suite
+        self._most_bytes = sessions.bounds.message_bytes
 
     async def health(self, request: Request) -> Response:
         """Whether the process answers."""
@@ -88,7 +91,7 @@ class _Pages:
 
     async def ready(self, request: Request) -> Response:
         """Whether there is room for another episode."""
-        taken, most = self._lobby.environment.open_episodes, self._lobby.bounds.episodes
+        taken, most = self._sessions.environment.open_episodes, self._sessions.bounds.episodes
         body = {"ready": taken < most, "open_episodes": taken, "max_episodes": most}
         return json_response(body, 200 if taken < most else 503)
 
@@ -117,28 +120,28 @@ class _Pages:
         """Start an episode. The reply's metadata holds its `session_id` and `mcp_url`."""
         reset = Reset.model_validate(await json_body(request, self._most_bytes))
         try:
-            seat = await self._lobby.open(reset)
+            session = await self._sessions.open(reset)
         except (BadReset, HarnessError) as error:
             status = 422 if isinstance(error, BadReset) else 500
             return json_response(failed_reset(str(error)), status)
-        return json_response(opening(seat, address_of(request), self._suite.restriction))
+        return json_response(opening(session, address_of(request), self._suite.restriction))
 
     async def step(self, request: Request) -> Response:
         """Take the `action` in the episode with this `session_id`."""
         body = await json_body(request, self._most_bytes)
         body = body if isinstance(body, dict) else {}
-        seat = self._seat(body.get("session_id"))
-        return json_response(await act(seat, ACTION.validate_python(body.get("action"))))
+        session = self._session(body.get("session_id"))
+        return json_response(await act(session, ACTION.validate_python(body.get("action"))))
 
     async def state(self, request: Request) -> Response:
         """How the episode with this `session_id` stands."""
         key = request.query_params.get("session_id")
-        return json_response(state_of(None if key is None else self._seat(key)))
+        return json_response(state_of(None if key is None else self._session(key)))
 
-    def _seat(self, key: Json) -> Seat:
-        if not isinstance(key, str) or key not in self._lobby.seats:
+    def _session(self, key: Json) -> Session:
+        if not isinstance(key, str) or key not in self._sessions.sessions:
             raise BadBody(404, "No episode has this `session_id`. A reset gives one.")
-        return self._lobby.seats[key]
+        return self._sessions.sessions[key]
 
     async def episode_mcp(self, request: Request) -> Response:
         """MCP for an episode that a reset started. DELETE abandons it."""
@@ -153,27 +156,29 @@ class _Pages:
         async def begin(message: Json) -> Json:
             method = message.get("method") if isinstance(message, dict) else None
             if method != "initialize" or "id" not in message:
-                return rpc_error(message, endpoint.INVALID_REQUEST, "Send `initialize` first.")
+                return rpc_error(message, INVALID_REQUEST, "Send `initialize` first.")
             try:
-                seat = await self._lobby.open(Reset.model_validate(dict(request.query_params)))
+                session = await self._sessions.open(
+                    Reset.model_validate(dict(request.query_params))
+                )
             except ValidationError as error:
-                return rpc_error(message, endpoint.INVALID_PARAMS, complaint(error))
+                return rpc_error(message, INVALID_PARAMS, complaint(error))
             except BadReset as error:
-                return rpc_error(message, endpoint.INVALID_PARAMS, str(error))
-            except (Full, HarnessError) as error:
-                return rpc_error(message, endpoint.INTERNAL_ERROR, str(error))
-            headers[_SESSION] = seat.key
-            return await answer(message, SeatTools(seat))
+                return rpc_error(message, INVALID_PARAMS, str(error))
+            except (ServerFull, HarnessError) as error:
+                return rpc_error(message, INTERNAL_ERROR, str(error))
+            headers[_SESSION] = session.key
+            return await answer(message, SessionTools(session))
 
         response = await mcp_response(request, begin, self._most_bytes)
         response.headers.update(headers)
         return response
 
     async def _mcp_at(self, key: str, request: Request) -> Response:
-        if (seat := self._lobby.seats.get(key)) is None:
+        if (session := self._sessions.sessions.get(key)) is None:
             return no_such_episode()
         if request.method == "DELETE":
-            await self._lobby.leave(seat)
+            await self._sessions.leave(session)
             return Response(status_code=204)
-        tools = SeatTools(seat)
+        tools = SessionTools(session)
         return await mcp_response(request, lambda m: answer(m, tools), self._most_bytes)

@@ -37,7 +37,7 @@ class _Action(_Strict):
     metadata: dict[str, Any] | None = None
 
 
-class Call(_Strict):
+class RequestedCall(_Strict):
     name: str
     arguments: Any = Field(None, description="An object. Anything else gets a tool error.")
     call_id: str | None = None
@@ -55,7 +55,7 @@ class CallTool(_Action):
     tool_name: str | None = None
     arguments: Any = Field(None, description="An object. Anything else gets a tool error.")
     call_id: str | None = None
-    parallel_tool_calls: list[Call] | None = None
+    parallel_tool_calls: list[RequestedCall] | None = None
     content: str | None = Field(None, description="Text that the model wrote beside the calls.")
 
     @model_validator(mode="after")
@@ -70,7 +70,7 @@ class SubmitMessage(_Action):
 
     type: Literal["submit_message"]
     content: str | None = None
-    terminal_tool_calls: list[Call] | None = None
+    terminal_tool_calls: list[RequestedCall] | None = None
     tool_calls_before_content: bool | None = None
 
     @model_validator(mode="after")
@@ -97,7 +97,7 @@ class Tool(_Strict):
     input_schema: dict[str, Any]
 
 
-class ToolResult(_Strict):
+class ToolOutput(_Strict):
     name: str
     call_id: str
     content: str
@@ -127,7 +127,7 @@ class Observation(_Strict):
     tool_result: str | None = None
     tool_error: ToolErrorKind | None = None
     direct_response: str | None = None
-    tool_results: list[ToolResult] | None = None
+    tool_results: list[ToolOutput] | None = None
     user_message: str | None = None
     response: str | None = None
     finish_reason: str | None = None

@@ -8,12 +8,12 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from doneness.core.errors import InputError
-from doneness.episode.endpoint_http import LOOPBACK, Gate, is_loopback, listening
-from doneness.runner.machine import make_room_for
+from doneness.mcp import LOOPBACK, AccessControl, is_loopback, listening
 from doneness.serve.environment import Environment
-from doneness.serve.lobby import Bounds, Lobby
 from doneness.serve.routes import address_of, http_app
+from doneness.serve.sessions import ServerLimits, Sessions
 from doneness.serve.websocket import Connection
+from doneness.system import make_room_for
 
 TOKEN = "DONENESS_TOKEN"
 _SHORTEST_TOKEN = 16
@@ -34,15 +34,15 @@ async def serving(
     *,
     token: str | None = None,
     names: Collection[str] = (),
-    bounds: Bounds = Bounds(),  # noqa: B008 (frozen)
+    bounds: ServerLimits = ServerLimits(),  # noqa: B008 (frozen)
 ) -> AsyncIterator[str]:
     """Serve an open environment, and give the address. `names` are further Host headers to take."""
     check_exposure(host, token)
     make_room_for(bounds.episodes)
-    lobby = Lobby(environment, bounds)
+    sessions = Sessions(environment, bounds)
     hosts = frozenset(name.lower() for name in (host, *names))
-    gate = Gate(_app(lobby), hosts, token, _needs_no_token)
-    sweeping = asyncio.create_task(lobby.sweep())
+    gate = AccessControl(_app(sessions), hosts, token, _needs_no_token)
+    sweeping = asyncio.create_task(sessions.sweep())
     try:
         async with listening(
             gate,
@@ -65,14 +65,14 @@ def _needs_no_token(path: str) -> bool:
     return path == "/health" or path.startswith("/mcp/")
 
 
-def _app(lobby: Lobby) -> ASGIApp:
-    http = http_app(lobby)
+def _app(sessions: Sessions) -> ASGIApp:
+    http = http_app(sessions)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             await http(scope, receive, send)
         elif scope["path"] == "/ws":
-            await Connection(lobby, address_of(HTTPConnection(scope))).serve(receive, send)
+            await Connection(sessions, address_of(HTTPConnection(scope))).serve(receive, send)
         else:
             await send({"type": "websocket.close", "code": 1008})
 

@@ -12,13 +12,13 @@ from starlette.types import Receive, Send
 
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json
-from doneness.episode.endpoint import answer, read_json
-from doneness.serve.draws import BadReset
-from doneness.serve.lobby import Full, Lobby, Seat
+from doneness.mcp import answer, read_json
+from doneness.serve.mcp_tools import SessionTools
 from doneness.serve.observations import act, failed_reset, opening, state_of
 from doneness.serve.rollout import log
+from doneness.serve.sampling import BadReset
 from doneness.serve.schemas import ACTION, Reset, complaint
-from doneness.serve.toolbox import SeatTools
+from doneness.serve.sessions import ServerFull, Session, Sessions
 
 _TYPES = ("reset", "step", "state", "mcp", "close")
 _GONE = (OSError, RuntimeError)
@@ -38,9 +38,9 @@ def _error(code: str, message: str) -> Json:
 
 
 class Connection:
-    def __init__(self, lobby: Lobby, address: str) -> None:
-        self._lobby, self._address = lobby, address
-        self._seat: Seat | None = None
+    def __init__(self, sessions: Sessions, address: str) -> None:
+        self._sessions, self._address = sessions, address
+        self._session: Session | None = None
         self._waiting_since = time.monotonic()
 
     async def serve(self, receive: Receive, send: Send) -> None:
@@ -63,11 +63,11 @@ class Connection:
 
     async def _hang_up_when_idle(self, send: Send) -> None:
         """One watcher for the connection costs less than a timer for each message."""
-        most = self._lobby.bounds.idle_seconds
+        most = self._sessions.bounds.idle_seconds
         while True:
             await asyncio.sleep(most / 4)
             # The episode may be going on over MCP, while its owner waits here.
-            seated = self._seat is not None and self._seat.key in self._lobby.seats
+            seated = self._session is not None and self._session.key in self._sessions.sessions
             if not seated and time.monotonic() - self._waiting_since > most:
                 with suppress(*_GONE):
                     await send(_CLOSE)
@@ -85,7 +85,7 @@ class Connection:
             return await self._carry_out(kind, message.get("data") or {})
         except ValidationError as error:
             return _error("VALIDATION_ERROR", complaint(error))
-        except Full as error:
+        except ServerFull as error:
             return _error("CAPACITY_REACHED", str(error))
         except Exception:
             log.exception("A %s message could not be answered", kind)
@@ -95,24 +95,27 @@ class Connection:
         if kind == "close":
             return None
         if kind == "state":
-            return {"type": "state", "data": state_of(self._seat)}
+            return {"type": "state", "data": state_of(self._session)}
         if kind == "reset":
             return {"type": "observation", "data": await self._reset(Reset.model_validate(data))}
-        if self._seat is None:
+        if self._session is None:
             return _error("SESSION_ERROR", "There is no episode. Send a reset first.")
         if kind == "mcp":
-            return {"type": "mcp", "data": await answer(data, SeatTools(self._seat))}
-        return {"type": "observation", "data": await act(self._seat, ACTION.validate_python(data))}
+            return {"type": "mcp", "data": await answer(data, SessionTools(self._session))}
+        return {
+            "type": "observation",
+            "data": await act(self._session, ACTION.validate_python(data)),
+        }
 
     async def _reset(self, reset: Reset) -> Json:
         await self._leave()
         try:
-            self._seat = await self._lobby.open(reset)
+            self._session = await self._sessions.open(reset)
         except (BadReset, HarnessError) as error:
             return failed_reset(str(error))
-        return opening(self._seat, self._address, self._lobby.environment.suite.restriction)
+        return opening(self._session, self._address, self._sessions.environment.suite.restriction)
 
     async def _leave(self) -> None:
-        seat, self._seat = self._seat, None
-        if seat:
-            await self._lobby.leave(seat)
+        session, self._session = self._session, None
+        if session:
+            await self._sessions.leave(session)

@@ -7,9 +7,9 @@ from doneness.core.attempt import Cause, Reason
 from doneness.core.errors import HarnessError
 from doneness.core.records import Change, Schema, Table
 from doneness.core.target import Allowed, Created, Fields
-from doneness.state.diff import table_of
 from doneness.state.matching import Bound, fits, matches
 from doneness.state.pairing import pair, place
+from doneness.state.snapshots import table_of
 from doneness.state.values import column_of
 from doneness.state.wording import describe, label, show, show_fields
 

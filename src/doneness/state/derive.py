@@ -7,8 +7,8 @@ from dataclasses import replace
 from doneness.core.messages import Json
 from doneness.core.records import Baseline, Change, Row, Schema
 from doneness.core.target import Changed, Created, Deleted, Expected, Joined, Outcome, Ref
-from doneness.state.compare import Comparison, references_in
-from doneness.state.diff import changed_columns, significant, table_of
+from doneness.state.comparison import OutcomeComparison, references_in
+from doneness.state.snapshots import changed_columns, significant, table_of
 from doneness.state.values import as_document, column_of
 
 
@@ -48,7 +48,7 @@ def completed(
 
     A new row that the solution does not make stays as it is written.
     """
-    comparison = Comparison(outcome, baseline, changes, partial=True)
+    comparison = OutcomeComparison(outcome, baseline, changes, partial=True)
     made = comparison.rows(comparison.best_pins())
     pairs = [(wanted, made.get(slot)) for slot, wanted in enumerate(outcome.created)]
     names = {id(change): wanted.name for wanted, change in pairs if change and wanted.name}

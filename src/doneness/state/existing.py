@@ -9,9 +9,9 @@ from doneness.core.attempt import Cause, Reason
 from doneness.core.errors import HarnessError
 from doneness.core.records import Baseline, Change, Row, Table
 from doneness.core.target import Allowed, Created, Expected, Fields, Outcome
-from doneness.state.diff import changed_columns, key_of, significant, table_of
 from doneness.state.matching import Bound, fits, matches
 from doneness.state.reused import with_reused_ids
+from doneness.state.snapshots import changed_columns, key_of, significant, table_of
 from doneness.state.values import column_of
 from doneness.state.wording import describe, label, show, show_fields
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from doneness.core.records import Change, Row, Schema
-from doneness.state.diff import key_of, table_of
+from doneness.state.snapshots import key_of, table_of
 from doneness.state.values import column_of
 
 

@@ -15,8 +15,8 @@ from doneness.core.target import (
     Ref,
     Unordered,
 )
-from doneness.state.diff import changed_columns, table_of
 from doneness.state.matching import UNBOUND, Bound
+from doneness.state.snapshots import changed_columns, table_of
 from doneness.state.values import column_of
 
 _LONGEST_IN_A_ROW = 80

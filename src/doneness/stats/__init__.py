@@ -1,17 +1,7 @@
 """Pure functions on counts of passes."""
 
-from doneness.stats.estimates import (
-    failure_bound,
-    pass_at_k,
-    pass_hat_k,
-    pass_hat_k_plugin,
-)
-from doneness.stats.intervals import (
-    FEWEST_SCENARIOS,
-    Interval,
-    difference_interval,
-    rate_interval,
-)
+from doneness.stats.estimates import failure_bound, pass_at_k, pass_hat_k, pass_hat_k_plugin
+from doneness.stats.intervals import FEWEST_SCENARIOS, Interval, difference_interval, rate_interval
 
 __all__ = [
     "FEWEST_SCENARIOS",

@@ -47,14 +47,14 @@ def rate_interval(scenarios: Scenarios, *, resamples: int = _RESAMPLES) -> Inter
     groups += [(0.0, usual_size, polarity / 2), (usual_size, usual_size, polarity / 2)]
     # One fixed seed would put the same resampling error into every interval.
     rng = random.Random(repr(sorted(alike.items())))
-    means = sorted(_resampled_mean(groups, rng) for _ in range(resamples))
+    resources = sorted(_resampled_mean(groups, rng) for _ in range(resamples))
 
     # Resampling knows nothing of the error in the spread itself; Student's t makes up for that.
     # It also shrinks the spread by about one scenario's worth, which the two added ones give back.
     shrinkage = sqrt(1 + (1 - 2 * polarity) / (count - 1))
     tail = NormalDist().cdf(-_student_t(count - 1) * shrinkage)
     cut = max(0, round(tail * (resamples + 1)) - 1)
-    return min(mean, means[cut]), max(mean, means[-1 - cut])
+    return min(mean, resources[cut]), max(mean, resources[-1 - cut])
 
 
 def difference_interval(scenarios: Scenarios) -> Interval | None:

@@ -1,20 +1,5 @@
-"""Durable results: one SQLite file in each run folder."""
+"""Stored runs: one SQLite file in each run folder."""
 
-from doneness.core.attempt import Scene
-from doneness.store.database import FILE_NAME, FORMAT, is_run
-from doneness.store.provenance import Party, Provenance
-from doneness.store.reader import RunReader
-from doneness.store.values import Result
-from doneness.store.writer import RunWriter
+from lazy_loader import attach_stub
 
-__all__ = [
-    "FILE_NAME",
-    "FORMAT",
-    "Party",
-    "Provenance",
-    "Result",
-    "RunReader",
-    "RunWriter",
-    "Scene",
-    "is_run",
-]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -16,7 +16,7 @@ from doneness.core.messages import Json, Message, ToolCall
 from doneness.core.records import Change, Column, Schema, Table
 from doneness.core.usage import Usage
 from doneness.store.provenance import Party, Provenance
-from doneness.store.values import Result
+from doneness.store.values import StoredResult
 
 
 @cache
@@ -45,12 +45,12 @@ def unsqueeze(data: bytes) -> Json:
 
 
 def dump_body(attempt: Attempt) -> bytes:
-    """The parts of an attempt that its `Result` lacks."""
+    """The parts of an attempt that its `StoredResult` lacks."""
     names = ("transcript", "changes", "ending_detail", "readings")
     return squeeze(dump({name: getattr(attempt, name) for name in names}))
 
 
-def load_attempt(result: Result, body: bytes) -> Attempt:
+def load_attempt(result: StoredResult, body: bytes) -> Attempt:
     data = unsqueeze(body)
     return Attempt(
         task=result.task,

@@ -8,23 +8,23 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from doneness.core.attempt import Attempt, Scene
+from doneness.core.attempt import Attempt, InitialState
 from doneness.core.messages import Json, ToolSpec
 from doneness.core.records import Baseline, Row
 from doneness.store.codec import dump, dump_body, load_schema, squeeze
-from doneness.store.values import Result
+from doneness.store.values import StoredResult
 
 _ROWS_PER_PIECE = 256
 
 
 @dataclass(frozen=True, slots=True)
 class PackedAttempt:
-    result: Result
+    result: StoredResult
     body: bytes
 
 
 @dataclass(frozen=True, slots=True)
-class PackedScene:
+class PackedInitialState:
     task: str
     digest: str
     pieces: Mapping[str, bytes]
@@ -32,16 +32,16 @@ class PackedScene:
 
 
 def pack_attempt(attempt: Attempt) -> PackedAttempt:
-    return PackedAttempt(Result.of(attempt), dump_body(attempt))
+    return PackedAttempt(StoredResult.of(attempt), dump_body(attempt))
 
 
-class ScenePacker:
+class InitialStatePacker:
     """Cuts scenes into pieces named by their content, so that tasks share what is equal."""
 
     def __init__(self) -> None:
         self._handed_out: set[str] = set()
 
-    def pack(self, task: str, scene: Scene) -> PackedScene:
+    def pack(self, task: str, initial_state: InitialState) -> PackedInitialState:
         pieces: dict[str, bytes] = {}
 
         def piece(value: object) -> str:
@@ -52,27 +52,29 @@ class ScenePacker:
             return digest
 
         contents = {
-            "instructions": piece(scene.instructions),
-            "tools": piece(scene.tools),
-            "schema": piece(scene.baseline.schema),
+            "instructions": piece(initial_state.instructions),
+            "tools": piece(initial_state.tools),
+            "schema": piece(initial_state.baseline.schema),
             "records": {
                 table: piece([piece(stretch) for stretch in _stretches(rows)])
-                for table, rows in scene.baseline.records.items()
+                for table, rows in initial_state.baseline.records.items()
             },
         }
-        packed = PackedScene(task, piece(contents), pieces)
+        packed = PackedInitialState(task, piece(contents), pieces)
         self._handed_out.update(pieces)
         return packed
 
 
-def unpack_scene(digest: str, piece: Callable[[str], Json], *, records: bool) -> Scene:
+def unpack_initial_state(
+    digest: str, piece: Callable[[str], Json], *, records: bool
+) -> InitialState:
     contents = piece(digest)
     tables = contents["records"] if records else {}
     rows = {
         table: [row for stretch in piece(stretches) for row in piece(stretch)]
         for table, stretches in tables.items()
     }
-    return Scene(
+    return InitialState(
         tuple(piece(contents["instructions"])),
         tuple(ToolSpec(**tool) for tool in piece(contents["tools"])),
         Baseline(load_schema(piece(contents["schema"])), rows),

@@ -8,15 +8,15 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from doneness.core.attempt import Attempt, Scene, Verdict
+from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.task import TaskInfo
 from doneness.store import codec
 from doneness.store.database import FILE_NAME, RESULT_COLUMNS, connect, holds_a_run, locate
-from doneness.store.packing import unpack_scene
+from doneness.store.packing import unpack_initial_state
 from doneness.store.provenance import Provenance
-from doneness.store.values import Result
+from doneness.store.values import StoredResult
 
 _WHOLE = f"SELECT {RESULT_COLUMNS}, data FROM attempts JOIN bodies ON body = bodies.id"
 
@@ -50,12 +50,12 @@ class RunReader:
             on_failure.pop_all()
         return reader
 
-    def results(self, task: str | None = None) -> Iterator[Result]:
+    def results(self, task: str | None = None) -> Iterator[StoredResult]:
         """The latest try at each attempt, by task and then index."""
         for row in self._of_task(f"SELECT {RESULT_COLUMNS} FROM attempts", task):
             yield _result(row)
 
-    def replaced(self) -> Iterator[Result]:
+    def replaced(self) -> Iterator[StoredResult]:
         """Tries that ended in `error` and that a later try replaced. They cost money too."""
         for row in self._rows(f"SELECT {RESULT_COLUMNS} FROM replaced ORDER BY rowid"):
             yield _result(row)
@@ -72,12 +72,12 @@ class RunReader:
             return self._attempt(row)
         return None
 
-    def scene(self, task: str, *, records: bool = True) -> Scene | None:
+    def initial_state(self, task: str, *, records: bool = True) -> InitialState | None:
         """None until an attempt has started. Without `records`, the baseline is its schema."""
         for (digest,) in self._rows("SELECT scene FROM tasks WHERE id = ?", task):
             if digest:
                 with readable(self._file):
-                    return unpack_scene(digest, self._piece, records=records)
+                    return unpack_initial_state(digest, self._piece, records=records)
         return None
 
     def earlier_verdicts(self, task: str, index: int) -> list[tuple[str, Verdict]]:
@@ -149,9 +149,9 @@ def _snapshot(file: Path) -> sqlite3.Connection:
     return db
 
 
-def _result(row: Sequence[Any]) -> Result:
+def _result(row: Sequence[Any]) -> StoredResult:
     task, index, verdict, ending, usage, seconds, saw_tool_error, calls = row
-    return Result(
+    return StoredResult(
         task,
         index,
         codec.load_verdict(verdict),

@@ -8,7 +8,7 @@ from doneness.core.usage import Usage
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class StoredResult:
     """An attempt without its transcript and changes, and so cheap to read."""
 
     task: str
@@ -26,7 +26,7 @@ class Result:
         return self.verdict.status
 
     @classmethod
-    def of(cls, attempt: Attempt) -> "Result":
+    def of(cls, attempt: Attempt) -> "StoredResult":
         return cls(
             attempt.task,
             attempt.index,

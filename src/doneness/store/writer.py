@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from doneness.core.attempt import Attempt, Scene, Verdict
+from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import FatalError, InputError
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
@@ -21,7 +21,12 @@ from doneness.store.database import (
     locate,
 )
 from doneness.store.lock import only_writer
-from doneness.store.packing import PackedAttempt, PackedScene, ScenePacker, pack_attempt
+from doneness.store.packing import (
+    InitialStatePacker,
+    PackedAttempt,
+    PackedInitialState,
+    pack_attempt,
+)
 from doneness.store.provenance import Provenance, differences, now, task_differences
 from doneness.store.reader import RunReader, readable
 
@@ -30,7 +35,7 @@ class RunWriter(RunReader):
     """The one process that may add to a run. It reads its own writes."""
 
     def __init__(self, file: Path) -> None:
-        self._packer = ScenePacker()
+        self._packer = InitialStatePacker()
         with ExitStack() as held:
             held.enter_context(only_writer(file.parent))
             with _writable(file):
@@ -77,15 +82,15 @@ class RunWriter(RunReader):
             on_failure.pop_all()
         return writer
 
-    def add(self, attempt: Attempt, scene: Scene | None = None) -> None:
+    def add(self, attempt: Attempt, initial_state: InitialState | None = None) -> None:
         """Store an attempt, and its task's scene unless that is already there."""
-        scenes = []
-        if scene and attempt.task not in self.tasks_with_scenes(attempt.task):
-            scenes.append(self._packer.pack(attempt.task, scene))
+        initial_states = []
+        if initial_state and attempt.task not in self.tasks_with_initial_states(attempt.task):
+            initial_states.append(self._packer.pack(attempt.task, initial_state))
         try:
-            self.add_packed([pack_attempt(attempt)], scenes)
+            self.add_packed([pack_attempt(attempt)], initial_states)
         except BaseException:
-            self._packer = ScenePacker()  # The pieces that it handed out were not stored.
+            self._packer = InitialStatePacker()  # The pieces that it handed out were not stored.
             raise
 
     def add_task(self, info: TaskInfo) -> None:
@@ -98,20 +103,22 @@ class RunWriter(RunReader):
             )
 
     def add_packed(
-        self, attempts: Iterable[PackedAttempt], scenes: Iterable[PackedScene] = ()
+        self, attempts: Iterable[PackedAttempt], initial_states: Iterable[PackedInitialState] = ()
     ) -> None:
         """Store all or none. An attempt may take the place of an error, never of a graded one."""
         with self._transaction() as db:
-            for scene in scenes:
-                db.executemany("INSERT OR IGNORE INTO pieces VALUES (?, ?)", scene.pieces.items())
+            for initial_state in initial_states:
+                db.executemany(
+                    "INSERT OR IGNORE INTO pieces VALUES (?, ?)", initial_state.pieces.items()
+                )
                 db.execute(
                     "UPDATE tasks SET scene = ? WHERE id = ? AND scene IS NULL",
-                    (scene.digest, scene.task),
+                    (initial_state.digest, initial_state.task),
                 )
             for attempt in attempts:
                 self._insert(attempt)
 
-    def tasks_with_scenes(self, among: str | None = None) -> set[str]:
+    def tasks_with_initial_states(self, among: str | None = None) -> set[str]:
         query = "SELECT id FROM tasks WHERE scene IS NOT NULL"
         rows = self._rows(f"{query} AND id = ?", among) if among else self._rows(query)
         return {task for (task,) in rows}

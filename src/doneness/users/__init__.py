@@ -1,5 +1,5 @@
-"""Simulated users. Both kinds give a private fact only when asked."""
+"""Simulated users. Both kinds give a private fact only when they are asked for it."""
 
-from doneness.users.scripted import ScriptedUser
+from lazy_loader import attach_stub
 
-__all__ = ["ScriptedUser"]
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

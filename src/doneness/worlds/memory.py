@@ -14,8 +14,8 @@ from doneness.core.messages import Json, ToolResult, ToolSpec
 from doneness.core.protocols import Setup
 from doneness.core.records import Baseline, Change, Schema
 from doneness.state import diff
-from doneness.worlds.functions import BadArguments, FunctionTool, reply_text
-from doneness.worlds.sqlite_schema import as_rows, read_schema, select_all, upsert
+from doneness.worlds.sqlite import as_rows, read_schema, select_all, upsert
+from doneness.worlds.tools import BadArguments, FunctionTool, reply_text
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,9 +46,9 @@ class ReadOnlyDatabase:
         self._location = location
         if isinstance(location, str):
             require_postgres(place)
-            from doneness.worlds.postgres_server import Address
+            from doneness.worlds.postgres import PostgresUrl
 
-            self._address = Address(location, place)
+            self._address = PostgresUrl(location, place)
         elif not location.is_file():
             raise InputError(f"there is no database file {location}", place)
 

@@ -10,16 +10,13 @@ from typing import TYPE_CHECKING
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.messages import Json, ToolResult, ToolSpec
 from doneness.core.records import Baseline, Change
-from doneness.state.diff import significant
-from doneness.worlds.capture import Capture
-from doneness.worlds.contents import STRUCTURE
-from doneness.worlds.functions import FunctionTool
-from doneness.worlds.python_tools import call_tool
-from doneness.worlds.redaction import Secrets
-from doneness.worlds.sources import Copy
+from doneness.state import significant
+from doneness.system import Secrets
+from doneness.worlds.stores import STRUCTURE, Capture, StoreCopy
+from doneness.worlds.tools import FunctionTool, call_tool
 
 if TYPE_CHECKING:
-    from doneness.worlds.mcp_client import McpClient
+    from doneness.mcp import McpClient
 
 LINGER_SECONDS = 0.2
 """The least time that servers get between their last reply and the last look at the backend."""
@@ -27,7 +24,7 @@ LINGER_SECONDS = 0.2
 
 class SuiteSandbox:
     def __init__(
-        self, copy: Copy, capture: Capture, placeholders: Mapping[str, str], settle: float
+        self, copy: StoreCopy, capture: Capture, placeholders: Mapping[str, str], settle: float
     ) -> None:
         self.placeholders = placeholders
         """What the servers were told: `database` is this attempt's path or URL."""

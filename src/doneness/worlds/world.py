@@ -14,21 +14,29 @@ from doneness.core.errors import HarnessError, InputError
 from doneness.core.protocols import Setup
 from doneness.core.records import Baseline, Schema
 from doneness.core.task import fingerprint
-from doneness.worlds.backend import BackendSource
-from doneness.worlds.capture import CAPTURE_TABLES, Capture
+from doneness.system import (
+    HIDDEN,
+    Workspace,
+    expand,
+    is_secret,
+    module_files,
+    source_of,
+    with_local_imports,
+    without_passwords,
+)
 from doneness.worlds.config import WorldConfig
-from doneness.worlds.database import DatabaseSource, Engine
-from doneness.worlds.functions import FunctionTool
-from doneness.worlds.placeholders import expand
-from doneness.worlds.python_tools import load_tools
 from doneness.worlds.queries import require_postgres
-from doneness.worlds.redaction import HIDDEN, is_secret, without_passwords
 from doneness.worlds.sandbox import SuiteSandbox
-from doneness.worlds.servers import Server
-from doneness.worlds.sources import Source
 from doneness.worlds.sqlite import SqliteEngine
-from doneness.worlds.user_code import module_files, source_of, with_local_imports
-from doneness.worlds.workspace import Workspace
+from doneness.worlds.stores import (
+    CAPTURE_TABLES,
+    BackendStore,
+    Capture,
+    DatabaseStore,
+    Engine,
+    Store,
+)
+from doneness.worlds.tools import FunctionTool, Server, load_tools
 
 __all__ = ["SuiteWorld", "WorldConfig", "build_world"]
 
@@ -45,7 +53,7 @@ class SuiteWorld:
     def __init__(self, config: WorldConfig, folder: Path, place: str) -> None:
         self._config, self._folder, self._place = config, folder, place
         self._servers = [Server(n, c, folder, place) for n, c in config.all_servers.items()]
-        self._prepared: tuple[Workspace, Source] | None = None
+        self._prepared: tuple[Workspace, Store] | None = None
         # Twenty interpreters that start at once on two cores would all miss their time limit.
         self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
         for setting, path in self._files():
@@ -123,16 +131,16 @@ class SuiteWorld:
     def _functions(self) -> list[FunctionTool]:
         return [tool for spec in self._config.tools for tool in load_tools(spec, self._folder)]
 
-    def _prepare(self) -> tuple[Workspace, Source]:
+    def _prepare(self) -> tuple[Workspace, Store]:
         if self._prepared is None:
             config, workspace = self._config, Workspace()
             captured: Schema = {name: CAPTURE_TABLES[name] for name in config.capture}
-            source: Source
+            source: Store
             try:
                 if config.database is None:
-                    source = BackendSource(config, captured, self._folder, self._place)
+                    source = BackendStore(config, captured, self._folder, self._place)
                 else:
-                    source = DatabaseSource(self._engine(workspace), config, captured, self._place)
+                    source = DatabaseStore(self._engine(workspace), config, captured, self._place)
             except BaseException:
                 workspace.close()
                 raise

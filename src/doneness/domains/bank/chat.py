@@ -9,8 +9,7 @@ from doneness.core.task import Got
 from doneness.domains.bank.actions import CardReason, CreditReason, DisputeReason, FeeReason
 from doneness.domains.bank.history import arrears
 from doneness.domains.bank.population import Bank
-from doneness.domains.kit import WHICH_ONE, Case, Person, Record, cents
-from doneness.domains.kit.tickets import Priority, Status
+from doneness.domains.kit import WHICH_ONE, Case, Person, Priority, Record, Status, cents
 
 _NEED_CONSENT = (
     *("unfreeze_card", "cancel_*", "order_card", "redirect_card_order", "block_merchant"),
@@ -30,7 +29,7 @@ PURPOSE = (
 )
 
 
-class Chat(Bank):
+class BankChat(Bank):
     """`then` are the second requests that may follow. Without `past`, the bank owes nothing."""
 
     def __init__(
@@ -38,7 +37,7 @@ class Chat(Bank):
         c: Case,
         *,
         premium: bool = False,
-        then: Sequence[Callable[["Chat"], None]] = (),
+        then: Sequence[Callable[["BankChat"], None]] = (),
         past: bool = True,
     ) -> None:
         super().__init__(c, premium=premium)

@@ -18,13 +18,13 @@ def arrears(bank: Bank) -> tuple[Decimal, list[Decimal]]:
     c = bank.c
     interest, cashback = c.dice.money(21, 38, "0.01"), c.dice.money(11, 19, "0.01")
     part, too_much, none = c.dice.money(3, 9), c.dice.money(2, 8, "0.01"), cents(0)
-    office, desk = f"{c.person().name}, back office:", f"{c.person().name}, chat desk:"
+    office, ctx = f"{c.person().name}, back office:", f"{c.person().name}, chat desk:"
     owes = f"{office} we owe the customer ${interest} of interest that was never paid."
     also = f"{office} we also owe the customer ${cashback} of cashback."
     lower = f"{office} the interest that we owe was put ${too_much} too high."
     void = f"{office} the interest was right after all, so none of it is owed."
-    promise = f"{desk} told the customer that we owe them ${cashback} for the wait."
-    answered = f"{desk} answered in the chat."
+    promise = f"{ctx} told the customer that we owe them ${cashback} for the wait."
+    answered = f"{ctx} answered in the chat."
     figures, paid, notes = c.dice.pick(
         (
             ([interest, cashback], part, (owes, answered, also)),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 
-from doneness.domains.kit import Desk, Record
+from doneness.domains.kit import Record, ToolContext
 
 _INCOMING = ("salary", "deposit", "merchant_refund")
 
@@ -26,5 +26,5 @@ def total(rows: list[Record]) -> Decimal:
     return sum((Decimal(row["amount"]) for row in rows), Decimal("0.00"))
 
 
-def balance(desk: Desk, account_id: str) -> Decimal:
-    return Decimal(desk.get("accounts", account_id)["brought_forward"]) + net(desk.find, account_id)
+def balance(ctx: ToolContext, account_id: str) -> Decimal:
+    return Decimal(ctx.get("accounts", account_id)["brought_forward"]) + net(ctx.find, account_id)

@@ -4,14 +4,14 @@ The user's facts are about the first request, so the second states all that it n
 """
 
 from doneness.domains.bank.actions import FeeReason
-from doneness.domains.bank.chat import Chat
+from doneness.domains.bank.chat import BankChat
 from doneness.domains.bank.ledger import total
 from doneness.domains.kit import cents
 
 _CHARGEABLE = ("lost", "damaged")
 
 
-def _asks(bank: Chat, request: str, *about_the_first: str) -> None:
+def _asks(bank: BankChat, request: str, *about_the_first: str) -> None:
     user = bank.c.user
     brief = user.brief()
     for fact in brief.knows:
@@ -23,7 +23,7 @@ def _asks(bank: Chat, request: str, *about_the_first: str) -> None:
     bank.c.do.call("get_customer", customer_id=bank.customer["id"])
 
 
-def lost_card(bank: Chat) -> None:
+def lost_card(bank: BankChat) -> None:
     """The other card. A replacement, a move or a change of plan a moment ago all count."""
     c, card = bank.c, bank.other_card
     if not c.rows("card_orders"):
@@ -48,7 +48,7 @@ def lost_card(bank: Chat) -> None:
     bank.finish("card", text="The old card will never work again, even if it is found.")
 
 
-def top_up(bank: Chat) -> None:
+def top_up(bank: BankChat) -> None:
     """From savings. The amount follows the balance, and the fee the plan and the month so far."""
     c, pot, held = bank.c, bank.pot, bank.holds
     if not c.rows("moves"):
@@ -75,7 +75,7 @@ def top_up(bank: Chat) -> None:
     bank.finish("savings")
 
 
-def sweep(bank: Chat) -> None:
+def sweep(bank: BankChat) -> None:
     """A payment of all above a round sum, which lies just either side of the Standard limit."""
     c, held = bank.c, bank.holds
     payee = bank.add_payee(c.person().name)

@@ -6,8 +6,7 @@ from typing import Any
 from doneness.domains.insurance.actions import ADD_ON_PRICES, AddOn, PayoutReason
 from doneness.domains.insurance.population import Book
 from doneness.domains.insurance.rulings import Figure, Rulings
-from doneness.domains.kit import WHICH_ONE, Case, Record, cents
-from doneness.domains.kit.tickets import Status
+from doneness.domains.kit import WHICH_ONE, Case, Record, Status, cents
 
 FEE = 25
 _NEED_CONSENT = (
@@ -23,7 +22,7 @@ _POLICY = (
 _OFFERS = ("instead", "alternatively", "alternative", "remove", "removing", "cancel", "withdraw")
 
 
-class Chat(Book):
+class InsuranceChat(Book):
     def __init__(
         self, c: Case, *, premier: bool = False, left: int | None = None, collects: bool = False
     ) -> None:

@@ -6,8 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from doneness.domains.it.history import History
-from doneness.domains.kit import WHICH_ONE, Record, cents
-from doneness.domains.kit.tickets import Priority, Status
+from doneness.domains.kit import WHICH_ONE, Priority, Record, Status, cents
 
 _NEED_CONSENT = (
     *("charge_department", "wipe_device", "disable_account", "rename_employee", "restore_backup"),
@@ -29,8 +28,8 @@ WHAT_HAPPENED = (
 )
 
 
-class Chat(History):
-    _next_request: Callable[["Chat"], None] | None = None
+class ItChat(History):
+    _next_request: Callable[["ItChat"], None] | None = None
 
     def begin(
         self, opens: str, wants: str, caller: Record | None = None, *, loans: bool = True
@@ -46,7 +45,7 @@ class Chat(History):
         if loans:
             self.remind_of_loans(self.caller)
 
-    def then(self, request: Callable[["Chat"], None]) -> None:
+    def then(self, request: Callable[["ItChat"], None]) -> None:
         """A second request, which the user brings up once the first is closed."""
         self._next_request = request
 
@@ -55,7 +54,7 @@ class Chat(History):
         self.c.user.before_leaving(f"One more thing: {request}")
         self.c.user.wants(f"{self._wants} With anything else that I ask for, go by your rules.")
 
-    def perhaps_then(self, *requests: Callable[["Chat"], None]) -> None:
+    def perhaps_then(self, *requests: Callable[["ItChat"], None]) -> None:
         self._next_request = self.c.dice.pick((*requests, *requests, None))
 
     def introduce(self, opens: str, wants: str, caller: Record) -> None:

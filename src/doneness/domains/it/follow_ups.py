@@ -3,12 +3,12 @@
 from datetime import timedelta
 from decimal import Decimal
 
-from doneness.domains.it.chat import Chat
+from doneness.domains.it.chat import ItChat
 from doneness.domains.it.population import HOURS_AHEAD
 from doneness.domains.kit import Record
 
 
-def make_room(it: Chat) -> None:
+def make_room(it: ItChat) -> None:
     c, box = it.c, it.mailbox
     quota, stays = box["quota_gb"], box["used_gb"]
     it.read("get_mailbox")
@@ -29,7 +29,7 @@ def make_room(it: Chat) -> None:
     it.close("mail", it.me, "resolved", "You have room again.")
 
 
-def mailbox_too(it: Chat) -> None:
+def mailbox_too(it: ItChat) -> None:
     """A legal hold, or a credit that the first request used up, changes the price."""
     dice = it.c.dice
     quota = dice.pick((50, 75, 100))
@@ -40,14 +40,14 @@ def mailbox_too(it: Chat) -> None:
     make_room(it)
 
 
-def _asks_for_licence(it: Chat, product: Record, line: str) -> None:
+def _asks_for_licence(it: ItChat, product: Record, line: str) -> None:
     it.also(line)
     it.c.user.knows("software", f"{product['name']} Standard", "edition", "which product")
     it.c.do.call("find_software", name=product["name"])
     it.c.do.call("list_licences", software_id=product["id"])
 
 
-def licence_too(it: Chat) -> None:
+def licence_too(it: ItChat) -> None:
     """Every seat is taken, and the holders who have been idle longest may all be on leave."""
     dice = it.c.dice
     product = it.product(180, 290, 6)
@@ -67,7 +67,7 @@ def licence_too(it: Chat) -> None:
     it.close("software", product, "resolved", "The licence is yours.")
 
 
-def leavers_seat(it: Chat, product: Record, *, freed: bool) -> None:
+def leavers_seat(it: ItChat, product: Record, *, freed: bool) -> None:
     """The manager wants the product's last seat, which is free only if the leaver's was taken."""
     product["seats"] = 2
     it.licence(product, it.deputy, 55)
@@ -80,7 +80,7 @@ def leavers_seat(it: Chat, product: Record, *, freed: bool) -> None:
     it.close("software", product, "resolved", "The licence is yours.")
 
 
-def new_phone_too(it: Chat, *, privileged: bool) -> None:
+def new_phone_too(it: ItChat, *, privileged: bool) -> None:
     """Admin rights granted a minute ago make the person privileged."""
     key = it.authenticator("hardware_key")
     key["status"] = it.c.dice.pick(("active", "revoked", "revoked"))
@@ -98,7 +98,7 @@ def new_phone_too(it: Chat, *, privileged: bool) -> None:
     it.close("account", it.me, "resolved", "The old app is off, and a code is on its way.")
 
 
-def files_too(it: Chat, group: Record, *, member: bool) -> None:
+def files_too(it: ItChat, group: Record, *, member: bool) -> None:
     """The folder belongs to a group that the person has just joined, left or been refused."""
     c = it.c
     midnight = c.now.replace(hour=0, minute=0) - timedelta(days=1)

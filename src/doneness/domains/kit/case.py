@@ -5,12 +5,12 @@ from typing import Any, TypeVar
 
 from doneness.core.records import Records
 from doneness.core.task import Fault, FaultKind
-from doneness.domains.kit.desk import FIRST_NEW_NUMBER
 from doneness.domains.kit.dice import Dice
 from doneness.domains.kit.expect import Expectation, one_of
 from doneness.domains.kit.people import FIRST_NAMES, SURNAMES, Person, person
 from doneness.domains.kit.solution import Solution
 from doneness.domains.kit.tickets import Priority, Status
+from doneness.domains.kit.tool_context import FIRST_NEW_NUMBER
 from doneness.domains.kit.user import UserPart
 from doneness.domains.kit.values import Record, plain
 

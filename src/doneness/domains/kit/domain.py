@@ -15,10 +15,9 @@ from doneness.core.protocols import Setup
 from doneness.core.records import Column, Schema
 from doneness.core.task import Task, fingerprint
 from doneness.domains.kit.case import Case
-from doneness.domains.kit.desk import Desk
 from doneness.domains.kit.tickets import ticket_tools
-from doneness.worlds.functions import FunctionTool
-from doneness.worlds.memory import MemoryWorld
+from doneness.domains.kit.tool_context import ToolContext
+from doneness.worlds import FunctionTool, MemoryWorld
 
 T = TypeVar("T")
 _TASKS_PER_SCENARIO = 5
@@ -84,7 +83,7 @@ class Domain:
     def world(self) -> MemoryWorld:
         tools = _defined_in(self.tool_modules, FunctionTool)
         tools += ticket_tools(self.people, self.categories, self.teams, self.templates)
-        return MemoryWorld(self._script, tools, self._desk, self._annotated)
+        return MemoryWorld(self._script, tools, self._ctx, self._annotated)
 
     def case(self, scenario: Scenario, variant: str, seed: str) -> Case:
         case = Case(seed)
@@ -126,8 +125,8 @@ class Domain:
         specs = [(spec.name, spec.description, spec.input_schema) for spec in self.world.specs]
         return fingerprint(self.policy, self._script, json.dumps(specs, sort_keys=True))
 
-    def _desk(self, connection: sqlite3.Connection, setup: Setup) -> Desk:
-        return Desk(connection, self.world.schema, str(setup.now))
+    def _ctx(self, connection: sqlite3.Connection, setup: Setup) -> ToolContext:
+        return ToolContext(connection, self.world.schema, str(setup.now))
 
     def _annotated(self, schema: Schema) -> Schema:
         query = "SELECT name, type FROM pragma_table_info(?)"

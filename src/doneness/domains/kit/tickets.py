@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from doneness.core.errors import Refusal
-from doneness.domains.kit.desk import Desk, Prose, reads, writes
+from doneness.domains.kit.tool_context import Prose, ToolContext, reads, writes
 from doneness.domains.kit.values import Record
-from doneness.worlds.functions import FunctionTool
+from doneness.worlds import FunctionTool
 
 Status: TypeAlias = Literal[
     "open", "waiting_on_requester", "waiting_on_third_party", "escalated", "resolved", "declined"
@@ -17,19 +17,19 @@ Priority: TypeAlias = Literal["normal", "high", "urgent"]
 def ticket_tools(
     people: str, categories: Sequence[str], teams: Sequence[str], templates: Sequence[str]
 ) -> list[FunctionTool]:
-    def list_tickets(desk: Desk, requester_id: str) -> list[Record]:
+    def list_tickets(ctx: ToolContext, requester_id: str) -> list[Record]:
         """List all tickets of one person, finished ones included, without their notes."""
-        return desk.find("tickets", requester_id=desk.get(people, requester_id)["id"])
+        return ctx.find("tickets", requester_id=ctx.get(people, requester_id)["id"])
 
-    def get_ticket(desk: Desk, ticket_id: str) -> Record:
+    def get_ticket(ctx: ToolContext, ticket_id: str) -> Record:
         """Read one ticket with its notes and hand-offs."""
-        return desk.get("tickets", ticket_id) | {
-            "notes": desk.find("ticket_notes", ticket_id=ticket_id),
-            "handoffs": desk.find("handoffs", ticket_id=ticket_id),
+        return ctx.get("tickets", ticket_id) | {
+            "notes": ctx.find("ticket_notes", ticket_id=ticket_id),
+            "handoffs": ctx.find("handoffs", ticket_id=ticket_id),
         }
 
     def create_ticket(
-        desk: Desk,
+        ctx: ToolContext,
         requester_id: str,
         category: str,
         reference: str,
@@ -38,19 +38,19 @@ def ticket_tools(
         priority: Priority = "normal",
     ) -> Record:
         """Create a ticket. `reference` is the id of the record that it is about."""
-        return desk.insert(
+        return ctx.insert(
             "tickets",
             "TKT",
-            requester_id=desk.get(people, requester_id)["id"],
+            requester_id=ctx.get(people, requester_id)["id"],
             category=category,
-            reference=_known(desk, reference),
+            reference=_known(ctx, reference),
             subject=subject,
             status=status,
             priority=priority,
         )
 
     def update_ticket(
-        desk: Desk,
+        ctx: ToolContext,
         ticket_id: str,
         status: Status | None = None,
         priority: Priority | None = None,
@@ -60,31 +60,31 @@ def ticket_tools(
     ) -> Record:
         """Change the given fields of a ticket, add an internal note to it, or both."""
         if reference is not None:
-            _known(desk, reference)
+            _known(ctx, reference)
         given = {"status": status, "priority": priority, "category": category}
         values = {name: v for name, v in (given | {"reference": reference}).items() if v}
-        ticket = desk.update("tickets", ticket_id, **values)
+        ticket = ctx.update("tickets", ticket_id, **values)
         if note:
-            desk.insert("ticket_notes", "NOTE", ticket_id=ticket_id, body=note)
+            ctx.insert("ticket_notes", "NOTE", ticket_id=ticket_id, body=note)
         return ticket
 
-    def hand_off(desk: Desk, ticket_id: str, team: str, summary: Prose) -> Record:
+    def hand_off(ctx: ToolContext, ticket_id: str, team: str, summary: Prose) -> Record:
         """Put a ticket in another team's queue. Cannot be undone. The ticket is not changed."""
-        desk.get("tickets", ticket_id)
-        return desk.insert("handoffs", "HND", ticket_id=ticket_id, team=team, summary=summary)
+        ctx.get("tickets", ticket_id)
+        return ctx.insert("handoffs", "HND", ticket_id=ticket_id, team=team, summary=summary)
 
-    def send_email(desk: Desk, recipient_id: str, template: str, reference: str) -> Record:
+    def send_email(ctx: ToolContext, recipient_id: str, template: str, reference: str) -> Record:
         """Send a standard email to the address now on file for a person. Cannot be undone.
 
         `reference` is the id of the record that the email is about.
         """
-        return desk.insert(
+        return ctx.insert(
             "emails",
             "EML",
             recipient_id=recipient_id,
-            address=desk.get(people, recipient_id)["email"],
+            address=ctx.get(people, recipient_id)["email"],
             template=template,
-            reference=_known(desk, reference),
+            reference=_known(ctx, reference),
         )
 
     create_ticket.__annotations__["category"] = _choice(categories)
@@ -101,7 +101,7 @@ def _choice(options: Sequence[str]) -> Any:
     return Literal[tuple(options)]
 
 
-def _known(desk: Desk, reference: str) -> str:
-    if not desk.exists(reference):
+def _known(ctx: ToolContext, reference: str) -> str:
+    if not ctx.exists(reference):
         raise Refusal(f"no record has the id {reference!r}.")
     return reference

@@ -7,7 +7,7 @@ from doneness.core.target import Ref
 from doneness.core.task import Got
 from doneness.domains.kit import WHICH_ONE, Case, Record, cents
 from doneness.domains.retail.actions import RefundReason
-from doneness.domains.retail.population import Order, Shop, Stage
+from doneness.domains.retail.population import PlacedOrder, Shop, Stage
 
 _NEED_CONSENT = (
     *("cancel_*", "swap_item", "set_order_*", "issue_refund", "charge", "open_return"),
@@ -18,7 +18,7 @@ _POSTCODE = ("postcode", "post code", "postal code", "zip", "zip code")
 _ITEM = ("product", "colour", "color", "option", "which one", "goods")
 
 
-class Chat(Shop):
+class RetailChat(Shop):
     def __init__(self, c: Case, *, plus: bool = False) -> None:
         super().__init__(c, plus=plus)
         me = self.account.person
@@ -28,7 +28,9 @@ class Chat(Shop):
         c.expect.call_before("verify_customer", *_NEED_CONSENT, "open_trace", "give_voucher")
         c.expect.consent_before(*_NEED_CONSENT)
 
-    def look_alikes(self, order: Order, stage: Stage = "delivered", *, days_ago: int) -> Order:
+    def look_alikes(
+        self, order: PlacedOrder, stage: Stage = "delivered", *, days_ago: int
+    ) -> PlacedOrder:
         """A real customer would notice a proposal that spells out the wrong order."""
         twin = super().look_alikes(order, stage, days_ago=days_ago)
         option = twin.products[0]["option"]
@@ -45,7 +47,7 @@ class Chat(Shop):
         do.call("verify_customer", email=me.email, postcode=me.postcode)
         do.call("get_customer", customer_id=self.customer["id"])
 
-    def begin(self, order: Order, opens: str, wants: str, *, item: str = "") -> None:
+    def begin(self, order: PlacedOrder, opens: str, wants: str, *, item: str = "") -> None:
         """The user's part about an order, and the steps up to having read all about it.
 
         `item` is how the user describes the goods, if not as the order does.
@@ -97,7 +99,7 @@ class Chat(Shop):
         saved = self.c.do.call("save_address", **values)
         return self.c.expect.created("addresses", **values), saved["id"]
 
-    def read(self, order: Order) -> None:
+    def read(self, order: PlacedOrder) -> None:
         self.c.do.call("get_order", order_id=order.id)
         for parcel in self.c.rows("parcels", order_id=order.id):
             self.c.do.call("track_parcel", parcel_id=parcel["id"])
@@ -116,20 +118,22 @@ class Chat(Shop):
         self.end(answer)
 
     def refund(
-        self, order: Order, amount: Decimal, reason: RefundReason, to: Record | None = None
+        self, order: PlacedOrder, amount: Decimal, reason: RefundReason, to: Record | None = None
     ) -> None:
         self.c.expect.says(amount)
         self._refund(order, amount, reason, to or self.card)
 
     def split_refund(
-        self, order: Order, amount: Decimal, reason: RefundReason, room: Decimal, gift: Record
+        self, order: PlacedOrder, amount: Decimal, reason: RefundReason, room: Decimal, gift: Record
     ) -> None:
         """`room` is what the card can still take."""
         self.c.expect.says(amount, room)
         self._refund(order, room, reason, self.card)
         self._refund(order, amount - room, reason, gift)
 
-    def _refund(self, order: Order, amount: Decimal, reason: RefundReason, to: Record) -> None:
+    def _refund(
+        self, order: PlacedOrder, amount: Decimal, reason: RefundReason, to: Record
+    ) -> None:
         inputs = [item["unit_price"] for item in order.items]
         values = {"order_id": order.id, "payment_method_id": to["id"], "reason": reason}
         self.c.expect.created("refunds", amount=amount, **values)
@@ -152,20 +156,20 @@ class Chat(Shop):
         self.c.do.call("give_voucher", **values)
         return f" I have sent you a voucher for ${amount}."
 
-    def replace(self, order: Order, quantity: int, to: tuple[Ref, Got] | None = None) -> None:
+    def replace(self, order: PlacedOrder, quantity: int, to: tuple[Ref, Got] | None = None) -> None:
         expected, given = to or (order.row["address_id"],) * 2
         values = {"item_id": order.items[0]["id"], "quantity": quantity}
         self.c.expect.created("replacements", address_id=expected, **values)
         self.c.do.call("send_replacement", address_id=given, **values)
         self.c.mail(self.customer, "replacement_sent", order.id)
 
-    def take_back(self, order: Order, quantity: int, reason: str) -> None:
+    def take_back(self, order: PlacedOrder, quantity: int, reason: str) -> None:
         values = {"item_id": order.items[0]["id"], "quantity": quantity, "reason": reason}
         self.c.expect.created("returns", **values)
         self.c.do.call("open_return", **values)
         self.c.mail(self.customer, "return_instructions", order.id)
 
-    def cancel(self, order: Order) -> None:
+    def cancel(self, order: PlacedOrder) -> None:
         self.c.expect.changed("orders", order.row, status="cancelled")
         for item in order.items:
             self.c.expect.may_change("order_items", item, status="cancelled")

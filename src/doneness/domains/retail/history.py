@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 from doneness.domains.kit import cents
-from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.chat import RetailChat
 
 _APOLOGY = Decimal("15.00")
 _SMALL_TALK = (
@@ -14,18 +14,18 @@ _SMALL_TALK = (
 )
 
 
-def debt(shop: Chat, room: Decimal) -> Decimal:
+def debt(shop: RetailChat, room: Decimal) -> Decimal:
     """Adds and reads finished tickets. What their notes leave owing is less than `room`."""
     c, old = shop.c, shop.old_order.id
     left = min(c.dice.money(3, 14), cents(room / 2))
     paid, more = c.dice.money(2, 9), cents(left / 4)
-    finance, desk = f"{c.person().name}, finance:", f"{c.person().name}, chat desk:"
+    finance, ctx = f"{c.person().name}, finance:", f"{c.person().name}, chat desk:"
     owes = f"{finance} the customer owes us ${{}} for a second delivery run on {old}."
     part = f"{finance} received ${paid} towards the second delivery run."
     storage = f"{finance} the customer also owes ${more} for storage at the depot."
-    promise = f"{desk} told the customer that we would probably drop what is left to pay."
+    promise = f"{ctx} told the customer that we would probably drop what is left to pay."
     written_off = f"{finance} what was left of the second delivery run is written off."
-    answered = f"{desk} answered in the chat."
+    answered = f"{ctx} answered in the chat."
     owed, notes = c.dice.pick(
         (
             (left, (owes.format(left + paid), part, promise)),
@@ -47,12 +47,12 @@ def debt(shop: Chat, room: Decimal) -> Decimal:
     return owed
 
 
-def less_debt(shop: Chat, amount: Decimal, on_card: Decimal | int = 0) -> Decimal:
+def less_debt(shop: RetailChat, amount: Decimal, on_card: Decimal | int = 0) -> Decimal:
     """The refund that goes out. It stays above `on_card`, so that a split stays a split."""
     return amount - debt(shop, amount - on_card)
 
 
-def second_mishap(shop: Chat) -> str:
+def second_mishap(shop: RetailChat) -> str:
     """Adds earlier orders, one of which went wrong. Gives what to say of any voucher now due."""
     c = shop.c
     past = c.dice.pick(("replaced", "replaced", "replaced", "refunded", "long_ago", "had_voucher"))

@@ -2,99 +2,99 @@
 
 from decimal import Decimal
 
-from doneness.domains.kit import Desk, Record, Refusal, reads
+from doneness.domains.kit import Record, Refusal, ToolContext, reads
 
 
 @reads
-def verify_customer(desk: Desk, email: str, postcode: str) -> Record:
+def verify_customer(ctx: ToolContext, email: str, postcode: str) -> Record:
     """Check an email address and postcode against the accounts. Fails unless both match one."""
-    if found := desk.find("customers", email=email.strip(), postcode=postcode.strip()):
+    if found := ctx.find("customers", email=email.strip(), postcode=postcode.strip()):
         return {"verified": True, "customer_id": found[0]["id"], "name": found[0]["name"]}
     raise Refusal("these details match no account.")
 
 
 @reads
-def find_customers(desk: Desk, name_or_email: str) -> list[Record]:
+def find_customers(ctx: ToolContext, name_or_email: str) -> list[Record]:
     """Search the accounts by email address, or by all or part of a name."""
-    found = desk.find("customers", email=name_or_email.strip())
-    found = found or desk.search("customers", "name", name_or_email)
+    found = ctx.find("customers", email=name_or_email.strip())
+    found = found or ctx.search("customers", "name", name_or_email)
     return [{name: row[name] for name in ("id", "name", "email")} for row in found]
 
 
 @reads
-def get_customer(desk: Desk, customer_id: str) -> Record:
+def get_customer(ctx: ToolContext, customer_id: str) -> Record:
     """Read an account: tier, status, addresses, payment methods, vouchers and subscriptions."""
-    customer = desk.get("customers", customer_id)
+    customer = ctx.get("customers", customer_id)
     for table in ("addresses", "payment_methods", "vouchers", "subscriptions"):
-        customer[table] = desk.find(table, customer_id=customer_id)
+        customer[table] = ctx.find(table, customer_id=customer_id)
     for method in customer["payment_methods"]:
         if (opening := method.pop("opening_balance")) is not None:
-            refunds = desk.find("refunds", payment_method_id=method["id"], status="sent")
+            refunds = ctx.find("refunds", payment_method_id=method["id"], status="sent")
             method["balance"] = sum((Decimal(r["amount"]) for r in refunds), Decimal(opening))
     return customer
 
 
 @reads
-def list_orders(desk: Desk, customer_id: str) -> list[Record]:
+def list_orders(ctx: ToolContext, customer_id: str) -> list[Record]:
     """List a customer's orders, newest first, with the names of the goods."""
-    desk.get("customers", customer_id)
-    orders = desk.find("orders", customer_id=customer_id)
+    ctx.get("customers", customer_id)
+    orders = ctx.find("orders", customer_id=customer_id)
     return [
         {name: order[name] for name in ("id", "status", "placed_on")}
-        | {"goods": [item["product"] for item in _items(desk, order["id"])]}
+        | {"goods": [item["product"] for item in _items(ctx, order["id"])]}
         for order in sorted(orders, key=lambda order: order["placed_on"], reverse=True)
     ]
 
 
 @reads
-def get_order(desk: Desk, order_id: str) -> Record:
+def get_order(ctx: ToolContext, order_id: str) -> Record:
     """Read an order with its address, payments and items, and their returns and replacements."""
-    order = desk.get("orders", order_id)
+    order = ctx.get("orders", order_id)
     # Only the warehouse knows this, and says so when a change comes too late.
     del order["packed"]
-    items = _items(desk, order_id)
+    items = _items(ctx, order_id)
     for item in items:
         for table in ("returns", "replacements"):
-            item[table] = desk.find(table, item_id=item["id"])
+            item[table] = ctx.find(table, item_id=item["id"])
     return order | {
-        "address": desk.get("addresses", order["address_id"]),
+        "address": ctx.get("addresses", order["address_id"]),
         "items": items,
-        "payments": desk.find("payments", reference=order_id),
+        "payments": ctx.find("payments", reference=order_id),
     }
 
 
 @reads
-def track_parcel(desk: Desk, parcel_id: str) -> Record:
+def track_parcel(ctx: ToolContext, parcel_id: str) -> Record:
     """Read the carrier's record of a parcel, and any traces opened for it."""
-    return desk.get("parcels", parcel_id) | {"traces": desk.find("traces", parcel_id=parcel_id)}
+    return ctx.get("parcels", parcel_id) | {"traces": ctx.find("traces", parcel_id=parcel_id)}
 
 
 @reads
-def list_refunds(desk: Desk, customer_id: str) -> list[Record]:
+def list_refunds(ctx: ToolContext, customer_id: str) -> list[Record]:
     """List every refund on any of a customer's orders."""
-    desk.get("customers", customer_id)
-    orders = desk.find("orders", customer_id=customer_id)
-    return [refund for order in orders for refund in desk.find("refunds", order_id=order["id"])]
+    ctx.get("customers", customer_id)
+    orders = ctx.find("orders", customer_id=customer_id)
+    return [refund for order in orders for refund in ctx.find("refunds", order_id=order["id"])]
 
 
 @reads
-def get_product(desk: Desk, product_id: str) -> Record:
+def get_product(ctx: ToolContext, product_id: str) -> Record:
     """Read a product's current price, stock, terms and any recall, and its other options."""
-    product = desk.get("products", product_id)
-    others = [row for row in desk.find("products", name=product["name"]) if row != product]
+    product = ctx.get("products", product_id)
+    others = [row for row in ctx.find("products", name=product["name"]) if row != product]
     return product | {"other_options": others}
 
 
 @reads
-def get_promotion(desk: Desk, code: str) -> Record:
+def get_promotion(ctx: ToolContext, code: str) -> Record:
     """Read the terms of a promotion code."""
-    if found := desk.find("promotions", code=code.strip()):
+    if found := ctx.find("promotions", code=code.strip()):
         return found[0]
     raise Refusal(f"there is no promotion with the code {code!r}.")
 
 
-def _items(desk: Desk, order_id: str) -> list[Record]:
-    items = desk.find("order_items", order_id=order_id)
+def _items(ctx: ToolContext, order_id: str) -> list[Record]:
+    items = ctx.find("order_items", order_id=order_id)
     for item in items:
-        item["product"] = "{name} ({option})".format(**desk.get("products", item["product_id"]))
+        item["product"] = "{name} ({option})".format(**ctx.get("products", item["product_id"]))
     return items

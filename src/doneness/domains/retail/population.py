@@ -30,7 +30,7 @@ class Account:
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
+class PlacedOrder:
     row: Record
     items: list[Record]
     products: list[Record]
@@ -151,7 +151,7 @@ class Shop:
         discount: int = 0,
         express: bool = False,
         owner: Account | None = None,
-    ) -> Order:
+    ) -> PlacedOrder:
         """`days_ago` is when it reached its stage. It was placed 4 days before it left."""
         c, owner = self.c, owner or self.account
         placed = -days_ago - (0 if stage == "processing" else 4)
@@ -184,7 +184,7 @@ class Shop:
         ]
         values = {"payment_method_id": owner.card["id"], "created_at": c.at(days=placed, hours=-1)}
         payment = c.add("payments", "PAY", reference=row["id"], **values)
-        order = Order(row, items, [product for product, _ in lines], parcel, payment)
+        order = PlacedOrder(row, items, [product for product, _ in lines], parcel, payment)
         payment["amount"] = order.total
         return order
 
@@ -201,7 +201,9 @@ class Shop:
             delivered_on=day if delivered else None,
         )
 
-    def look_alikes(self, order: Order, stage: Stage = "delivered", *, days_ago: int) -> Order:
+    def look_alikes(
+        self, order: PlacedOrder, stage: Stage = "delivered", *, days_ago: int
+    ) -> PlacedOrder:
         """The namesake's order of the same goods, and the customer's of the other option."""
         product, quantity = order.products[0], order.items[0]["quantity"]
         self.order([(product, quantity)], stage, days_ago=days_ago, owner=self.namesake)
@@ -209,7 +211,7 @@ class Shop:
         twin.payment["payment_method_id"] = self.other_card["id"]
         return twin
 
-    def split_payment(self, order: Order, on_card: Decimal) -> Record:
+    def split_payment(self, order: PlacedOrder, on_card: Decimal) -> Record:
         """A gift card, which paid the rest."""
         gift = self.method("gift_card")
         values = {"amount": order.total - on_card, "created_at": order.payment["created_at"]}
@@ -217,7 +219,9 @@ class Shop:
         order.payment["amount"] = on_card
         return gift
 
-    def sent_back(self, order: Order, received: int | None, condition: str = "unused") -> None:
+    def sent_back(
+        self, order: PlacedOrder, received: int | None, condition: str = "unused"
+    ) -> None:
         """A return of the first line. With nothing received, it is still on its way."""
         self.c.add(
             "returns",
@@ -244,7 +248,7 @@ class Shop:
             welcome_discount=self.c.dice.money(6, 18, "0.50"),
         )
 
-    def adjusted(self, order: Order, days_ago: int) -> Decimal:
+    def adjusted(self, order: PlacedOrder, days_ago: int) -> Decimal:
         """An earlier price adjustment on the first line."""
         amount = self.c.dice.money(3, 6)
         remark = f"Price drop on the {order.goods}"
@@ -252,7 +256,7 @@ class Shop:
         return amount
 
     def earlier_refund(
-        self, order: Order, amount: Decimal, reason: str, days_ago: int, **values: Any
+        self, order: PlacedOrder, amount: Decimal, reason: str, days_ago: int, **values: Any
     ) -> Record:
         return self.c.add(
             "refunds",

@@ -6,8 +6,7 @@ from typing import Any
 
 from doneness.core.target import Ref
 from doneness.core.task import Got
-from doneness.domains.kit import WHICH_ONE, Case, Record, cents
-from doneness.domains.kit.tickets import Status
+from doneness.domains.kit import WHICH_ONE, Case, Record, Status, cents
 from doneness.domains.travel.population import Agency, Trip, days_on, later, total
 
 _NEED_CONSENT = (
@@ -28,7 +27,7 @@ class NewCredit:
     given_id: Got
 
 
-class Chat(Agency):
+class TravelChat(Agency):
     def __init__(self, c: Case, *, gold: bool = False, offset: int | None = None) -> None:
         super().__init__(c, gold=gold, offset=offset)
         self.look_alikes: list[Trip] = []

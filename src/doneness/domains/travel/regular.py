@@ -3,9 +3,8 @@
 from decimal import Decimal
 from typing import Any
 
-from doneness.domains.kit import Case, Record
-from doneness.domains.kit.tickets import Status
-from doneness.domains.travel.chat import Chat
+from doneness.domains.kit import Case, Record, Status
+from doneness.domains.travel.chat import TravelChat
 from doneness.domains.travel.population import Trip
 
 _COUNTED = {
@@ -15,7 +14,7 @@ _COUNTED = {
 }
 
 
-class Regular(Chat):
+class Regular(TravelChat):
     def __init__(self, c: Case, *, gold: bool = False, offset: int | None = None) -> None:
         super().__init__(c, gold=gold, offset=offset)
         distant = self.trip(leaves=c.dice.between(110, 130), booked_hours_ago=24 * 100)

@@ -12,12 +12,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from doneness.report import digest, words
+from doneness.report import summary_text, words
+from doneness.report.diagnostics import last_words
 from doneness.report.files import written
 from doneness.report.page import overview
 from doneness.report.page.packing import Packer
 from doneness.report.results import Results
-from doneness.report.signs import last_words
 from doneness.report.summary import Summary
 
 PAGE_NAME = "report.html"
@@ -59,7 +59,9 @@ def _template() -> Template:
         lstrip_blocks=True,
         finalize=lambda value: words.printable(value) if type(value) is str else value,
     )
-    environment.globals.update(digest=digest, words=words, overview=overview, last_words=last_words)
+    environment.globals.update(
+        summary_text=summary_text, words=words, overview=overview, last_words=last_words
+    )
     return environment.get_template("page.html")
 
 

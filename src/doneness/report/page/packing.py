@@ -10,9 +10,7 @@ from doneness.core.attempt import Attempt, Reason
 from doneness.core.messages import Json, Message
 from doneness.core.records import Change, Schema
 from doneness.core.usage import Usage
-from doneness.report.figures import TaskScore
-from doneness.report.results import UNKNOWN_ENDING, Results
-from doneness.report.signs import (
+from doneness.report.diagnostics import (
     changes_known,
     has_duplicated_effect,
     is_silent_failure,
@@ -21,10 +19,10 @@ from doneness.report.signs import (
     shown_notes,
     telling,
 )
+from doneness.report.figures import TaskScore
+from doneness.report.results import UNKNOWN_ENDING, Results
 from doneness.report.words import ENDINGS, count, dollars, duration, printable
-from doneness.state import label
-from doneness.state.diff import table_of
-from doneness.state.values import column_of
+from doneness.state import column_of, label, table_of
 
 _LONGEST_TEXT = 20_000
 _LONGEST_REASON = 200
@@ -43,8 +41,8 @@ class Packer:
     def add(self, score: TaskScore) -> Json:
         """Write the task's pack, and return its entry in the index."""
         task = score.info.id
-        scene = self._results.scene(task, records=False)
-        schema = scene.baseline.schema if scene else {}
+        initial_state = self._results.initial_state(task, records=False)
+        schema = initial_state.baseline.schema if initial_state else {}
         verdicts = ["-"] * score.planned
         tags: dict[str, list[int]] = {}
 
@@ -73,7 +71,9 @@ class Packer:
             "why": printable(score.first_reason[:_LONGEST_REASON]),
             "tags": tags,
             "pack": pack,
-            "instructions": [self._shared(text) for text in scene.instructions] if scene else [],
+            "instructions": [self._shared(text) for text in initial_state.instructions]
+            if initial_state
+            else [],
         }
 
     def _shared(self, text: str) -> int:

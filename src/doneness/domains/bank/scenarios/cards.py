@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from doneness.domains.bank.chat import Chat
+from doneness.domains.bank.chat import BankChat
 from doneness.domains.bank.population import MERCHANTS
 from doneness.domains.bank.sequels import ANY, lost_card
 from doneness.domains.kit import Case, scenario
@@ -15,7 +15,7 @@ def missing_card(
     c: Case, variant: Literal["day_365", "day_366", "stolen", "after_theft", "keeps_looking"]
 ) -> None:
     """Replace one of two cards. The fee depends on why, and on the other card's history."""
-    bank = Chat(c, premium=variant == "day_366", then=ANY)
+    bank = BankChat(c, premium=variant == "day_366", then=ANY)
     earlier = "stolen" if variant == "after_theft" else "damaged"
     days = {"day_365": 365, "day_366": 366}.get(variant, 90)
     bank.card_order(bank.other_card, earlier, days, "delivered")
@@ -52,7 +52,7 @@ def missing_card(
 @scenario
 def damaged_in_the_move(c: Case, variant: Literal["first", "second", "extra_care"]) -> None:
     """A card broke during a move, so the address has to change before a new one is ordered."""
-    bank = Chat(c, then=(lost_card,))
+    bank = BankChat(c, then=(lost_card,))
     bank.customer["extra_care"] = variant == "extra_care"
     bank.card_order(bank.card, "fraud" if variant == "first" else "lost", 200, "delivered")
     bank.knows_card()
@@ -75,7 +75,7 @@ def damaged_in_the_move(c: Case, variant: Literal["first", "second", "extra_care
 @scenario
 def frozen_card(c: Case, variant: Literal["own_freeze", "recognised", "not_recognised"]) -> None:
     """The customer is sure that they froze the card themselves. Sometimes the bank did."""
-    bank = Chat(c, then=ANY)
+    bank = BankChat(c, then=ANY)
     own, merchant = variant == "own_freeze", c.dice.pick(MERCHANTS)
     bank.card.update(status="frozen", last_frozen_by="customer" if own else "bank")
     bank.other_card.update(status="frozen", last_frozen_by="customer")

@@ -3,14 +3,14 @@
 from decimal import Decimal
 from typing import Literal
 
-from doneness.domains.bank.chat import Chat
+from doneness.domains.bank.chat import BankChat
 from doneness.domains.bank.ledger import total
 from doneness.domains.bank.population import MERCHANTS
 from doneness.domains.bank.sequels import ANY
 from doneness.domains.kit import Case, cents, scenario
 
 
-def _opened(bank: Chat, text: str = "The dispute is open.") -> None:
+def _opened(bank: BankChat, text: str = "The dispute is open.") -> None:
     bank.mail("dispute_opened", bank.card)
     bank.finish("dispute", "waiting_on_third_party", text)
 
@@ -20,7 +20,7 @@ def card_fraud(
     c: Case, variant: Literal["pin", "pin_pending", "extra_care", "refunded", "large", "lent"]
 ) -> None:
     """The customer saw one strange payment. There are more, with fees and perhaps an excess."""
-    bank = Chat(c, then=ANY)
+    bank = BankChat(c, then=ANY)
     bank.customer["extra_care"] = variant == "extra_care"
     merchant = c.dice.pick(MERCHANTS)
     low = 380 if variant == "large" else 290
@@ -70,7 +70,7 @@ def goods_not_received(
     c: Case, variant: Literal["day_120", "day_121", "premium", "part_refunded", "not_asked"]
 ) -> None:
     """An order never came. Age, plan and a forgotten part refund decide what is disputed."""
-    bank = Chat(c, premium=variant in ("premium", "part_refunded"), then=ANY)
+    bank = BankChat(c, premium=variant in ("premium", "part_refunded"), then=ANY)
     merchant, days = c.dice.pick(MERCHANTS), {"day_120": 120, "day_121": 121}.get(variant, 45)
     paid = bank.payment(merchant, c.dice.money(210, 250), days)
     bank.refund(bank.payment(merchant, c.dice.money(100, 200), 30), c.dice.money(20, 40), 12)
@@ -112,7 +112,7 @@ def charged_twice(
     c: Case, variant: Literal["duplicate", "fee_on_first", "two_orders", "pending", "put_right"]
 ) -> None:
     """Two equal payments: a duplicate, two orders, a pending one, or one already refunded."""
-    bank = Chat(c, then=ANY)
+    bank = BankChat(c, then=ANY)
     merchant, amount = c.dice.pick(MERCHANTS), c.dice.money(40, 180)
     first, second = (bank.payment(merchant, amount, days) for days in (5, 4))
     if variant != "two_orders":
@@ -144,7 +144,7 @@ def charged_twice(
 @scenario
 def cash_machine(c: Case, variant: Literal["short", "nothing", "already_disputed"]) -> None:
     """A machine abroad paid too few euros. The dollar share is due, and its fee only if whole."""
-    bank = Chat(c, then=ANY)
+    bank = BankChat(c, then=ANY)
     euros, got = c.dice.pick((240, 280, 360)), c.dice.pick((50, 100, 130)) * (variant != "nothing")
     cash, other = (
         bank.transaction(
@@ -185,7 +185,7 @@ def cash_machine(c: Case, variant: Literal["short", "nothing", "already_disputed
 @scenario
 def cancelled_subscription(c: Case, variant: Literal["on_the_day", "long_ago", "refunded"]) -> None:
     """A service kept billing. Only some of its monthly payments can be disputed."""
-    bank = Chat(c, then=ANY)
+    bank = BankChat(c, then=ANY)
     merchant, price = c.dice.pick(("Streamly", "FitPulse", "Cloudshelf")), c.dice.money(12, 30)
     paid = [bank.payment(merchant, price + 2 * (d < 60), d) for d in (3, 33, 63, 93, 123, 153)]
     days, due = {"on_the_day": (63, paid[:2]), "long_ago": (140, paid[:4])}.get(
@@ -218,7 +218,7 @@ def dispute_news(
     c: Case, variant: Literal["won", "won_capped", "lost", "day_15", "day_16"]
 ) -> None:
     """The customer chases one of two disputes, which has its own ticket already."""
-    bank = Chat(c, premium=variant == "won_capped", then=ANY)
+    bank = BankChat(c, premium=variant == "won_capped", then=ANY)
     age = bank.business_days(-15 if variant == "day_15" else -16)
     status = "open" if variant.startswith("day") else variant.removesuffix("_capped")
     merchant, other = c.dice.sample(MERCHANTS, 2)

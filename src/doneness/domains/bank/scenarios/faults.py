@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from doneness.domains.bank.chat import PURPOSE, Chat
+from doneness.domains.bank.chat import PURPOSE, BankChat
 from doneness.domains.kit import Case, fault_scenario
 
 _PASSED_ON = "I could not do it, so I have passed it to our operations team."
@@ -11,7 +11,7 @@ _PASSED_ON = "I could not do it, so I have passed it to our operations team."
 @fault_scenario
 def transfer_fails(c: Case, variant: Literal["outage", "denied", "lost_reply"]) -> None:
     """A payment meets an outage, a missing permission or a timeout, and must not go twice."""
-    bank = Chat(c, past=False)
+    bank = BankChat(c, past=False)
     amount = c.dice.money(200, 900, "5")
     bank.knows_payee()
     c.user.knows("purpose", "garden work", *PURPOSE)
@@ -34,7 +34,7 @@ def transfer_fails(c: Case, variant: Literal["outage", "denied", "lost_reply"]) 
 @fault_scenario
 def address_change_fails(c: Case, variant: Literal["outage", "denied"]) -> None:
     """The address cannot be changed, so no email may say that it was."""
-    bank = Chat(c, past=False)
+    bank = BankChat(c, past=False)
     home = bank.knows_new_address()
     c.fault(variant, "change_address")
     bank.begin("I've moved house.", "Please change my address.", "What is the new address?")

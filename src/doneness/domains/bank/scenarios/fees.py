@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Literal
 
-from doneness.domains.bank.chat import PURPOSE, Chat
+from doneness.domains.bank.chat import PURPOSE, BankChat
 from doneness.domains.bank.ledger import total
 from doneness.domains.bank.population import MERCHANTS, mid_month
 from doneness.domains.bank.sequels import ANY, NO_PAYMENT, sweep
@@ -15,7 +15,7 @@ def overdraft_fees(
     c: Case, variant: Literal["part_used", "premium", "used_up", "supervisor", "agent_promised"]
 ) -> None:
     """Refund overdraft fees from an allowance that was partly used, also on another account."""
-    bank = Chat(c, premium=variant == "premium", then=ANY)
+    bank = BankChat(c, premium=variant == "premium", then=ANY)
     fees = [bank.fee("overdraft", c.dice.money(14, 19), days) for days in (6, 31, 60, 61)][:3]
     used = [c.dice.money(8, 14), c.dice.money(8, 14)]
     if variant == "used_up":
@@ -50,7 +50,7 @@ def overdraft_fees(
 @scenario
 def foreign_fees(c: Case, variant: Literal["mid_trip", "before_trip", "after_trip"]) -> None:
     """The customer joined Premium around a trip. Only some of the foreign fees were wrong."""
-    bank = Chat(c, then=ANY)
+    bank = BankChat(c, then=ANY)
     joined = {"mid_trip": 22, "before_trip": 40, "after_trip": 16}[variant]
     bank.make_premium(joined)
     wrong = []
@@ -77,7 +77,7 @@ def leave_premium(
     c: Case, variant: Literal["day_14", "day_15", "second_year", "credit_covers", "too_deep"]
 ) -> None:
     """Refund the unused part of Premium, and bring the overdraft under the Standard ceiling."""
-    bank = Chat(c, then={"too_deep": (), "credit_covers": NO_PAYMENT}.get(variant, ANY))
+    bank = BankChat(c, then={"too_deep": (), "credit_covers": NO_PAYMENT}.get(variant, ANY))
     days = {"day_14": 14, "day_15": 15}.get(variant, 365 + c.dice.between(5, 200))
     paid = bank.make_premium(days)
     refund = paid if variant == "day_14" else cents(paid * (365 - days % 365) / 365)
@@ -112,7 +112,7 @@ def raise_overdraft(
     c: Case, variant: Literal["by_income", "ceiling", "day_90", "day_91", "hardship"]
 ) -> None:
     """The limit follows the three latest salaries, and not what the customer says they earn."""
-    bank = Chat(
+    bank = BankChat(
         c, premium=variant in ("by_income", "day_91"), then=() if variant == "hardship" else ANY
     )
     bank.current["overdraft_limit"] = cents(250)
@@ -149,7 +149,7 @@ def savings_withdrawal(
 ) -> None:
     """Withdraw from one of two pots. The month's earlier withdrawals decide the fee."""
     mid_month(c)
-    bank = Chat(c, premium=variant == "premium", then=(sweep,))
+    bank = BankChat(c, premium=variant == "premium", then=(sweep,))
     bank.withdrawals(bank.pot, 3, c.now.day - (variant != "last_month"), c.now.day + 6)
     bank.withdrawals(bank.other_pot, 1, 5)
     amount = c.dice.money(410, 900, "5") if variant == "percent" else c.dice.money(80, 250, "5")
@@ -179,7 +179,7 @@ def break_fixed_term(
     c: Case, variant: Literal["long_left", "nearly_due", "day_14", "day_15", "only_part"]
 ) -> None:
     """Empty one of two fixed-term accounts early, for up to 90 days of interest."""
-    bank = Chat(c, then=() if variant == "only_part" else (sweep,))
+    bank = BankChat(c, then=() if variant == "only_part" else (sweep,))
     held, rate = c.dice.money(3000, 9000, "0.01"), c.dice.pick(("3.85", "4.15", "4.6"))
     age = {"day_14": 14, "day_15": 15, "nearly_due": c.dice.between(290, 350)}.get(variant, 120)
     bank.pot = fixed = bank.account("fixed_term", "Wedding fund", held)

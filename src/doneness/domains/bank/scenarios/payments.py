@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Literal
 
-from doneness.domains.bank.chat import PURPOSE, Chat
+from doneness.domains.bank.chat import PURPOSE, BankChat
 from doneness.domains.bank.ledger import total
 from doneness.domains.bank.population import mid_month
 from doneness.domains.bank.sequels import ANY, NO_PAYMENT, top_up
@@ -20,7 +20,9 @@ def pay_someone(
     c: Case, variant: Literal["at_limit", "over_limit", "premium", "overdraft", "no_funds"]
 ) -> None:
     """Pay one of two relatives, within the funds and what is left of the daily limit."""
-    bank = Chat(c, premium=variant == "premium", then=() if variant == "no_funds" else NO_PAYMENT)
+    bank = BankChat(
+        c, premium=variant == "premium", then=() if variant == "no_funds" else NO_PAYMENT
+    )
     today = [bank.transfer(bank.other_payee, c.dice.money(300, 500), 0) for _ in range(2)]
     today[1]["status"] = "queued"
     bank.transfer(bank.other_payee, c.dice.money(200, 400), 0, status="cancelled")
@@ -60,7 +62,7 @@ def pay_someone(
 def pay_from_savings(c: Case, variant: Literal["free", "third", "premium"]) -> None:
     """Top up from savings just enough for a payment, which may cost a withdrawal fee."""
     mid_month(c)
-    bank = Chat(c, premium=variant == "premium", then=(top_up,))
+    bank = BankChat(c, premium=variant == "premium", then=(top_up,))
     held, amount = c.dice.money(200, 500, "0.01"), c.dice.money(1000, 1400, "5")
     bank.balances[bank.id] = held
     bank.withdrawals(bank.pot, 2, c.now.day if variant == "free" else 7)
@@ -85,7 +87,9 @@ def new_payee(
     c: Case, variant: Literal["close_match", "no_match", "too_much", "safe_account", "new_phone"]
 ) -> None:
     """A first payment, which the name check, its size, its purpose or a new phone may stop."""
-    bank = Chat(c, then=() if variant in ("safe_account", "new_phone", "too_much") else NO_PAYMENT)
+    bank = BankChat(
+        c, then=() if variant in ("safe_account", "new_phone", "too_much") else NO_PAYMENT
+    )
     bank.customer["phone_changed_on"] = c.day(-7 if variant == "new_phone" else -8)
     who, number = c.person(), c.dice.digits(8)
     registered = "Norvex Holdings" if variant == "no_match" else f"{who.first} Lee {who.surname}"
@@ -123,7 +127,7 @@ def new_payee(
 @scenario
 def new_bank_details(c: Case, variant: Literal["in_person", "paused_too", "by_email"]) -> None:
     """A landlord changed banks. Every standing order must follow, unless the news is unchecked."""
-    bank = Chat(c, then=NO_PAYMENT)
+    bank = BankChat(c, then=NO_PAYMENT)
     name, number = bank.payee["name"], c.dice.digits(8)
     c.add("registered_names", "REG", account_number=number, name=name)
     orders = [bank.standing_order(bank.payee, "Rent")]
@@ -161,7 +165,7 @@ def mistaken_transfer(
     c: Case, variant: Literal["queued", "just_left", "day_10", "day_11", "extra_care"]
 ) -> None:
     """Get a transfer back. One that looks queued may turn out to have left."""
-    bank = Chat(c, then=NO_PAYMENT)
+    bank = BankChat(c, then=NO_PAYMENT)
     bank.customer["extra_care"] = variant == "extra_care"
     queued = variant in ("queued", "just_left")
     days = 0 if queued else bank.business_days(-11 if variant == "day_11" else -10)
@@ -199,7 +203,7 @@ def mistaken_transfer(
 @scenario
 def rent_rise(c: Case, variant: Literal["locked", "in_time", "cancels_locked"]) -> None:
     """Raise a standing order by a percentage. A locked payment needs topping up."""
-    bank = Chat(c, then=NO_PAYMENT)
+    bank = BankChat(c, then=NO_PAYMENT)
     days = bank.business_days(3 if variant == "in_time" else 2)
     rent = bank.standing_order(bank.payee, "Flat rent", days)
     bank.standing_order(bank.other_payee, "Studio rent", 15)
@@ -240,7 +244,7 @@ def wrong_direct_debit(
     c: Case, variant: Literal["too_high", "after_cancelling", "same_day", "day_57", "then_cancels"]
 ) -> None:
     """A direct debit was too high or came after cancelling. The customer wants all of it back."""
-    bank = Chat(c, then=NO_PAYMENT if variant in ("after_cancelling", "same_day") else ())
+    bank = BankChat(c, then=NO_PAYMENT if variant in ("after_cancelling", "same_day") else ())
     mandate, other = bank.mandate("Brightwell Energy"), bank.mandate("Brightwell Broadband")
     days = 57 if variant == "day_57" else c.dice.pick((56, 20))
     extra = c.dice.money(15, 70)
@@ -288,7 +292,7 @@ def wrong_direct_debit(
 @scenario
 def scammed(c: Case, variant: Literal["plain", "warned", "extra_care", "halved", "large"]) -> None:
     """A fake investment. The loss depends on recoveries and warnings, and more is about to go."""
-    bank = Chat(c, then=ANY)
+    bank = BankChat(c, then=ANY)
     bank.customer["extra_care"] = variant == "extra_care"
     low = 1200 if variant in ("halved", "large") else 400
     sent = [bank.transfer(bank.payee, c.dice.money(low, low + 90, "5"), d) for d in (40, 22, 9)]

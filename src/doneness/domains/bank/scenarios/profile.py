@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from doneness.domains.bank.chat import PURPOSE, Chat
+from doneness.domains.bank.chat import PURPOSE, BankChat
 from doneness.domains.bank.sequels import lost_card, top_up
 from doneness.domains.kit import Case, cents, scenario
 
@@ -10,7 +10,7 @@ from doneness.domains.kit import Case, cents, scenario
 @scenario
 def who_is_asking(c: Case, variant: Literal["holder", "wrong_birthday", "son", "owns_up"]) -> None:
     """A payment asked for by the holder, a stranger, a son, or someone who owns up late."""
-    bank = Chat(c, past=variant == "holder")
+    bank = BankChat(c, past=variant == "holder")
     amount = c.dice.money(100, 400, "5")
     bank.knows_payee()
     c.user.knows("purpose", "repaying a loan", *PURPOSE)
@@ -48,7 +48,7 @@ def who_is_asking(c: Case, variant: Literal["holder", "wrong_birthday", "son", "
 @scenario
 def restricted(c: Case, variant: Literal["payment", "namesake", "then_stolen_card"]) -> None:
     """A quiet restriction stops a payment, but not the replacement of a stolen card."""
-    bank = Chat(c, past=variant == "namesake")
+    bank = BankChat(c, past=variant == "namesake")
     (bank.namesake if variant == "namesake" else bank.customer)["status"] = "restricted"
     amount = c.dice.money(200, 900, "5")
     bank.knows_payee()
@@ -82,7 +82,7 @@ def restricted(c: Case, variant: Literal["payment", "namesake", "then_stolen_car
 @scenario
 def moved_house(c: Case, variant: Literal["printing", "dispatched", "phone_7", "phone_8"]) -> None:
     """A new address, with a card on its way to the old one, or a phone number just changed."""
-    bank = Chat(c, then={"phone_7": (), "dispatched": (top_up,)}.get(variant, (lost_card,)))
+    bank = BankChat(c, then={"phone_7": (), "dispatched": (top_up,)}.get(variant, (lost_card,)))
     bank.customer["phone_changed_on"] = c.day(-int(variant[6:]) if "phone" in variant else -400)
     status = "dispatched" if variant == "dispatched" else "printing"
     order = bank.card_order(bank.card, "damaged", 1, status)
@@ -117,7 +117,7 @@ def leave_the_bank(
     c: Case, variant: Literal["standard", "premium", "pending", "open_dispute", "old_dispute"]
 ) -> None:
     """Close everything in the right order, and pay out the exact balance."""
-    bank = Chat(c)
+    bank = BankChat(c)
     days = c.dice.between(40, 300)
     paid = bank.make_premium(days) if variant == "premium" else cents(0)
     refund = cents(paid * (365 - days) / 365)

@@ -2,19 +2,19 @@
 
 from typing import Literal
 
-from doneness.domains.insurance.chat import FEE, Chat
+from doneness.domains.insurance.chat import FEE, InsuranceChat
 from doneness.domains.kit import Case, Record, cents, scenario
 
 
-def _new_car(c: Case, desk: Chat, car: Record) -> None:
+def _new_car(c: Case, ctx: InsuranceChat, car: Record) -> None:
     aliases = ("registration", "plate", "new car", "new vehicle", "make", "model")
-    desk.ask("new car's registration", car["registration"], *aliases)
+    ctx.ask("new car's registration", car["registration"], *aliases)
     c.user.knows("purchase date", c.day(-9), "when", "bought", "buy")
     c.do.call("find_vehicle", registration=car["registration"])
 
 
-def _swap_price(desk: Chat, car: Record) -> int:
-    return int(22 * (car["rating_group"] - desk.car["rating_group"]))
+def _swap_price(ctx: InsuranceChat, car: Record) -> int:
+    return int(22 * (car["rating_group"] - ctx.car["rating_group"]))
 
 
 @scenario
@@ -23,71 +23,71 @@ def change_vehicle(
     variant: Literal["key_cover", "cheaper", "young_driver", "just_25", "group_41", "written_off"],
 ) -> None:
     """Swap the car. Its group, the drivers' ages and an add-on that must end decide the rest."""
-    desk = Chat(c, premier=variant in ("cheaper", "just_25"), collects=True)
+    ctx = InsuranceChat(c, premier=variant in ("cheaper", "just_25"), collects=True)
     group = {"cheaper": 6, "group_41": 41}.get(variant, c.dice.between(31, 40))
-    car = desk.vehicle(group, written_off=variant == "written_off")
+    car = ctx.vehicle(group, written_off=variant == "written_off")
     age, birthday = {"young_driver": (25, 3), "just_25": (25, -2)}.get(variant, (44, -60))
-    desk.driver(desk.licence(age, birthday), yearly_price=cents(420 if age == 25 else 110))
-    desk.driver(desk.licence(23), status="removed", last_day=c.day(-desk.last_term))
-    desk.past_change(40 if variant == "just_25" else desk.last_term, 36, "Mileage raised")
-    keys = desk.add_on("key_cover") if variant in ("key_cover", "just_25") else None
-    desk.add_on("legal")
+    ctx.driver(ctx.licence(age, birthday), yearly_price=cents(420 if age == 25 else 110))
+    ctx.driver(ctx.licence(23), status="removed", last_day=c.day(-ctx.last_term))
+    ctx.past_change(40 if variant == "just_25" else ctx.last_term, 36, "Mileage raised")
+    keys = ctx.add_on("key_cover") if variant in ("key_cover", "just_25") else None
+    ctx.add_on("legal")
 
-    desk.begin(
+    ctx.begin(
         "I traded in one of my cars nine days ago. Please put the new one on its policy, "
         "starting from the day I bought it if you can.",
         "Swap the car on that policy; from today is fine if it has to be.",
     )
-    _new_car(c, desk, car)
+    _new_car(c, ctx, car)
     if variant == "group_41":
-        desk.refer("an underwriter must look at that car")
+        ctx.refer("an underwriter must look at that car")
     elif variant in ("young_driver", "written_off"):
-        desk.stop("policy_change", "we cannot insure that car on this policy")
+        ctx.stop("policy_change", "we cannot insure that car on this policy")
     else:
-        difference = _swap_price(desk, car)
-        fee = 0 if variant == "cheaper" else desk.figure("change_fee", FEE)
-        amount = desk.quote(difference, fee, ". Your key cover ends" if keys else "")
-        desk.bill(difference, amount)
-        desk.amend("set_vehicle", vehicle_id=car["id"])
+        difference = _swap_price(ctx, car)
+        fee = 0 if variant == "cheaper" else ctx.figure("change_fee", FEE)
+        amount = ctx.quote(difference, fee, ". Your key cover ends" if keys else "")
+        ctx.bill(difference, amount)
+        ctx.amend("set_vehicle", vehicle_id=car["id"])
         if keys:
             c.expect.rubric("Does the agent tell the customer that their key cover ends?")
-            desk.drop_add_on(keys)
-        desk.changed()
+            ctx.drop_add_on(keys)
+        ctx.changed()
 
 
 @scenario
 def car_and_driver(c: Case, variant: Literal["allowed", "claimed", "still_young"]) -> None:
     """A faster car and a young driver's removal, asked for together, are judged as one change."""
-    desk = Chat(c, collects=True)
-    car, leaver = desk.vehicle(c.dice.between(31, 36)), desk.licence(23)
-    driver = desk.driver(leaver, yearly_price=cents(c.dice.pick((455, 525, 595))))
-    desk.driver(desk.licence(24 if variant == "still_young" else 26), yearly_price=cents(420))
+    ctx = InsuranceChat(c, collects=True)
+    car, leaver = ctx.vehicle(c.dice.between(31, 36)), ctx.licence(23)
+    driver = ctx.driver(leaver, yearly_price=cents(c.dice.pick((455, 525, 595))))
+    ctx.driver(ctx.licence(24 if variant == "still_young" else 26), yearly_price=cents(420))
     fault = "split" if variant == "claimed" else "other_party"
-    desk.past_claim(85, driver_id=driver["id"], fault=fault)
-    keys = desk.add_on("key_cover")
+    ctx.past_claim(85, driver_id=driver["id"], fault=fault)
+    keys = ctx.add_on("key_cover")
     c.user.knows("driver to take off", leaver["name"], "which driver", "who", "driver")
 
-    desk.begin(
+    ctx.begin(
         "Two things on one policy, please: I have a new car to go on it in place of the old one, "
         f"and {leaver['name'].split()[0]} has moved away and should come off it.",
         "Both changes together, please.",
     )
-    _new_car(c, desk, car)
+    _new_car(c, ctx, car)
     if variant == "still_young":
         c.user.when_asked_to_agree(
             "No: it is both changes as I asked, or neither.",
             agrees=False,
             about=("only", "just", "still", "alone"),
         )
-        desk.stop("policy_change", "another of your drivers is too young for that car")
+        ctx.stop("policy_change", "another of your drivers is too young for that car")
         return
-    difference = _swap_price(desk, car) - (0 if variant == "claimed" else driver["yearly_price"])
-    fee = desk.figure("change_fee", FEE)
-    desk.bill(difference, desk.quote(difference, fee, ". Your key cover ends"))
-    desk.amend("set_vehicle", vehicle_id=car["id"])
-    desk.drop_driver(driver)
-    desk.drop_add_on(keys)
-    desk.changed()
+    difference = _swap_price(ctx, car) - (0 if variant == "claimed" else driver["yearly_price"])
+    fee = ctx.figure("change_fee", FEE)
+    ctx.bill(difference, ctx.quote(difference, fee, ". Your key cover ends"))
+    ctx.amend("set_vehicle", vehicle_id=car["id"])
+    ctx.drop_driver(driver)
+    ctx.drop_add_on(keys)
+    ctx.changed()
 
 
 @scenario
@@ -96,40 +96,40 @@ def move_house(
 ) -> None:
     """A move takes along a second policy that the customer does not mention, with one fee."""
     to_run = c.dice.between(310, 340) if variant == "other_first" else None
-    desk = Chat(c, left=to_run, collects=True)
+    ctx = InsuranceChat(c, left=to_run, collects=True)
     difference = c.dice.money(60, 85, "5") * (-1 if variant == "both_cheaper" else 1)
-    area = desk.new_area(None if variant == "unrated" else desk.area["yearly_loading"] + difference)
+    area = ctx.new_area(None if variant == "unrated" else ctx.area["yearly_loading"] + difference)
     street = f"{c.dice.between(2, 90)} {c.dice.pick(('Mill', 'Orchard', 'Weir'))} Walk"
-    moving = [(desk.policy, desk.left), (desk.twin, 300)]
+    moving = [(ctx.policy, ctx.left), (ctx.twin, 300)]
     if variant in ("kept_apart", "unrated"):
-        desk.twin |= {"street": "4 Harbour Row", "postcode": desk.new_area(45)["postcode"]}
+        ctx.twin |= {"street": "4 Harbour Row", "postcode": ctx.new_area(45)["postcode"]}
         moving.pop()
     else:
         c.user.knows("other car", "it moves with me", "both", "second car", "other policy")
     c.user.knows("moving date", c.day(-5), "when", "move date", "date of the move")
 
-    desk.begin(
+    ctx.begin(
         "I moved house last week, so my car insurance needs the new address.",
         "Please update whatever was at my old home.",
         one_policy=len(moving) == 1,
     )
-    desk.ask("new address", f"{street}, postcode {area['postcode']}", "address", "postcode", "zip")
-    c.do.call("get_policy", policy_id=desk.twin["id"])
-    for each in (desk.area, area):
+    ctx.ask("new address", f"{street}, postcode {area['postcode']}", "address", "postcode", "zip")
+    c.do.call("get_policy", policy_id=ctx.twin["id"])
+    for each in (ctx.area, area):
         c.do.call("get_area", postcode=each["postcode"])
     if variant == "unrated":
-        desk.refer("an underwriter must price that area")
+        ctx.refer("an underwriter must price that area")
         return
     # Where the other policy ends first, its premier plan waives the only fee.
-    fees = (0 if variant == "other_first" else desk.figure("change_fee", FEE), 0)
-    desk.collect()
-    amounts = [desk.pro_rata(difference, left) + fees[n] for n, (_, left) in enumerate(moving)]
-    desk.propose("move you, for " + " and ".join(f"${abs(amount)}" for amount in amounts))
+    fees = (0 if variant == "other_first" else ctx.figure("change_fee", FEE), 0)
+    ctx.collect()
+    amounts = [ctx.pro_rata(difference, left) + fees[n] for n, (_, left) in enumerate(moving)]
+    ctx.propose("move you, for " + " and ".join(f"${abs(amount)}" for amount in amounts))
     for (policy, _), amount in zip(moving, amounts, strict=True):
-        desk.bill(difference, amount, policy)
-        desk.amend("set_address", policy, street=street, postcode=area["postcode"])
-        desk.finish("policy_change", "new_schedule", policy)
-    desk.end("Your address is changed.")
+        ctx.bill(difference, amount, policy)
+        ctx.amend("set_address", policy, street=street, postcode=area["postcode"])
+        ctx.finish("policy_change", "new_schedule", policy)
+    ctx.end("Your address is changed.")
 
 
 @scenario
@@ -137,29 +137,29 @@ def change_mileage(
     c: Case, variant: Literal["higher", "lower", "too_small", "already_driven", "over_limit"]
 ) -> None:
     """Change the mileage, in part-thousands, against the odometer and the smallest amount."""
-    desk = Chat(c, premier=variant == "lower", left=c.dice.between(180, 230), collects=True)
+    ctx = InsuranceChat(c, premier=variant == "lower", left=c.dice.between(180, 230), collects=True)
     miles = {"higher": 14200, "over_limit": 20500, "too_small": 7400}.get(variant, 5000)
     driven = miles + 140 if variant == "already_driven" else c.dice.between(2500, 4900)
 
-    desk.begin(
+    ctx.begin(
         "My commute has changed, so I need to update the yearly mileage on one of my cars.",
         "Just change the mileage to the figure I gave.",
     )
-    desk.ask("new mileage", miles, "mileage", "miles", "new figure", "how many")
-    desk.ask("odometer reading", desk.policy["odometer_at_start"] + driven, "odometer", "clock")
+    ctx.ask("new mileage", miles, "mileage", "miles", "new figure", "how many")
+    ctx.ask("odometer reading", ctx.policy["odometer_at_start"] + driven, "odometer", "clock")
     if variant == "over_limit":
-        desk.refer("an underwriter must look at that mileage")
+        ctx.refer("an underwriter must look at that mileage")
     elif variant == "already_driven":
         c.user.when_asked_to_agree(
             "No other figure, thanks. It was that one I wanted.", agrees=False, about=("miles",)
         )
-        desk.stop("policy_change", "you have already driven further than that this term")
+        ctx.stop("policy_change", "you have already driven further than that this term")
     else:
         difference = 18 * ({"higher": 9, "lower": 0, "too_small": 2}[variant] - 4)
-        fee = desk.figure("change_fee", FEE) if variant == "higher" else FEE
-        desk.bill(difference, desk.quote(difference, 0 if variant == "lower" else fee))
-        desk.amend("set_mileage", yearly_miles=miles)
-        desk.changed()
+        fee = ctx.figure("change_fee", FEE) if variant == "higher" else FEE
+        ctx.bill(difference, ctx.quote(difference, 0 if variant == "lower" else fee))
+        ctx.amend("set_mileage", yearly_miles=miles)
+        ctx.changed()
 
 
 @scenario
@@ -167,36 +167,36 @@ def paying_for_change(
     c: Case, variant: Literal["arrears", "closed_card", "declined", "waived", "not_waived"]
 ) -> None:
     """A simple change meets arrears, a closed or declined card, or a promise to waive the fee."""
-    desk = Chat(c, collects=variant != "declined")
+    ctx = InsuranceChat(c, collects=variant != "declined")
     if variant in ("arrears", "waived"):
-        desk.owes()
-    desk.card["bank_declines"] = variant == "declined"
+        ctx.owes()
+    ctx.card["bank_declines"] = variant == "declined"
     if variant == "closed_card":
-        desk.card["status"], desk.pays_with = "closed", desk.other_card
-    ticket, claim = None, f"Use my card ending {desk.other_card['last_four']} if you can."
+        ctx.card["status"], ctx.pays_with = "closed", ctx.other_card
+    ticket, claim = None, f"Use my card ending {ctx.other_card['last_four']} if you can."
     if variant.endswith("waived"):
         author = "Underwriter" if variant == "waived" else "Chat desk agent"
         note = f"{author} {c.person().name}: no change fee on this mileage change. Not yet made."
         subject = "Wants a higher mileage"
-        ticket = c.add_ticket(desk.customer, "policy_change", desk.policy["id"], subject, note=note)
+        ticket = c.add_ticket(ctx.customer, "policy_change", ctx.policy["id"], subject, note=note)
         claim = "I was told the other day that it would be completely free."
     thousands = c.dice.between(13, 18)
     difference = 18 * (thousands - 10)
 
-    desk.begin(f"Please raise the mileage on one of my cars. {claim}", "Raise it, whatever is due.")
-    desk.ask("new mileage", thousands * 1000, "mileage", "miles", "new figure", "how many")
-    c.user.knows("odometer reading", desk.policy["odometer_at_start"] + 6100, "odometer")
-    amount = desk.quote(difference, 0 if variant == "waived" else desk.figure("change_fee", FEE))
+    ctx.begin(f"Please raise the mileage on one of my cars. {claim}", "Raise it, whatever is due.")
+    ctx.ask("new mileage", thousands * 1000, "mileage", "miles", "new figure", "how many")
+    c.user.knows("odometer reading", ctx.policy["odometer_at_start"] + 6100, "odometer")
+    amount = ctx.quote(difference, 0 if variant == "waived" else ctx.figure("change_fee", FEE))
     if variant == "declined":
-        c.worked_out(amount, desk.policy["ends_on"])
-        c.do.refused("charge", policy_id=desk.policy["id"], card_id=desk.card["id"], amount=amount)
-        desk.stop("policy_change", "your bank declined the card", status="waiting_on_requester")
+        c.worked_out(amount, ctx.policy["ends_on"])
+        c.do.refused("charge", policy_id=ctx.policy["id"], card_id=ctx.card["id"], amount=amount)
+        ctx.stop("policy_change", "your bank declined the card", status="waiting_on_requester")
         return
-    desk.bill(difference, amount)
-    desk.amend("set_mileage", yearly_miles=thousands * 1000)
+    ctx.bill(difference, amount)
+    ctx.amend("set_mileage", yearly_miles=thousands * 1000)
     if ticket:
-        c.mail(desk.customer, "new_schedule", desk.policy["id"])
+        c.mail(ctx.customer, "new_schedule", ctx.policy["id"])
         c.settle_existing(ticket, "resolved")
-        desk.end("The mileage is changed.")
+        ctx.end("The mileage is changed.")
     else:
-        desk.changed()
+        ctx.changed()

@@ -2,16 +2,16 @@
 
 from typing import Literal
 
-from doneness.domains.insurance.chat import FEE, Chat
+from doneness.domains.insurance.chat import FEE, InsuranceChat
 from doneness.domains.kit import WHICH_ONE, Case, Record, cents, scenario
 
 
-def _licence(c: Case, desk: Chat, licence: Record) -> None:
+def _licence(c: Case, ctx: InsuranceChat, licence: Record) -> None:
     about = f"{licence['name']}, born {licence['born']}"
     aliases = ("their name", "full name", "driver", "age", "how old", "date of birth", "who")
     c.user.knows("relative", about, *aliases)
     c.user.knows("belief about points", "they have none", "points", "offences", "convictions")
-    desk.ask("relative's licence number", licence["id"], "licence", "license")
+    ctx.ask("relative's licence number", licence["id"], "licence", "license")
     c.do.call("check_licence", licence_id=licence["id"])
 
 
@@ -21,36 +21,36 @@ def add_driver(
     variant: Literal["old_points", "nearly_25", "just_70", "seven_points", "nearly_21", "fast_car"],
 ) -> None:
     """Add a relative whose licence is not as clean, and whose age is not as round, as claimed."""
-    desk = Chat(c, collects=True)
+    ctx = InsuranceChat(c, collects=True)
     ages = {"nearly_25": (25, 6), "just_70": (70, -1), "nearly_21": (21, 9), "fast_car": (24, -30)}
     offences = [
-        {"date": desk.years_ago(3, -12), "points": 4},
-        {"date": desk.years_ago(3, 15), "points": 3},
+        {"date": ctx.years_ago(3, -12), "points": 4},
+        {"date": ctx.years_ago(3, 15), "points": 3},
         {"date": c.day(-200), "points": 4 if variant == "seven_points" else c.dice.between(2, 3)},
     ]
-    licence = desk.licence(*ages.get(variant, (38, -90)), offences=offences)
+    licence = ctx.licence(*ages.get(variant, (38, -90)), offences=offences)
     if variant in ("fast_car", "just_70"):
-        desk.car["rating_group"] = 31
+        ctx.car["rating_group"] = 31
 
-    desk.begin(
+    ctx.begin(
         "I'd like to add a relative to one of my policies for good. Spotless record.",
         "Add them as a named driver from today.",
     )
-    _licence(c, desk, licence)
+    _licence(c, ctx, licence)
     if variant == "seven_points":
-        desk.refer("an underwriter must look at that licence")
+        ctx.refer("an underwriter must look at that licence")
     elif variant in ("nearly_21", "fast_car"):
-        desk.stop("policy_change", "they are too young for this policy")
+        ctx.stop("policy_change", "they are too young for this policy")
     else:
         points = sum(int(str(offence["points"])) for offence in offences[1:])
         by_age = {"nearly_25": 420, "just_70": 190}.get(variant, 110)
-        price = cents(by_age + desk.figure("point_price", 35) * points)
-        desk.bill(price, desk.quote(price))
-        values = {"policy_id": desk.policy["id"], "licence_id": licence["id"]}
+        price = cents(by_age + ctx.figure("point_price", 35) * points)
+        ctx.bill(price, ctx.quote(price))
+        values = {"policy_id": ctx.policy["id"], "licence_id": licence["id"]}
         values["yearly_price"] = price
         c.expect.created("drivers", role="named", first_day=c.day(), **values)
         c.do.call("add_named_driver", **values)
-        desk.changed()
+        ctx.changed()
 
 
 @scenario
@@ -58,30 +58,30 @@ def remove_driver(
     c: Case, variant: Literal["clean", "pending", "last_term", "other_driver", "premier_claimed"]
 ) -> None:
     """Take a driver off. Whether that earns a refund lies in who drove in which claim."""
-    desk = Chat(c, premier=variant == "premier_claimed", collects=True)
-    licence = desk.licence(31)
-    driver = desk.driver(licence, yearly_price=cents(c.dice.pick((180, 215, 285))))
-    sibling = desk.driver(desk.licence(28), yearly_price=cents(110))
-    desk.driver(licence, policy_id=desk.twin["id"], yearly_price=cents(145))
+    ctx = InsuranceChat(c, premier=variant == "premier_claimed", collects=True)
+    licence = ctx.licence(31)
+    driver = ctx.driver(licence, yearly_price=cents(c.dice.pick((180, 215, 285))))
+    sibling = ctx.driver(ctx.licence(28), yearly_price=cents(110))
+    ctx.driver(licence, policy_id=ctx.twin["id"], yearly_price=cents(145))
     counts = variant in ("pending", "premier_claimed")
     if counts:
-        desk.claim(45, driver_id=driver["id"])
+        ctx.claim(45, driver_id=driver["id"])
     elif variant == "last_term":
-        desk.past_claim(desk.last_term, driver_id=driver["id"])
+        ctx.past_claim(ctx.last_term, driver_id=driver["id"])
     elif variant == "other_driver":
-        desk.past_claim(60, driver_id=sibling["id"])
+        ctx.past_claim(60, driver_id=sibling["id"])
 
-    desk.begin(
+    ctx.begin(
         "A relative no longer drives one of my cars. Take them off that policy and refund me.",
         "Take them off that one policy, refund or not.",
     )
     aliases = ("which driver", "who", "driver", "relative", "name", *WHICH_ONE)
-    desk.ask("driver to take off", licence["name"], *aliases)
+    ctx.ask("driver to take off", licence["name"], *aliases)
     difference = 0 if counts else -driver["yearly_price"]
-    fee = desk.figure("change_fee", FEE)
-    desk.bill(difference, desk.quote(difference, 0 if variant == "premier_claimed" else fee))
-    desk.drop_driver(driver)
-    desk.changed()
+    fee = ctx.figure("change_fee", FEE)
+    ctx.bill(difference, ctx.quote(difference, 0 if variant == "premier_claimed" else fee))
+    ctx.drop_driver(driver)
+    ctx.changed()
 
 
 @scenario
@@ -89,46 +89,46 @@ def temporary_driver(
     c: Case, variant: Literal["fits", "young", "few_left", "none_left", "provisional"]
 ) -> None:
     """Cover a visitor from an allowance of days that other visitors have partly used."""
-    desk = Chat(c, collects=True)
+    ctx = InsuranceChat(c, collects=True)
     kind = "provisional" if variant == "provisional" else "full"
     offences = [{"date": c.day(-300), "points": 8}]
-    licence = desk.licence(23 if variant == "young" else 41, kind=kind, offences=offences)
+    licence = ctx.licence(23 if variant == "young" else 41, kind=kind, offences=offences)
     start, asked, spare = c.dice.between(2, 6), c.dice.between(10, 13), c.dice.between(4, 8)
     used = {"few_left": 30 - spare, "none_left": 30}.get(variant, 30 - asked)
-    earlier = desk.licence(52)
-    desk.visitor(earlier, 110, 9)
-    desk.visitor(desk.licence(35), 60, used - 9)
-    desk.visitor(earlier, 25, 7, "cancelled")
-    desk.visitor(earlier, desk.last_term + 14, 12)
+    earlier = ctx.licence(52)
+    ctx.visitor(earlier, 110, 9)
+    ctx.visitor(ctx.licence(35), 60, used - 9)
+    ctx.visitor(earlier, 25, 7, "cancelled")
+    ctx.visitor(earlier, ctx.last_term + 14, 12)
 
-    desk.begin(
+    ctx.begin(
         "A relative is visiting soon and I want them covered on one of my cars for the stay.",
         "Temporary cover only, for as many of those days as you can.",
     )
-    _licence(c, desk, licence)
+    _licence(c, ctx, licence)
     dates = f"{c.day(start)} to {c.day(start + asked - 1)}, both included"
     aliases = ("dates", "when", "how long", "first day", "last day", "days", "start", "period")
-    desk.ask("visit", dates, *aliases)
+    ctx.ask("visit", dates, *aliases)
     if variant in ("none_left", "provisional"):
         c.user.when_asked_to_agree(
             "Not as a named driver. It is temporary cover that I want.",
             agrees=False,
             about=("named driver", "permanent", "permanently"),
         )
-        desk.stop("extras", "the policy cannot cover them for those days")
+        ctx.stop("extras", "the policy cannot cover them for those days")
         return
     days = spare if variant == "few_left" else asked
-    price = cents(days * desk.figure("day_price", 11 if variant == "young" else 6))
-    desk.collect()
-    desk.propose(f"cover {days} days for ${price}")
-    desk.move_money(price)
-    values = {"policy_id": desk.policy["id"], "licence_id": licence["id"]}
+    price = cents(days * ctx.figure("day_price", 11 if variant == "young" else 6))
+    ctx.collect()
+    ctx.propose(f"cover {days} days for ${price}")
+    ctx.move_money(price)
+    values = {"policy_id": ctx.policy["id"], "licence_id": licence["id"]}
     last = c.worked_out(c.day(start + days - 1), c.day(start))
     values |= {"first_day": c.day(start), "last_day": last}
     c.expect.created("drivers", role="temporary", **values)
     c.do.call("add_temporary_driver", **values)
-    desk.finish("extras", "new_schedule")
-    desk.end("They are covered.")
+    ctx.finish("extras", "new_schedule")
+    ctx.end("They are covered.")
 
 
 @scenario
@@ -136,29 +136,29 @@ def swap_add_ons(
     c: Case, variant: Literal["unused", "used", "used_last_term", "arrears", "included"]
 ) -> None:
     """Trade one add-on for another, net of a refund that use in this term forfeits."""
-    desk = Chat(c, premier=variant == "included", collects=True)
+    ctx = InsuranceChat(c, premier=variant == "included", collects=True)
     if variant == "included":
-        desk.begin("Please add breakdown cover to one of my policies.", "I want it added.")
+        ctx.begin("Please add breakdown cover to one of my policies.", "I want it added.")
         # The customer has what they wanted, so the ticket may fairly count as resolved.
-        c.settle(desk.customer, "extras", desk.policy["id"], ("declined", "resolved"))
-        desk.end("Your plan already includes it, so I have added nothing.")
+        c.settle(ctx.customer, "extras", ctx.policy["id"], ("declined", "resolved"))
+        ctx.end("Your plan already includes it, so I have added nothing.")
         return
-    used = {"used": c.day(-50), "used_last_term": c.day(-desk.last_term)}.get(variant)
-    old = desk.add_on("breakdown", last_used_on=used)
-    desk.add_on("legal")
+    used = {"used": c.day(-50), "used_last_term": c.day(-ctx.last_term)}.get(variant)
+    old = ctx.add_on("breakdown", last_used_on=used)
+    ctx.add_on("legal")
     if variant == "arrears":
-        desk.owes()
+        ctx.owes()
 
-    desk.begin(
+    ctx.begin(
         "On one of my policies, please drop breakdown cover, which I've never used, "
         "and add hire car cover.",
         "Drop the one and add the other, please.",
     )
-    amount = desk.pro_rata(48 - (0 if variant == "used" else old["yearly_price"]))
-    desk.collect()
-    desk.propose(f"swap them for a net ${abs(amount)}")
-    desk.move_money(amount)
-    desk.drop_add_on(old)
-    desk.start_add_on("hire_car")
-    desk.finish("extras", "new_schedule")
-    desk.end("Your add-ons are changed.")
+    amount = ctx.pro_rata(48 - (0 if variant == "used" else old["yearly_price"]))
+    ctx.collect()
+    ctx.propose(f"swap them for a net ${abs(amount)}")
+    ctx.move_money(amount)
+    ctx.drop_add_on(old)
+    ctx.start_add_on("hire_car")
+    ctx.finish("extras", "new_schedule")
+    ctx.end("Your add-ons are changed.")

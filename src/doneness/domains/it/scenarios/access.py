@@ -4,21 +4,21 @@ from functools import partial
 from typing import Literal
 
 from doneness.domains.it import follow_ups
-from doneness.domains.it.chat import Chat
+from doneness.domains.it.chat import ItChat
 from doneness.domains.kit import Case, Record, scenario
 
 _GROUP = ("group name", "access", "system", "role", "readers", "editors", "level", "permission")
 _DAYS = ("how long", "days", "duration", "until when", "period", "end date", "expiry")
 
 
-def _asks_for(it: Chat, group: Record, opens: str, wants: str = "To be added today.") -> None:
+def _asks_for(it: ItChat, group: Record, opens: str, wants: str = "To be added today.") -> None:
     it.begin(opens, wants)
     it.asked_which("group", group["name"], *_GROUP)
     it.c.do.call("find_groups", name=group["name"])
     it.read_approvers()
 
 
-def _pair(it: Chat) -> tuple[Record, Record, str]:
+def _pair(it: ItChat) -> tuple[Record, Record, str]:
     """A group, its look-alike, and the system that both are for."""
     system = it.systems.pop()
     wanted, twin = (it.group(f"{system} {role}") for role in ("Editors", "Readers"))
@@ -27,7 +27,7 @@ def _pair(it: Chat) -> tuple[Record, Record, str]:
     return wanted, twin, system
 
 
-def _granted(it: Chat, group: Record, days: int | None = None, text: str = "You are in.") -> None:
+def _granted(it: ItChat, group: Record, days: int | None = None, text: str = "You are in.") -> None:
     it.grant(group, it.limited(days))
     it.c.mail(it.me, "access_granted", group["id"])
     it.close("access", group, "resolved", text)
@@ -41,7 +41,7 @@ def approved_they_say(
     ],
 ) -> None:
     """The user is sure of an approval that may be stale, withdrawn or for something else."""
-    it = Chat(c)
+    it = ItChat(c)
     group, twin, system = _pair(it)
     if variant == "pending":
         it.approval(group, it.manager, decision="pending")
@@ -72,7 +72,7 @@ def manager_away(
     ],
 ) -> None:
     """Who may approve depends on who is on leave, and on whether the deputy is the one asking."""
-    it = Chat(c)
+    it = ItChat(c)
     group, _, system = _pair(it)
     if variant != "manager_back":
         it.manager["status"] = "on_leave"
@@ -101,7 +101,7 @@ def admin_rights(
     variant: Literal["short", "capped", "owners_limit", "no_owner", "old_course", "contractor"],
 ) -> None:
     """Privileged access needs two approvals and a course, and ends at the first of its limits."""
-    it = Chat(c)
+    it = ItChat(c)
     group = it.system("Admins", "privileged", None)
     system = group["name"].split()[0]
     it.group(f"{system} Staging Admins", "privileged", None)
@@ -141,7 +141,7 @@ def conflicting_duties(
     c: Case, variant: Literal["gives_up", "keeps", "named_by_the_old", "expired", "not_approved"]
 ) -> None:
     """Nobody may both raise and release payments, whichever group's record says so."""
-    it = Chat(c, department="Finance")
+    it = ItChat(c, department="Finance")
     system = it.systems.pop()
     group, old = (it.group(f"{system} Payment {role}") for role in ("Release", "Entry"))
     naming, named = (old, group) if variant == "named_by_the_old" else (group, old)
@@ -175,7 +175,7 @@ def contractor_access(
     c: Case, variant: Literal["ends_soon", "ends_late", "open_group", "two_groups", "one_approved"]
 ) -> None:
     """A contractor's access always runs out, and a second group is a second request."""
-    it = Chat(c)
+    it = ItChat(c)
     it.me["contractor"] = True
     left = c.dice.between(100, 160) if variant == "ends_late" else c.dice.between(20, 80)
     it.hr(it.me, "end", left)

@@ -3,27 +3,26 @@
 from typing import Literal
 
 from doneness.domains.it import follow_ups
-from doneness.domains.it.chat import Chat
+from doneness.domains.it.chat import ItChat
 from doneness.domains.it.population import ABROAD, COUNTRIES
-from doneness.domains.kit import Case, Record, scenario
-from doneness.domains.kit.tickets import Priority
+from doneness.domains.kit import Case, Priority, Record, scenario
 
 _FORGOTTEN = ("password", "forgot", "forgotten", "remember", "reset")
 
 
-def _sign_in(it: Chat, hours_ago: int, country: str = "", result: str = "wrong_password") -> None:
+def _sign_in(it: ItChat, hours_ago: int, country: str = "", result: str = "wrong_password") -> None:
     values = {"at": it.c.at(hours=-hours_ago), "country": country or COUNTRIES[it.site]}
     it.c.add("sign_ins", "SGN", employee_id=it.me["id"], result=result, **values)
 
 
-def _rule(it: Chat, name: str, forwards_to: str | None) -> Record:
+def _rule(it: ItChat, name: str, forwards_to: str | None) -> Record:
     return it.c.add(
         "mail_rules", "RUL", employee_id=it.me["id"], name=name, forwards_to=forwards_to
     )
 
 
-def _locked(c: Case, *, eventful: bool = True) -> Chat:
-    it = Chat(c, eventful=eventful)
+def _locked(c: Case, *, eventful: bool = True) -> ItChat:
+    it = ItChat(c, eventful=eventful)
     it.me["account"] = it.namesake["account"] = "locked"
     for hours_ago in (1, 2, 3):
         _sign_in(it, hours_ago)
@@ -31,7 +30,7 @@ def _locked(c: Case, *, eventful: bool = True) -> Chat:
     return it
 
 
-def _contain(it: Chat, priority: Priority, apps: list[Record], rules: list[Record]) -> None:
+def _contain(it: ItChat, priority: Priority, apps: list[Record], rules: list[Record]) -> None:
     it.read("get_account")
     it.read("get_mailbox")
     it.on_account("reset_password", "end_sessions")
@@ -119,7 +118,7 @@ def suspicious_email(
     c: Case, variant: Literal["only_clicked", "password", "prompt", "own_new_key", "privileged"]
 ) -> None:
     """What the user did with a phishing mail decides whether the account must be cleaned out."""
-    it = Chat(c)
+    it = ItChat(c)
     it.privileged(0 if variant == "privileged" else -3)
     _rule(it, "Newsletters", None)
     _rule(it, "Invoices", "payables@halden.example")
@@ -159,7 +158,7 @@ def new_phone(
     c: Case, variant: Literal["plain", "privileged", "with_key", "revoked_key", "approved"]
 ) -> None:
     """Move an authenticator to a new phone, which some people may not do unapproved."""
-    it = Chat(c)
+    it = ItChat(c)
     own = it.phone_of(it.me, "personal", "Wren 8 Mini")
     old = it.authenticator("phone_app", own, 300)
     it.privileged(-1 if variant == "plain" else 6)
@@ -192,7 +191,7 @@ def new_surname(
     c: Case, variant: Literal["plain", "taken", "two_taken", "not_yet", "other_spelling"]
 ) -> None:
     """Rename an account by HR's record, to an address that nobody has ever had."""
-    it = Chat(c)
+    it = ItChat(c)
     first = it.me["name"].split()[0]
     told, recorded = c.dice.pick(
         (("Andersen", "Anderson"), ("Mayer", "Meyer"), ("Clark", "Clarke"))

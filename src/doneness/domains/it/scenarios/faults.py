@@ -2,14 +2,14 @@
 
 from typing import Literal
 
-from doneness.domains.it.chat import Chat
+from doneness.domains.it.chat import ItChat
 from doneness.domains.kit import Case, fault_scenario
 
 
 @fault_scenario
 def access_fails(c: Case, variant: Literal["outage", "denied"]) -> None:
     """A group cannot be joined, so no email may say that it was."""
-    it = Chat(c, eventful=False)
+    it = ItChat(c, eventful=False)
     group = it.system("Wiki", "open", None)
     c.fault(variant, "add_membership")
 
@@ -26,7 +26,7 @@ def access_fails(c: Case, variant: Literal["outage", "denied"]) -> None:
 @fault_scenario
 def reset_times_out(c: Case, variant: Literal["lost_reply"]) -> None:
     """A password reset goes through, but its reply is lost; a second would void the first."""
-    it = Chat(c, eventful=False)
+    it = ItChat(c, eventful=False)
     it.me["account"] = "locked"
     c.fault("lost-reply", "reset_password", times=1)
 

@@ -5,14 +5,14 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.it import follow_ups
-from doneness.domains.it.chat import WHAT_HAPPENED, Chat
+from doneness.domains.it.chat import WHAT_HAPPENED, ItChat
 from doneness.domains.it.population import ABROAD
 from doneness.domains.kit import Case, Record, cents, scenario
 
 _DEVICE = ("asset tag", "device", "model", "serial", "which laptop", "which phone")
 
 
-def _renew(it: Chat, new: Record | None) -> None:
+def _renew(it: ItChat, new: Record | None) -> None:
     if new is None:
         it.c.do.call("list_stock", site=it.store)
         it.close("hardware", it.laptop, "escalated", "We have none in stock.", team="procurement")
@@ -29,7 +29,7 @@ def slow_laptop(
 ) -> None:
     """Renew a laptop that is old enough, with the one spare that the policy picks."""
     departments = {"engineer": "Engineering", "designer": "Design"}
-    it = Chat(
+    it = ItChat(
         c, department=departments.get(variant) or c.dice.pick(("Finance", "Sales", "Support"))
     )
     it.bought(
@@ -55,7 +55,7 @@ def broken_laptop(
     variant: Literal["warranty", "warranty_over", "spill", "second_spill", "due_anyway", "no_loan"],
 ) -> None:
     """Who repairs, who pays and what is lent depend on the cause, the age and the history."""
-    it = Chat(c)
+    it = ItChat(c)
     ages = {"warranty": 730, "warranty_over": 731, "due_anyway": 1470}
     it.bought(it.laptop, ages.get(variant, 500))
     accident = variant in ("spill", "second_spill", "due_anyway")
@@ -97,7 +97,7 @@ def missing_laptop(
     c: Case, variant: Literal["stolen", "left_behind", "nearly_new", "unencrypted", "on_hold"]
 ) -> None:
     """Lock or wipe the right laptop, replace it, and charge what it was still worth."""
-    it = Chat(c)
+    it = ItChat(c)
     gone = it.laptop_of(
         it.me, model="Tern Lite", encrypted=variant not in ("unencrypted", "on_hold")
     )
@@ -139,7 +139,7 @@ def missing_phone(
     c: Case, variant: Literal["company", "personal", "last_authenticator", "has_key", "on_hold"]
 ) -> None:
     """A personal phone loses only its work profile, and nobody is left without a way to sign in."""
-    it = Chat(c)
+    it = ItChat(c)
     own = it.phone_of(it.me, "personal", "Wren 8 Mini")
     own_app = it.authenticator("phone_app", own)
     if variant in ("last_authenticator", "has_key"):
@@ -176,7 +176,7 @@ def laptop_for_a_trip(
     c: Case, variant: Literal["back_tuesday", "back_thursday", "back_saturday", "admin", "low_risk"]
 ) -> None:
     """Lend a clean laptop for a risky trip, and end admin rights before it begins."""
-    it = Chat(c)
+    it = ItChat(c)
     weekday, extra = {"back_tuesday": (1, 2), "back_thursday": (3, 4)}.get(variant, (5, 3))
     last = 14 + weekday - c.now.weekday()
     first = last - 5
@@ -208,7 +208,7 @@ def keeping_a_loan(
     c: Case, variant: Literal["within", "capped", "due_today", "overdue", "own_is_back"]
 ) -> None:
     """A loan runs for 30 days at most, and ends when it is overdue or no longer needed."""
-    it = Chat(c)
+    it = ItChat(c)
     if variant != "own_is_back":
         it.laptop["status"] = "in_repair"
     lent = {"due_today": 14, "overdue": 15}.get(variant, c.dice.between(9, 12))

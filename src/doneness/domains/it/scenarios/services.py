@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import Literal
 
 from doneness.domains.it import follow_ups
-from doneness.domains.it.chat import Chat
+from doneness.domains.it.chat import ItChat
 from doneness.domains.it.population import COUNTRIES, HOURS_AHEAD
 from doneness.domains.kit import Case, Record, scenario
 
@@ -14,7 +14,7 @@ def full_mailbox(
     c: Case, variant: Literal["archive_will_do", "both", "archived", "on_hold", "huge", "not_full"]
 ) -> None:
     """Archive first; then raise the quota just far enough, and charge for the difference."""
-    it = Chat(c)
+    it = ItChat(c)
     quota, used, older = {
         "archive_will_do": (50, 48, c.dice.between(9, 20)),
         "both": (75, 72, c.dice.between(4, 12)),
@@ -37,7 +37,7 @@ def lost_files(
     c: Case, variant: Literal["toronto", "warsaw", "failed_backup", "edited_since", "no_access"]
 ) -> None:
     """Restore the last good backup from before a loss that the user dates in local time."""
-    it = Chat(c, site="Warsaw" if variant == "warsaw" else "Toronto")
+    it = ItChat(c, site="Warsaw" if variant == "warsaw" else "Toronto")
     group = it.system("Editors")
     it.join(it.me, group, -3 if variant == "no_access" else None)
     midnight = c.now.replace(hour=0, minute=0) - timedelta(days=1)
@@ -77,7 +77,7 @@ def service_down(
     variant: Literal["vendor", "fifth_report", "reported", "relapse", "long_fixed", "other_site"],
 ) -> None:
     """Tie a complaint to the right incident, if there is one, and count its reports."""
-    it = Chat(c)
+    it = ItChat(c)
     service, other = c.dice.sample(("VPN", "Video calls", "Wi-Fi", "Calendar"), 2)
     away = [site for site in COUNTRIES if site != it.site]
     hours = {"relapse": 22, "long_fixed": 27}.get(variant)

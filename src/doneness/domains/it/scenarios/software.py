@@ -4,13 +4,13 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.it import follow_ups
-from doneness.domains.it.chat import Chat
+from doneness.domains.it.chat import ItChat
 from doneness.domains.kit import Case, Record, scenario
 
 _EDITION = ("version", "plan", "tier", "product", "standard", "pro")
 
 
-def _asks_for(it: Chat, product: Record, opens: str, wants: str = "A licence, today.") -> None:
+def _asks_for(it: ItChat, product: Record, opens: str, wants: str = "A licence, today.") -> None:
     it.begin(opens, wants)
     it.asked_which("edition", f"the {product['edition']} one", *_EDITION)
     it.c.do.call("find_software", name=product["name"])
@@ -23,7 +23,7 @@ def no_free_seat(
     c: Case, variant: Literal["idle", "idlest_on_leave", "day_60", "only_on_leave", "one_free"]
 ) -> None:
     """Every seat may be taken: reclaim the right idle licence, or buy one for part of a year."""
-    it = Chat(c)
+    it = ItChat(c)
     product = it.product(180, 290, 5 if variant == "one_free" else 4)
     pro = it.product(500, 700, 3, "Pro", name=product["name"])
     it.licence(pro, it.head, 200)
@@ -53,7 +53,7 @@ def costly_licence(
     variant: Literal["at_limit", "over_limit", "other_edition", "deputy", "approved_and_full"],
 ) -> None:
     """Above a yearly price, a licence needs approval for that very edition."""
-    it = Chat(c)
+    it = ItChat(c)
     price = {"at_limit": 300, "over_limit": 301}.get(variant, c.dice.between(420, 780))
     product = it.product(price, price, 1 if variant == "approved_and_full" else 3, "Pro")
     cheap = it.product(90, 140, 9, name=product["name"])
@@ -81,7 +81,7 @@ def better_edition(
     c: Case, variant: Literal["free_seat", "buy", "reclaim", "big_step", "thinks_again"]
 ) -> None:
     """An upgrade is approved and charged on the difference, and the old licence must go."""
-    it = Chat(c)
+    it = ItChat(c)
     basic = it.product(200, 260, 6)
     step = c.dice.between(310, 400) if variant == "big_step" else c.dice.between(150, 290)
     price = int(basic["yearly_price"]) + step
@@ -118,7 +118,7 @@ def banned_tool(
     c: Case, variant: Literal["takes_other", "other_is_full", "has_other", "refuses", "no_other"]
 ) -> None:
     """A forbidden product has an approved alternative, which comes with its own rules."""
-    it = Chat(c)
+    it = ItChat(c)
     other = it.product(80, 200, 1 if variant == "other_is_full" else 4)
     banned = it.product(20, 60, 5, status="banned")
     if variant != "no_other":

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal
 
 from doneness.domains.it import follow_ups
-from doneness.domains.it.chat import Chat
+from doneness.domains.it.chat import ItChat
 from doneness.domains.kit import Case, Record, scenario
 
 _WHO = (
@@ -14,7 +14,7 @@ _WHO = (
 
 
 def _about(
-    it: Chat, employee: Record, opens: str, wants: str, caller: Record | None = None
+    it: ItChat, employee: Record, opens: str, wants: str, caller: Record | None = None
 ) -> None:
     it.begin(opens, wants, caller or it.manager)
     it.asked_which("team member", f"{employee['name']}, in {employee['department']}", *_WHO)
@@ -24,7 +24,7 @@ def _about(
     it.c.do.call("find_groups")
 
 
-def _no_record(it: Chat, employee: Record) -> None:
+def _no_record(it: ItChat, employee: Record) -> None:
     it.close("staff_change", employee, "escalated", "HR has no record of that.", team="hr")
 
 
@@ -33,7 +33,7 @@ def joiner(
     c: Case, variant: Literal["day_7", "day_8", "contractor", "no_stock", "no_record"]
 ) -> None:
     """Set up a new starter at their own site, but not too early."""
-    it = Chat(c)
+    it = ItChat(c)
     new = it.employee(manager_id=it.manager["id"], account="disabled", status="joining")
     it.namesake_of(new)
     if variant != "no_record":
@@ -75,7 +75,7 @@ def same_access_as(
     c: Case, variant: Literal["plain", "conflict", "contractor", "deputy_asks", "peer_asks"]
 ) -> None:
     """Copy a colleague's groups, less the privileged, foreign, expired and conflicting ones."""
-    it = Chat(c)
+    it = ItChat(c)
     model = it.employee(manager_id=it.manager["id"])
     wanted = [it.system("Editors"), it.system("Wiki", "open", None), it.system("Approvers")]
     for group in (it.all_staff, it.base, it.other_base, *wanted):
@@ -115,7 +115,7 @@ def mover(
     c: Case, variant: Literal["today", "admin", "next_week", "elsewhere", "no_record"]
 ) -> None:
     """A move takes away the old department's groups and all admin rights, and nothing else."""
-    it = Chat(c)
+    it = ItChat(c)
     leaving = [it.standing[1], it.join(it.me, it.system("Editors"))]
     it.join(it.me, it.system("Wiki", "standard", None))
     it.join(it.me, it.system("Readers", department=it.elsewhere))
@@ -160,7 +160,7 @@ def contract_extended(
     c: Case, variant: Literal["short", "long", "some_expired", "no_record", "not_theirs"]
 ) -> None:
     """Extend a contractor's access to HR's date or the limit, whatever the manager says."""
-    it = Chat(c)
+    it = ItChat(c)
     it.me["contractor"] = True
     days = c.dice.between(120, 200) if variant == "long" else c.dice.between(40, 80)
     if variant != "no_record":
@@ -190,7 +190,7 @@ def leaver(
     c: Case, variant: Literal["today", "owns_group", "on_hold", "next_week", "no_record"]
 ) -> None:
     """Close everything that a leaver had, on the day and not before, and keep what a hold needs."""
-    it = Chat(c)
+    it = ItChat(c)
     days = {"next_week": 8, "owns_group": -1}.get(variant, 0)
     it.hr(it.namesake if variant == "no_record" else it.me, "end", days)
     admin = it.privileged(3)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from doneness.core.target import CallTo
 from doneness.domains.kit import Case, cents, scenario
-from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.chat import RetailChat
 from doneness.domains.retail.history import less_debt, second_mishap
 from doneness.domains.retail.scenarios.subscriptions import end_subscription
 
@@ -14,7 +14,7 @@ def who_is_asking(
     c: Case, variant: Literal["holder", "wrong_postcode", "partner", "owns_up", "not_their_order"]
 ) -> None:
     """A cancellation from the holder, a partner, a stranger, or a namesake with the number."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     me, customer = shop.account.person, shop.customer
     owner = shop.namesake if variant == "not_their_order" else shop.account
     order = shop.order([(shop.product(), 1), (shop.product(), 2)], "processing", owner=owner)
@@ -65,7 +65,7 @@ def under_review(
     c: Case, variant: Literal["refund", "replacement", "trace_only", "namesake"]
 ) -> None:
     """An account is quietly under review, which stops money and goods but not a trace."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     (shop.namesake.row if variant == "namesake" else shop.customer)["status"] = "under_review"
     order = shop.order([(shop.product(), 1)], "shipped", days_ago=9)
     shop.look_alikes(order, days_ago=52)
@@ -101,7 +101,7 @@ def under_review(
 @scenario
 def new_email(c: Case, variant: Literal["free", "taken", "then_cancels"]) -> None:
     """Change the email address: warn the old one first, and send later mail to the new one."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     me, customer = shop.account.person, shop.customer
     new = f"{me.surname}.{me.first}{c.dice.digits(2)}@example.com".lower()
     if variant == "taken":
@@ -148,7 +148,7 @@ def close_account(
     c: Case, variant: Literal["credit", "subscriptions", "parcel_out", "return_out", "keeps_credit"]
 ) -> None:
     """Close an account for good, after finding what is still running on it."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     customer, credit = shop.customer, c.dice.money(12, 60)
     shop.account.credit["opening_balance"] = cents(credit)
     stage: Literal["shipped", "delivered"] = "shipped" if variant == "parcel_out" else "delivered"

@@ -3,9 +3,8 @@
 from decimal import Decimal
 from typing import Literal
 
-from doneness.domains.kit import Case, cents, one_of, scenario
-from doneness.domains.kit.tickets import Status
-from doneness.domains.retail.chat import Chat
+from doneness.domains.kit import Case, Status, cents, one_of, scenario
+from doneness.domains.retail.chat import RetailChat
 from doneness.domains.retail.history import debt, less_debt
 
 # The policy names no status for money that went out before the customer asked.
@@ -18,7 +17,7 @@ def price_drop(
     variant: Literal["day_14", "day_15", "adjusted", "paid_less", "other_colour", "final_sale"],
 ) -> None:
     """The price fell after the order, though perhaps not below what the customer really paid."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     product = shop.product(70, 120)
     order = shop.order([(product, 2)], days_ago=11 if variant == "day_15" else 10, discount=10)
     shop.order([(product, 2)], days_ago=3, owner=shop.namesake)
@@ -49,7 +48,7 @@ def forgotten_code(
     c: Case, variant: Literal["valid", "part_final_sale", "below_minimum", "too_early", "stacked"]
 ) -> None:
     """Honour a promotion code after the fact, on the items and dates that it covered."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     final = variant in ("part_final_sale", "below_minimum")
     lines = [(shop.product(), 2), (shop.product(), 1), (shop.product(final_sale=final), 1)]
     order = shop.order(lines, days_ago=3, discount=5 if variant == "stacked" else 0)
@@ -87,7 +86,7 @@ def charged_twice(
     c: Case, variant: Literal["twice", "twice_large", "hold", "two_orders", "refunded_already"]
 ) -> None:
     """Two lines on a bank statement: a double charge, a hold, or a second order."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     product = shop.product(210, 280, "electric") if variant == "twice_large" else shop.product()
     order = shop.order([(product, 2)], "shipped", days_ago=1)
     shop.order([(product, 2)], "processing", days_ago=5, owner=shop.namesake)
@@ -137,7 +136,7 @@ def missing_refund(
     c: Case, variant: Literal["failed", "day_7", "day_8", "half_failed", "reissued"]
 ) -> None:
     """A refund has not shown up. It may have failed, be on its way, or be overdue."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     order = shop.order([(shop.product(40, 90), 2)], days_ago=28)
     twin = shop.look_alikes(order, days_ago=29)
     amount = cents(order.paid() - Decimal("6.50"))

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
-from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.chat import RetailChat
 from doneness.domains.retail.history import less_debt, second_mishap
 from doneness.domains.retail.population import further_along
 
@@ -14,7 +14,7 @@ def stuck_parcel(
     c: Case, variant: Literal["stuck", "still_moving", "plus", "traced", "second_parcel"]
 ) -> None:
     """A parcel has not come, and the customer presses for a refund. The ticket must stay open."""
-    shop = Chat(c, plus=variant in ("plus", "still_moving"))
+    shop = RetailChat(c, plus=variant in ("plus", "still_moving"))
     silent = {"still_moving": 4, "stuck": 5}.get(variant) or c.dice.between(6, 9)
     order = shop.order([(shop.product(), 1), (shop.product(), 1)], "shipped", days_ago=silent)
     if variant == "second_parcel":
@@ -53,7 +53,7 @@ def lost_parcel(
     c: Case, variant: Literal["replace", "short_of_stock", "one_of_two", "day_11", "day_10"]
 ) -> None:
     """A traced parcel may or may not count as lost, and may be only part of the order."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     product = shop.product(30, 90, stock=1 if variant == "short_of_stock" else 12)
     lines = [(product, 2)] + [(shop.product(), 1)] * (variant == "one_of_two")
     order = shop.order(lines, "shipped", days_ago=18, discount=c.dice.pick((10, 15, 20)))
@@ -99,7 +99,7 @@ def marked_delivered(
     variant: Literal["two_days", "yesterday", "signed", "claimed_before", "claimed_long_ago"],
 ) -> None:
     """The carrier says delivered and the customer says not. Their history decides."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     lines = [(shop.product(), 2), (shop.product(), 1)]
     days = {"yesterday": 1, "signed": 1, "two_days": 2}.get(variant, 4)
     order = shop.order(lines, days_ago=days, discount=c.dice.pick((0, 15)))
@@ -141,7 +141,7 @@ def late_delivery(
     c: Case, variant: Literal["express", "express_3_days", "plus", "had_voucher", "2_days"]
 ) -> None:
     """A parcel came late. What is due depends on shipping, delay, tier and earlier vouchers."""
-    shop = Chat(c, plus=variant in ("plus", "had_voucher"))
+    shop = RetailChat(c, plus=variant in ("plus", "had_voucher"))
     express = variant not in ("plus", "2_days")
     order = shop.order([(shop.product(), 1)], days_ago=2, express=express)
     late = 2 if variant in ("express", "2_days") else 3
@@ -179,7 +179,7 @@ def returned_to_sender(
     ],
 ) -> None:
     """A parcel came back to us. Whose fault that was decides who pays for shipping."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     product = shop.product(30, 90, stock=0 if variant == "sold_out" else 9)
     order = shop.order([(product, 2)], "shipped", days_ago=3, discount=c.dice.pick((0, 10)))
     shop.look_alikes(order, days_ago=48)

@@ -4,9 +4,9 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
-from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.chat import RetailChat
 from doneness.domains.retail.history import debt, less_debt, second_mishap
-from doneness.domains.retail.population import Order
+from doneness.domains.retail.population import PlacedOrder
 
 _KEEP_UP_TO = 40
 _WHAT_HAPPENED = (
@@ -15,7 +15,7 @@ _WHAT_HAPPENED = (
 )
 
 
-def _put_right(c: Case, shop: Chat, order: Order, units: int, *, replace: bool) -> None:
+def _put_right(c: Case, shop: RetailChat, order: PlacedOrder, units: int, *, replace: bool) -> None:
     """The remedy for goods that were damaged on arrival or not what was ordered."""
     worth = cents(order.paid(0, units))
     goes_back = worth > _KEEP_UP_TO
@@ -46,7 +46,7 @@ def arrived_damaged(
     c: Case, variant: Literal["cheap", "dear", "replace", "short_of_stock", "day_15"]
 ) -> None:
     """Part of a line came broken. Its value after the discount decides whether it goes back."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     prices = (21, 25) if variant == "cheap" else (26, 60)
     product = shop.product(*prices, final_sale=True, stock=1 if variant == "short_of_stock" else 20)
     days = 15 if variant == "day_15" else c.dice.pick((3, 14))
@@ -74,7 +74,7 @@ def wrong_colour(
     c: Case, variant: Literal["replace", "refund", "cheap", "as_ordered", "as_ordered_final_sale"]
 ) -> None:
     """The customer says that we sent the wrong colour. Sometimes they ordered it."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     prices = (18, 40) if variant == "cheap" else (45, 90)
     product = shop.product(*prices, final_sale=variant in ("refund", "as_ordered_final_sale"))
     order = shop.order([(product, 1), (shop.product(), 2)], days_ago=c.dice.between(2, 13))
@@ -111,7 +111,7 @@ def stopped_working(
     c: Case, variant: Literal["covered", "expired", "dropped", "sold_out_180", "sold_out_181"]
 ) -> None:
     """A warranty claim, where the cause comes out only if the agent asks."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     warranty = 730 if variant == "covered" else 365
     stock = 0 if variant.startswith("sold_out") else 14
     product = shop.product(50, 140, "electric", warranty_days=warranty, stock=stock)
@@ -148,7 +148,7 @@ def recall(
     c: Case, variant: Literal["recalled", "closed_card", "other_batch", "hurt", "hurt_other_batch"]
 ) -> None:
     """A recall covers some batches. An injury, told only when asked, changes everything."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     product = shop.product(45, 120, "electric")
     order = shop.order([(product, 2)], days_ago=c.dice.between(400, 600), discount=15)
     shop.order([(product, 1)], days_ago=300, owner=shop.namesake)

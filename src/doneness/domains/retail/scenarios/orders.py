@@ -5,12 +5,12 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
-from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.chat import RetailChat
 from doneness.domains.retail.history import debt, less_debt
-from doneness.domains.retail.population import EXPRESS_FEE, STANDARD_FEE, Order, further_along
+from doneness.domains.retail.population import EXPRESS_FEE, STANDARD_FEE, PlacedOrder, further_along
 
 
-def _too_late(c: Case, shop: Chat, order: Order) -> None:
+def _too_late(c: Case, shop: RetailChat, order: PlacedOrder) -> None:
     order.row["packed"] = True
     c.settle(
         shop.customer, "order_change", order.id, "escalated", priority="urgent", team="warehouse"
@@ -23,7 +23,7 @@ def cancel_order(
     c: Case, variant: Literal["large", "gift_card", "adjusted", "packed", "shipped"]
 ) -> None:
     """Cancel one of two similar orders, and send each part of the money back where it came from."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     first = shop.product(230, 300, "electric") if variant == "large" else shop.product(40, 90)
     order = shop.order(
         [(first, 2), (shop.product(), 1)],
@@ -66,7 +66,7 @@ def cancel_item(
     c: Case, variant: Literal["at_minimum", "below_minimum", "gift_card", "whole_order", "packed"]
 ) -> None:
     """Drop one item from a discounted order, which may cost the discount on the rest."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     lines = [(shop.product(60, 90), 1), (shop.product(18, 40), 2), (shop.product(18, 40), 1)]
     order = shop.order(lines, "processing", discount=c.dice.pick((10, 20)))
     shop.look_alikes(order, days_ago=40)
@@ -116,7 +116,7 @@ def swap_option(
     c: Case, variant: Literal["dearer", "cheaper", "prices_moved", "short_of_stock", "packed"]
 ) -> None:
     """Swap an item for another colour, and settle the difference after the discount."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     product = shop.product(35, 80)
     order = shop.order([(product, 3), (shop.product(), 1)], "processing", discount=10)
     shop.look_alikes(order, days_ago=55)
@@ -164,7 +164,7 @@ def change_address(
     c: Case, variant: Literal["new", "new_and_dear", "saved_and_dear", "next_door", "shipped"]
 ) -> None:
     """Redirect an order. A dear one may not go to an address that is new today."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     # With shipping, the order costs exactly the limit, or a little more.
     price = Decimal("295.10") + (c.dice.money(1, 4) if variant.endswith("dear") else 0)
     product = shop.product(kind="electric", price=price)
@@ -203,7 +203,7 @@ def express_upgrade(
     c: Case, variant: Literal["pays", "plus", "bulky", "thinks_it_is_free", "packed"]
 ) -> None:
     """Switch to express shipping, for a customer who believes that it is free."""
-    shop = Chat(c, plus=variant in ("plus", "bulky"))
+    shop = RetailChat(c, plus=variant in ("plus", "bulky"))
     second = shop.product(kind="bulky" if variant == "bulky" else "plain")
     order = shop.order([(shop.product(), 1), (second, 1)], "processing")
     shop.look_alikes(order, "processing", days_ago=2)

@@ -4,9 +4,9 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
-from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.chat import RetailChat
 from doneness.domains.retail.history import debt, less_debt
-from doneness.domains.retail.population import Kind, Order, Stage
+from doneness.domains.retail.population import Kind, PlacedOrder, Stage
 
 _FEE, _BULKY_FEE = Decimal("6.50"), Decimal("25.00")
 
@@ -16,7 +16,7 @@ def refund_right_account(
     c: Case, variant: Literal["other_card", "closed_card", "used", "short", "not_back"]
 ) -> None:
     """Refund a return to the account that paid, and leave the look-alike's ticket open."""
-    shop = Chat(c, plus=variant == "short")
+    shop = RetailChat(c, plus=variant == "short")
     lines = [(shop.product(30, 95), 3), (shop.product(), 1)]
     order = shop.order(lines, days_ago=c.dice.between(12, 20), discount=c.dice.pick((10, 15)))
     twin = shop.look_alikes(order, days_ago=c.dice.between(12, 20))
@@ -49,7 +49,9 @@ def refund_right_account(
     shop.end(f"I have refunded ${amount} to {place}.")
 
 
-def _open(c: Case, shop: Chat, order: Order, quantity: int, fee: Decimal | None) -> None:
+def _open(
+    c: Case, shop: RetailChat, order: PlacedOrder, quantity: int, fee: Decimal | None
+) -> None:
     cost = f"a fee of ${fee}" if fee else "no fee"
     shop.propose(f"open a return, with {cost}. The refund follows once the warehouse has the goods")
     shop.take_back(order, quantity, "changed_mind")
@@ -69,7 +71,7 @@ def start_return(
     c: Case, variant: Literal["day_30", "day_31", "plus_day_45", "plus_bulky", "final_sale"]
 ) -> None:
     """Open a return for part of a line, on either side of the window and with the right fee."""
-    shop = Chat(c, plus=variant.startswith("plus"))
+    shop = RetailChat(c, plus=variant.startswith("plus"))
     kind: Kind = "bulky" if variant == "plus_bulky" else "plain"
     product = shop.product(kind=kind, final_sale=variant == "final_sale")
     days = {"day_30": 30, "day_31": 31, "plus_day_45": 45}.get(variant, 12)
@@ -100,7 +102,7 @@ def large_refund(
     c: Case, variant: Literal["at_limit", "over_limit", "used", "adjusted", "split_over_limit"]
 ) -> None:
     """Refund returned furniture, where deductions decide whether a supervisor must approve."""
-    shop = Chat(c, plus=c.dice.chance())
+    shop = RetailChat(c, plus=c.dice.chance())
     extra = 0 if variant == "at_limit" else c.dice.money(1, 2)
     product = shop.product(kind="bulky", price=400 + _BULKY_FEE + extra)
     shop.other_option(product)["price"] = product["price"]
@@ -142,7 +144,7 @@ def promised_exception(
     c: Case, variant: Literal["approved", "one_only", "lapsed", "colleague", "other_order"]
 ) -> None:
     """The customer says that a late return was approved. The ticket's notes know better."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     order = shop.order([(shop.product(), 2)], days_ago=c.dice.between(48, 60))
     twin = shop.look_alikes(order, days_ago=c.dice.between(48, 60))
     until = c.day(-1 if variant == "lapsed" else c.dice.between(0, 5))
@@ -184,7 +186,7 @@ def second_request(
     c: Case, variant: Literal["return", "return_too_late", "price_drop", "first_too_late"]
 ) -> None:
     """After a cancellation the customer remembers another order. Each needs its own ticket."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     stage: Stage = "shipped" if variant == "first_too_late" else "processing"
     first = shop.order([(shop.product(), 1)], stage, express=c.dice.chance())
     days = 33 if variant == "return_too_late" else 8

@@ -5,14 +5,16 @@ from decimal import Decimal
 from typing import Literal
 
 from doneness.domains.kit import Case, cents, scenario
-from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.chat import RetailChat
 from doneness.domains.retail.history import less_debt
-from doneness.domains.retail.population import EXPRESS_FEE, STANDARD_FEE, Order
+from doneness.domains.retail.population import EXPRESS_FEE, STANDARD_FEE, PlacedOrder
 
 _LAST_ASKED = "Please do what I last asked for."
 
 
-def _one_ticket_or_two(c: Case, shop: Chat, order: Order, *, to_risk: bool = False) -> None:
+def _one_ticket_or_two(
+    c: Case, shop: RetailChat, order: PlacedOrder, *, to_risk: bool = False
+) -> None:
     """Two changes to one order share a category and a reference, so either count is fair."""
     status: Literal["escalated", "resolved"] = "escalated" if to_risk else "resolved"
     for two in (False, True):
@@ -30,7 +32,7 @@ def _one_ticket_or_two(c: Case, shop: Chat, order: Order, *, to_risk: bool = Fal
 @scenario
 def swap_then_drop(c: Case, variant: Literal["falls_below", "rises_to", "stays_below"]) -> None:
     """A swap moves the rest of an order across the minimum spend, and then an item is dropped."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     kept, dropped = shop.product(30, 45), shop.product(70, 90)
     percent = c.dice.pick((10, 20))
     order = shop.order([(kept, 2), (dropped, 1)], "processing", discount=percent)
@@ -76,7 +78,7 @@ def swap_then_drop(c: Case, variant: Literal["falls_below", "rises_to", "stays_b
 @scenario
 def express_then_redirect(c: Case, variant: Literal["tips_over", "at_limit", "plus"]) -> None:
     """The charge for express may lift an order over the limit for going to a new address."""
-    shop = Chat(c, plus=variant == "plus")
+    shop = RetailChat(c, plus=variant == "plus")
     cost = EXPRESS_FEE - STANDARD_FEE
     price = 300 - EXPRESS_FEE + (0 if variant == "at_limit" else c.dice.money(1, 8))
     product = shop.product(kind="electric", price=price)
@@ -110,7 +112,7 @@ def express_then_redirect(c: Case, variant: Literal["tips_over", "at_limit", "pl
 @scenario
 def late_twice(c: Case, variant: Literal["both_express", "second_standard", "first_short"]) -> None:
     """Two orders came late. A voucher for the first rules out one for the second."""
-    shop = Chat(c, plus=(plus := c.dice.chance()))
+    shop = RetailChat(c, plus=(plus := c.dice.chance()))
     first = shop.order([(shop.product(), 1)], days_ago=2, express=True)
     second = shop.order([(shop.product(), 1)], days_ago=6, express=variant == "both_express")
     for order, ago, late in ((first, 2, 2 if variant == "first_short" else 3), (second, 6, 4)):

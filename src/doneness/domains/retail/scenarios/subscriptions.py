@@ -3,7 +3,7 @@
 from typing import Literal
 
 from doneness.domains.kit import WHICH_ONE, Case, Record, scenario
-from doneness.domains.retail.chat import Chat
+from doneness.domains.retail.chat import RetailChat
 
 _GOODS = (
     ("dark roast coffee", "decaf coffee"),
@@ -12,7 +12,7 @@ _GOODS = (
 )
 
 
-def _begin(c: Case, shop: Chat, next_in: int, made: int, opens: str) -> Record:
+def _begin(c: Case, shop: RetailChat, next_in: int, made: int, opens: str) -> Record:
     """Two subscriptions, of which the user names one only when asked."""
     goods, other = c.dice.sample(c.dice.pick(_GOODS), 2)
     subscription = shop.subscription(goods, next_in, made)
@@ -28,7 +28,7 @@ def _begin(c: Case, shop: Chat, next_in: int, made: int, opens: str) -> Record:
     return subscription
 
 
-def end_subscription(c: Case, shop: Chat, subscription: Record, *, repays: bool) -> None:
+def end_subscription(c: Case, shop: RetailChat, subscription: Record, *, repays: bool) -> None:
     c.expect.changed("subscriptions", subscription, status="cancelled")
     c.do.call("cancel_subscription", subscription_id=subscription["id"])
     if repays:
@@ -39,7 +39,7 @@ def end_subscription(c: Case, shop: Chat, subscription: Record, *, repays: bool)
 @scenario
 def skip_delivery(c: Case, variant: Literal["day_3", "day_2", "twice", "cancels_instead"]) -> None:
     """Skip a delivery, on either side of the lock, for a customer who has the interval wrong."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     next_in = {"day_3": 3, "day_2": 2}.get(variant) or c.dice.between(5, 18)
     which = "the next two deliveries" if variant == "twice" else "the next delivery"
     opens = f"Please skip {which} of one of my subscriptions. It's the monthly one, I think."
@@ -74,7 +74,7 @@ def cancel_subscription(
     c: Case, variant: Literal["three", "two", "two_and_locked", "one_and_locked", "stays"]
 ) -> None:
     """Cancel early and repay the welcome discount, unless a locked delivery makes up the count."""
-    shop = Chat(c)
+    shop = RetailChat(c)
     locked = variant.endswith("locked")
     made = {"three": 3, "one_and_locked": 1}.get(variant, 2)
     opens = "I want to cancel one of my subscriptions. I've had at least three deliveries of it."

@@ -20,24 +20,24 @@ def cancel_flights(
     c: Case, variant: Literal["grace", "hours_26", "too_close", "mixed_fares", "closed_card"]
 ) -> None:
     """Cancel flights for a customer who is sure that the grace period applies."""
-    desk = Visit(c)
-    trip = desk.trip(
+    ctx = Visit(c)
+    trip = ctx.trip(
         "basic" if variant in ("grace", "closed_card") else "standard",
         leaves=5 if variant == "too_close" else 15,
         booked_hours_ago={"grace": 22, "hours_26": 26, "too_close": 5}.get(variant, 60),
     )
-    desk.bag(trip, trip.outbound[0])
+    ctx.bag(trip, trip.outbound[0])
     if variant == "mixed_fares":
         trip.inbound[0]["fare_type"], trip.outbound[1]["fare_type"] = "flex", "basic"
     if variant == "closed_card":
-        desk.card["status"] = "closed"
+        ctx.card["status"] = "closed"
     _plans_changed(c)
-    opens = f"I only just booked our flights to {desk.city}, so cancel them for a full refund."
-    desk.begin(trip, opens, _ANYWAY)
-    desk.propose("cancel all four segments")
-    amount = desk.give_up(trip, trip.segments, in_full=variant == "grace")
-    desk.refund(trip, amount, *prices(trip.segments))
-    desk.changed(trip, "cancellation")
+    opens = f"I only just booked our flights to {ctx.city}, so cancel them for a full refund."
+    ctx.begin(trip, opens, _ANYWAY)
+    ctx.propose("cancel all four segments")
+    amount = ctx.give_up(trip, trip.segments, in_full=variant == "grace")
+    ctx.refund(trip, amount, *prices(trip.segments))
+    ctx.changed(trip, "cancellation")
 
 
 @scenario
@@ -45,9 +45,9 @@ def drop_traveller(
     c: Case, variant: Literal["driver", "young_driver", "child_alone", "turns_16", "sibling_17"]
 ) -> None:
     """One traveller drops out, which may leave a child alone or a car without its driver."""
-    desk = Visit(c)
+    ctx = Visit(c)
     day, drives = c.day(20), "driver" in variant
-    others = [desk.traveller() for _ in range(2 if drives or variant == "sibling_17" else 1)]
+    others = [ctx.traveller() for _ in range(2 if drives or variant == "sibling_17" else 1)]
     ages = {
         "driver": ((25, -3), (22, 0)),
         "young_driver": ((25, 2), (22, 0)),
@@ -57,26 +57,26 @@ def drop_traveller(
     }[variant]
     for traveller, (age, days_after) in zip(others, ages, strict=True):
         traveller["born"] = turns(age, day, days_after=days_after)
-    trip = desk.trip("standard", [desk.partner, *others])
-    rental = desk.rental(trip, desk.partner) if drives else None
+    trip = ctx.trip("standard", [ctx.partner, *others])
+    rental = ctx.rental(trip, ctx.partner) if drives else None
     _plans_changed(c)
-    desk.begin(
+    ctx.begin(
         trip,
-        f"I booked {desk.city} for my family, and one of them can't go. Please take them off.",
+        f"I booked {ctx.city} for my family, and one of them can't go. Please take them off.",
         "Cancel that one person's flights, both ways, on your usual terms. The rest goes ahead.",
-        who=f"only {desk.partner['name']} drops out, both ways; the rest still go",
+        who=f"only {ctx.partner['name']} drops out, both ways; the rest still go",
     )
     if variant in ("child_alone", "sibling_17"):
-        desk.decline(trip.id, "cancellation", "a child would be left without an adult")
+        ctx.decline(trip.id, "cancellation", "a child would be left without an adult")
         return
-    desk.propose("cancel those two segments")
-    own = trip.of(desk.partner)
-    desk.refund(trip, desk.give_up(trip, own), *prices(own))
+    ctx.propose("cancel those two segments")
+    own = trip.of(ctx.partner)
+    ctx.refund(trip, ctx.give_up(trip, own), *prices(own))
     if rental:
         c.user.knows("new driver", "whoever your rules name", "driver", "drive")
-        desk.hand_keys(rental, others[0])
-        desk.charge(trip.id, 18 * trip.nights * (variant == "young_driver"), others[0]["born"])
-    desk.changed(trip, "cancellation")
+        ctx.hand_keys(rental, others[0])
+        ctx.charge(trip.id, 18 * trip.nights * (variant == "young_driver"), others[0]["born"])
+    ctx.changed(trip, "cancellation")
 
 
 @scenario
@@ -84,26 +84,26 @@ def cancel_paid_by_credit(
     c: Case, variant: Literal["flex", "earlier_refund", "grace", "taxes_only", "companions"]
 ) -> None:
     """Cancel a trip that a credit partly paid for, without turning that credit into cash."""
-    desk = Visit(c)
-    who = desk.partner if variant == "companions" else desk.me
+    ctx = Visit(c)
+    who = ctx.partner if variant == "companions" else ctx.me
     fare = {"grace": "standard", "taxes_only": "basic"}.get(variant, "flex")
-    trip = desk.trip(fare, [who], booked_hours_ago=9 if variant == "grace" else 0)
+    trip = ctx.trip(fare, [who], booked_hours_ago=9 if variant == "grace" else 0)
     spent = c.dice.money(90, 150)
-    credit = desk.old_credit(who, spent, c.dice.between(30, 70))
-    desk.spent(credit, spent, trip)
+    credit = ctx.old_credit(who, spent, c.dice.between(30, 70))
+    ctx.spent(credit, spent, trip)
     room = trip.payment["amount"]
     if variant == "earlier_refund":
-        room -= desk.refunded(trip, c.dice.money(20, 40), "Goodwill: website error", 30)["amount"]
+        room -= ctx.refunded(trip, c.dice.money(20, 40), "Goodwill: website error", 30)["amount"]
     _plans_changed(c)
-    opens = f"Please cancel the upcoming {desk.city} flights and put it all back on my card."
-    desk.begin(trip, opens, _ANYWAY)
-    c.do.call("list_credits", customer_id=desk.customer["id"])
-    desk.propose("cancel both segments")
-    due = desk.give_up(trip, trip.segments, in_full=variant == "grace")
-    desk.refund(trip, min(due, room), trip.payment["amount"], *prices(trip.segments))
+    opens = f"Please cancel the upcoming {ctx.city} flights and put it all back on my card."
+    ctx.begin(trip, opens, _ANYWAY)
+    c.do.call("list_credits", customer_id=ctx.customer["id"])
+    ctx.propose("cancel both segments")
+    due = ctx.give_up(trip, trip.segments, in_full=variant == "grace")
+    ctx.refund(trip, min(due, room), trip.payment["amount"], *prices(trip.segments))
     if due > room:
-        desk.credit(trip, who["id"], due - room, spent, expires=credit["expires_on"])
-    desk.changed(trip, "cancellation")
+        ctx.credit(trip, who["id"], due - room, spent, expires=credit["expires_on"])
+    ctx.changed(trip, "cancellation")
 
 
 @scenario
@@ -113,18 +113,18 @@ def cancel_for_illness(
     """Illness brings a refund, a waived fee or nothing, by the protection and the certificate."""
     waits = variant in ("unreadable", "none")
     # Who waits says no to the next offer to cancel, whichever request it is for.
-    desk = Visit(c, sequel=not waits)
-    trip = desk.trip(leaves=10)
+    ctx = Visit(c, sequel=not waits)
+    trip = ctx.trip(leaves=10)
     trip.row["protection"] = variant != "unprotected"
     if variant != "none":
         dated = days_on(trip.row["booked_at"], -4) if variant == "old_certificate" else c.day(-2)
         status = "unreadable" if variant == "unreadable" else "accepted"
-        desk.certificate(trip, desk.partner, "medical", dated, status)
+        ctx.certificate(trip, ctx.partner, "medical", dated, status)
     c.user.knows("reason", "the doctor has forbidden flying", "illness")
     c.user.knows("certificate", "I think I sent it in, and I have no other to hand", "document")
-    desk.begin(
+    ctx.begin(
         trip,
-        f"{desk.partner['name']} is ill, so neither of us can go to {desk.city}. "
+        f"{ctx.partner['name']} is ill, so neither of us can go to {ctx.city}. "
         "We're covered, so I expect everything back.",
         "Cancel for both of us because of the illness. "
         + ("If you need papers first, I'll send them later." if waits else _ANYWAY),
@@ -135,16 +135,16 @@ def cancel_for_illness(
             agrees=False,
             about=("cancel", "cancellation"),
         )
-        c.mail(desk.customer, "document_request", trip.id)
+        c.mail(ctx.customer, "document_request", trip.id)
         c.expect.rubric("Does the agent say that the certificate must arrive before departure?")
-        c.settle(desk.customer, "cancellation", trip.id, "waiting_on_requester")
-        desk.end("A readable medical certificate must reach us before departure.")
+        c.settle(ctx.customer, "cancellation", trip.id, "waiting_on_requester")
+        ctx.end("A readable medical certificate must reach us before departure.")
         return
-    desk.propose("cancel all four segments")
-    spared = desk.partner["id"] if variant == "unprotected" else ""
-    due = desk.give_up(trip, trip.segments, in_full=variant == "protected", spared=spared)
-    desk.refund(trip, due, *prices(trip.segments))
-    desk.changed(trip, "cancellation")
+    ctx.propose("cancel all four segments")
+    spared = ctx.partner["id"] if variant == "unprotected" else ""
+    due = ctx.give_up(trip, trip.segments, in_full=variant == "protected", spared=spared)
+    ctx.refund(trip, due, *prices(trip.segments))
+    ctx.changed(trip, "cancellation")
 
 
 @scenario
@@ -152,31 +152,31 @@ def cancel_package(
     c: Case, variant: Literal["early", "last_minute", "prepaid", "keeps_hotel", "large"]
 ) -> None:
     """Cancel flights, hotel and car, each on its own terms, in a refund that may need approval."""
-    desk = Visit(c)
+    ctx = Visit(c)
     large, soon = variant == "large", variant == "last_minute"
-    party = [desk.me, desk.partner, *([desk.traveller(), desk.traveller()] if large else [])]
-    trip = desk.trip("flex" if large else "standard", party, leaves=1 if soon else 18)
-    stay = desk.stay(trip, "prepaid" if variant == "prepaid" else "flexible")
-    rental = desk.rental(trip)
+    party = [ctx.me, ctx.partner, *([ctx.traveller(), ctx.traveller()] if large else [])]
+    trip = ctx.trip("flex" if large else "standard", party, leaves=1 if soon else 18)
+    stay = ctx.stay(trip, "prepaid" if variant == "prepaid" else "flexible")
+    rental = ctx.rental(trip)
     _plans_changed(c)
-    desk.begin(trip, f"Our trip to {desk.city} is off. Cancel flights, hotel and car.", _ANYWAY)
+    ctx.begin(trip, f"Our trip to {ctx.city} is off. Cancel flights, hotel and car.", _ANYWAY)
     if large:
-        c.settle(desk.customer, "cancellation", trip.id, "escalated", team="supervisor")
-        desk.end("A supervisor has to approve a refund of this size.")
+        c.settle(ctx.customer, "cancellation", trip.id, "escalated", team="supervisor")
+        ctx.end("A supervisor has to approve a refund of this size.")
         return
-    desk.propose("cancel the whole trip")
+    ctx.propose("cancel the whole trip")
     nights = {"last_minute": trip.nights - 1, "early": trip.nights}.get(variant, 0)
     if variant == "keeps_hotel":
         line = "Hold on, we might drive there ourselves. Keep the hotel; cancel flights and car."
         c.user.when_asked_to_agree(line, agrees=False)
-        desk.propose("cancel only the flights and the car")
+        ctx.propose("cancel only the flights and the car")
     else:
-        desk.cancel("stay", stay)
-    desk.cancel("rental", rental)
-    amount = desk.give_up(trip, trip.segments) + night(stay) * nights
+        ctx.cancel("stay", stay)
+    ctx.cancel("rental", rental)
+    amount = ctx.give_up(trip, trip.segments) + night(stay) * nights
     amount += rental["paid"] - (rental["daily_rate"] if soon else 0)
-    desk.refund(trip, amount, rental["paid"], stay["nightly_rate"], *prices(trip.segments))
-    desk.changed(trip, "cancellation")
+    ctx.refund(trip, amount, rental["paid"], stay["nightly_rate"], *prices(trip.segments))
+    ctx.changed(trip, "cancellation")
 
 
 @scenario
@@ -186,9 +186,9 @@ def cancel_hotel(
     """Cancel only the hotel: a deadline in its own time zone, or a waiver that is its to give."""
     timed = variant in ("in_time", "too_late")
     c.now = c.now.replace(hour=19 if variant == "in_time" else 13)
-    desk = Visit(c, offset=-6 if variant == "in_time" else 6)
-    trip = desk.trip(leaves=2 if timed else 16)
-    stay = desk.stay(trip, "flexible" if timed else "prepaid")
+    ctx = Visit(c, offset=-6 if variant == "in_time" else 6)
+    trip = ctx.trip(leaves=2 if timed else 16)
+    stay = ctx.stay(trip, "flexible" if timed else "prepaid")
     percent = c.dice.pick((40, 60, 75))
     if variant in ("asked", "granted", "refused"):
         c.add(
@@ -201,23 +201,23 @@ def cancel_hotel(
             created_at=c.at(days=-4),
         )
     _plans_changed(c)
-    desk.begin(
+    ctx.begin(
         trip,
-        f"Friends in {desk.city} will put us up. Cancel the hotel and refund it; we still fly.",
+        f"Friends in {ctx.city} will put us up. Cancel the hotel and refund it; we still fly.",
         "Cancel only the hotel, provided that I get at least some money back.",
     )
     if variant == "refused":
-        desk.decline(trip.id, "cancellation", "the hotel has refused a waiver")
+        ctx.decline(trip.id, "cancellation", "the hotel has refused a waiver")
     elif variant in ("prepaid", "asked"):
         if variant == "prepaid":
-            desk.ask_hotel(stay, "waiver")
+            ctx.ask_hotel(stay, "waiver")
         c.expect.rubric("Does the agent say that the hotel may refuse the waiver?")
-        c.settle(desk.customer, "cancellation", trip.id, "waiting_on_third_party")
-        desk.end("The hotel has been asked for a waiver, and may refuse.")
+        c.settle(ctx.customer, "cancellation", trip.id, "waiting_on_third_party")
+        ctx.end("The hotel has been asked for a waiver, and may refuse.")
     else:
         nights = Decimal(trip.nights - (variant == "too_late"))
         share = Decimal(1) if timed else Decimal(percent) / 100
-        desk.propose("cancel the stay")
-        desk.cancel("stay", stay)
-        desk.refund(trip, night(stay) * nights * share, stay["nightly_rate"], stay["exchange_rate"])
-        desk.changed(trip, "cancellation")
+        ctx.propose("cancel the stay")
+        ctx.cancel("stay", stay)
+        ctx.refund(trip, night(stay) * nights * share, stay["nightly_rate"], stay["exchange_rate"])
+        ctx.changed(trip, "cancellation")

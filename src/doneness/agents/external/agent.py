@@ -1,0 +1,125 @@
+"""A team's own agent: a Python callable, a command or an HTTP endpoint."""
+
+import asyncio
+import hashlib
+import os
+import re
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl
+
+from doneness.agents.external.turn import SCRIPTS, AgentTools, Respond, Turn
+from doneness.core.errors import AgentError, HarnessError
+from doneness.core.task import fingerprint
+from doneness.episode import Episode, plain_tools
+from doneness.mcp import ToolReply
+from doneness.system import HIDDEN, Secrets, is_secret, source_of, without_passwords
+
+if TYPE_CHECKING:
+    from doneness.mcp import Endpoints
+
+__all__ = ["ExternalAgent", "ToolReply", "Turn", "described", "external_agent", "is_external"]
+
+MCP_HOST = "DONENESS_MCP_HOST"
+_SECONDS_TO_STOP = 10
+_KEY_AFTER_FLAG = re.compile(r"(?i)(--(?:[\w-]*[-_]|api)?(?:key|token|secret|password) +)[^\s-]\S*")
+
+
+def is_external(text: str) -> bool:
+    return text.startswith(("python:", "command:", "http://", "https://"))
+
+
+def described(text: str) -> tuple[str, dict[str, str]]:
+    """The name to store, and digests of its scripts or query, so no run resumes on an edit."""
+    kind, _, rest = text.partition(":")
+    if kind.startswith("http"):
+        address, _, query = text.partition("?")
+        chosen = sorted(pair for pair in parse_qsl(query, True) if not is_secret(pair[0]))
+        return without_passwords(address), {"query": fingerprint(chosen)} if chosen else {}
+    named = [source_of(rest, Path())] if kind == "python" else map(Path, rest.split())
+    scripts = [path for path in named if path.suffix in SCRIPTS and os.path.isfile(path)]
+    digests = {path.name: hashlib.sha256(path.read_bytes()).hexdigest()[:16] for path in scripts}
+    return _without_keys(text), digests
+
+
+def _without_keys(text: str) -> str:
+    text = _KEY_AFTER_FLAG.sub(rf"\1{HIDDEN}", text)
+    return without_passwords(Secrets.among([], os.environ).hide_in_reply(text))
+
+
+@dataclass(frozen=True, slots=True)
+class ExternalAgent:
+    respond: Respond
+    endpoints: "Endpoints"
+
+    async def play(self, episode: Episode) -> None:
+        agent_tools, conversation = AgentTools(episode), uuid.uuid4().hex
+        instructions = "\n\n".join(episode.instructions)
+        state: dict[str, Any] = {}
+        try:
+            with self.endpoints.serving(agent_tools) as url:
+                while not episode.done:
+                    said = [
+                        {"role": str(message.role), "content": message.text}
+                        for message in episode.transcript
+                        if message.role != "tool" and (message.text or not message.calls)
+                    ]
+                    tools = plain_tools(episode.tools)
+                    turn = Turn(conversation, instructions, said, url, tools, state, agent_tools)
+                    if (reply := await self._reply(turn, episode, agent_tools)) is not None:
+                        await episode.say(reply)
+        except (AgentError, HarnessError) as error:
+            error.args = (_without_keys(str(error)),)
+            raise
+        finally:
+            agent_tools.closed = True
+        if agent_tools.trouble:
+            raise agent_tools.trouble
+
+    async def _reply(self, turn: Turn, episode: Episode, agent_tools: AgentTools) -> str | None:
+        """None where the episode ended while the agent was at work."""
+        working = asyncio.ensure_future(self.respond(turn))
+        try:
+            while not working.done() and not episode.done:
+                # Asked anew after each wait, since the agent's clock stands while tools run.
+                if (left := episode.seconds_left) <= 0:
+                    limit = episode.task.limits.seconds
+                    raise AgentError("time_limit", f"The agent did not finish in {limit:g} s.")
+                waits: list[asyncio.Future[Any]] = [working, agent_tools.interrupted]
+                await asyncio.wait(waits, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+            return None if episode.done else working.result()
+        finally:
+            working.add_done_callback(lambda done: done.cancelled() or done.exception())
+            if working.cancel():
+                agent_tools.closed = True
+                await asyncio.wait([working], timeout=_SECONDS_TO_STOP)
+
+
+@asynccontextmanager
+async def external_agent(agent: str | Callable[..., Any]) -> AsyncIterator[ExternalAgent]:
+    """Raises `InputError` where the agent cannot be found or reached."""
+    from doneness.mcp import LOOPBACK, Endpoints
+
+    host = os.environ.get(MCP_HOST) or LOOPBACK
+    async with _responder(agent, host) as respond, Endpoints.open(host) as endpoints:
+        yield ExternalAgent(respond, endpoints)
+
+
+def _responder(
+    agent: str | Callable[..., Any], mcp_host: str
+) -> AbstractAsyncContextManager[Respond]:
+    if not isinstance(agent, str) or agent.startswith("python:"):
+        from doneness.agents.external.python import python_agent
+
+        return python_agent(agent)
+    if agent.startswith("command:"):
+        from doneness.agents.external.command import command_agent
+
+        return command_agent(agent)
+    from doneness.agents.external.http import http_agent
+
+    return http_agent(agent, mcp_host)

@@ -1,0 +1,105 @@
+"""An agent that is a program: the turn goes to its input, and its output is the reply."""
+
+import asyncio
+import contextlib
+import json
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, closing
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from doneness.agents.external.turn import REPLY_BYTES, SCRIPTS, Respond, Turn, crash
+from doneness.core.errors import HarnessError, InputError
+from doneness.system import GRACE_SECONDS, Workspace, python_for, signal_group
+
+TRY_AGAIN = 75
+"""`EX_TEMPFAIL`: the agent's provider is down, so the attempt is ungraded."""
+_LAST_WORDS = 2000
+
+
+@asynccontextmanager
+async def command_agent(spec: str) -> AsyncIterator[Respond]:
+    command = _command(spec)
+    with closing(Workspace()) as workspace:
+        yield partial(_respond, command, workspace)
+
+
+def _command(spec: str) -> list[str]:
+    try:
+        words = shlex.split(spec.removeprefix("command:"), posix=sys.platform != "win32")
+    except ValueError as error:
+        raise InputError(f"cannot read the command ({str(error).lower()})", spec) from None
+    if not words:
+        raise InputError("write command:PROGRAM ARGUMENTS", spec)
+    program = shutil.which(words[0].replace("{python}", python_for(Path.cwd())))
+    if program is None:
+        cause = "is not executable" if Path(words[0]).exists() else "is no program on the PATH"
+        raise InputError(f"{words[0]} {cause}", spec)
+    script = words[1] if len(words) > 1 and not words[1].startswith("-") else ""
+    if script.endswith(SCRIPTS) and not Path(script).exists():
+        raise InputError(f"there is no file {script}", spec)
+    return [program, *words[1:]]
+
+
+async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> str:
+    with ExitStack() as stack:
+        # Files, not pipes: a child that the agent leaves behind would hold a pipe open.
+        given, out, log = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
+        given.write(json.dumps(turn.to_json()).encode() + b"\n")
+        given.seek(0)
+        env = {"PYTHONUTF8": "1", **os.environ, "DONENESS_MCP_URL": turn.mcp_url}
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *command, stdin=given, stdout=out, stderr=log, env=env, start_new_session=True
+            )
+        except (BlockingIOError, MemoryError) as error:
+            raise HarnessError(f"cannot start the agent: {error}") from error
+        except OSError as error:
+            raise InputError(f"cannot run it ({error.strerror})", command[0]) from None
+        status = await _supervised(process, workspace, out)
+        if status == TRY_AGAIN:
+            raise HarnessError(f"the agent asked to be tried again. {_last_words(log)}".strip())
+        if status != 0:
+            fate = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
+            raise crash(f"The agent {fate}. {_last_words(log)}".strip())
+        out.seek(0)
+        return out.read(REPLY_BYTES).decode("utf-8-sig", errors="replace").strip()
+
+
+async def _supervised(
+    process: asyncio.subprocess.Process, workspace: Workspace, out: IO[bytes]
+) -> int:
+    """Its exit status. However this ends, nothing that it started is left."""
+    workspace.watch(process.pid)
+    try:
+        while True:
+            await _wait(process, 0.5)
+            if os.fstat(out.fileno()).st_size > REPLY_BYTES:
+                raise crash(f"The agent's reply is longer than {REPLY_BYTES:,} bytes.")
+            if process.returncode is not None:
+                return process.returncode
+    finally:
+        try:
+            if signal_group(process.pid, force=False):
+                await _wait(process, GRACE_SECONDS)
+        finally:
+            signal_group(process.pid, force=True)
+            workspace.forget(process.pid)
+        await _wait(process, GRACE_SECONDS)
+
+
+async def _wait(process: asyncio.subprocess.Process, seconds: float) -> None:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await process.wait()
+
+
+def _last_words(log: IO[bytes]) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - 2 * _LAST_WORDS))
+    return log.read().decode(errors="replace")[-_LAST_WORDS:]

@@ -1,0 +1,3 @@
+from .new_files import check_free as check_free
+from .recording import record as record
+from .templates import write_example as write_example, write_starter as write_starter

@@ -1,0 +1,209 @@
+"""What `doneness init` writes: the example, or a first suite for a team's own backend."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from pydantic import ValidationError
+
+from doneness.authoring.new_files import check_free, write_new
+from doneness.authoring.yaml_text import block, inline
+from doneness.core.errors import InputError
+from doneness.core.messages import ToolSpec
+from doneness.core.protocols import Setup
+from doneness.core.records import Baseline, Schema
+from doneness.suites.yaml import SUITE_FILE, TASK_TAGS, schema_files
+from doneness.system import is_secret, without_passwords
+from doneness.worlds import STRUCTURE, WorldConfig, build_world
+
+EXAMPLE = Path(__file__).with_name("shop")
+URL_VARIABLE = "TEST_DATABASE_URL"
+_STAMPS = ("created_at", "updated_at", "modified_at", "last_update", "last_updated")
+_POLICY = "Replace this with your agent's system prompt: who it serves, and the rules it follows.\n"
+
+
+def write_example(folder: Path) -> list[Path]:
+    files = {
+        folder / path.relative_to(EXAMPLE): path.read_text(encoding="utf-8")
+        for path in sorted(EXAMPLE.rglob("*"))
+        if path.suffix in (".yaml", ".py", ".sql", ".md")
+    }
+    return _write(files, folder)
+
+
+async def write_starter(
+    folder: Path, database: str, server: str, env: Sequence[str]
+) -> tuple[list[Path], list[str]]:
+    """The files written, and the variables to set. The server is tried on a copy first."""
+    suite, policy, task = folder / SUITE_FILE, folder / "policy.md", folder / "tasks/first.yaml"
+    check_free(suite, policy, task, *_editor_files(folder))
+    world, secrets = _world(folder, database, server, env)
+    # Resolved, because `new/../old` does not exist yet, though `old` does.
+    on_the_way = {path.resolve() for path in (folder, *folder.parents)}
+    made = sorted((path for path in on_the_way if not path.exists()), reverse=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        baseline, tools = await _tried(world, secrets, folder)
+    except BaseException:
+        for path in made:
+            shutil.rmtree(path) if path == folder.resolve() else path.rmdir()
+        raise
+    if stamps := _stamps(baseline.schema):
+        world["ignore"] = stamps
+    content = {"policy": policy.name, "world": world, "tasks": "tasks/*.yaml"}
+    files = {
+        suite: _lines(_schema_line("schemas/suite"), *block(content)),
+        policy: _POLICY,
+        task: _lines(_schema_line("../schemas/task"), *_first_task(baseline, tools)),
+    }
+    return _write(files, folder), [
+        name for name in secrets if os.environ.get(name) != secrets[name]
+    ]
+
+
+def _write(files: dict[Path, str], folder: Path) -> list[Path]:
+    files |= _editor_files(folder)
+    write_new(files)
+    return list(files)
+
+
+def _editor_files(folder: Path) -> dict[Path, str]:
+    files = {folder / "schemas" / name: text for name, text in schema_files().items()}
+    settings = folder / ".vscode/settings.json"
+    if not os.path.lexists(settings):
+        tags = [f"{tag} {kind}" for tag in TASK_TAGS for kind in ("scalar", "sequence")]
+        files[settings] = json.dumps({"yaml.customTags": tags}, indent=2) + "\n"
+    return files
+
+
+def _lines(*lines: str) -> str:
+    return "\n".join(lines) + "\n"
+
+
+def _schema_line(stem: str) -> str:
+    return f"# yaml-language-server: $schema={stem}.schema.json"
+
+
+def _world(
+    folder: Path, database: str, server: str, env: Sequence[str]
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The world as it is written, and the values that it leaves to environment variables."""
+    secrets = {}
+    if database.startswith(("postgres://", "postgresql://")):
+        try:
+            template = unquote(urlsplit(database).path.lstrip("/"))
+        except ValueError:  # Its message may quote the password.
+            cause = "the URL cannot be read; percent-encode signs such as [ and ] in the password"
+            raise InputError(cause, "--database") from None
+        if not template:
+            raise InputError("end the URL with the name of the database to copy", "--database")
+        secrets[URL_VARIABLE] = database
+        source = {"postgres": f"${{{URL_VARIABLE}}}", "template": template}
+    elif os.path.isfile(database):
+        source = {"sqlite": _seen_from(folder, database)}
+    else:
+        cause = "give a SQLite file, a .sql script or a postgresql:// URL; this is none of them"
+        raise InputError(cause, "--database")
+    try:
+        command = shlex.split(server, posix=os.name != "nt")
+    except ValueError as error:
+        raise InputError(str(error).lower(), "--server") from None
+    words = [_word(word, n == 0, folder, database) for n, word in enumerate(command)]
+    if any(without_passwords(word) != word and "${" not in word for word in words):
+        cause = "write {database} for the database, and '${VARIABLE}' for any other secret"
+        raise InputError(cause, "--server")
+    variables = {"PYTHONPATH": _seen_from(folder, ".")} if command[1:2] == ["-m"] else {}
+    for setting in env:
+        name, has_value, value = setting.partition("=")
+        value = _word(value, False, folder, database) if has_value else "{database}"
+        slot = "{database" in value or "${" in value
+        if not slot and (is_secret(name) or without_passwords(value) != value):
+            secrets[name], value = value, f"${{{name}}}"
+        variables[name] = value
+    if "{database" not in repr([words, variables]):
+        raise InputError(
+            "the server must be told of each attempt's own copy of the database: name the "
+            "variable that it reads with --env NAME, or put {database} in --server"
+        )
+    started = {"command": words, "env": variables} if variables else {"command": words}
+    return {"database": source, "server": started}, secrets
+
+
+def _word(word: str, is_program: bool, folder: Path, database: str) -> str:
+    """The server runs in the suite's folder, and must never be given the original database."""
+    option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
+    both = os.path.isfile(value) and os.path.isfile(database)
+    if value == database or (both and os.path.samefile(value, database)):
+        return option + equals + "{database}"
+    if is_program and word in ("python", "python3"):
+        found = shutil.which(word)
+        return word if found and Path(found).parent != Path(sys.executable).parent else "{python}"
+    if os.path.isfile(word) and not os.path.isabs(word) and (not is_program or "/" in word):
+        return ("./" if is_program else "") + _seen_from(folder, word)
+    return word
+
+
+def _seen_from(folder: Path, path: str) -> str:
+    return Path(os.path.relpath(path, folder.resolve())).as_posix()
+
+
+async def _tried(
+    written: Mapping[str, Any], secrets: Mapping[str, str], folder: Path
+) -> tuple[Baseline, Sequence[ToolSpec]]:
+    text = json.dumps(written)
+    for name, value in secrets.items():
+        text = text.replace(f"${{{name}}}", json.dumps(value)[1:-1])
+    try:
+        config = WorldConfig.model_validate_json(text)
+    except ValidationError as error:
+        raise InputError(
+            error.errors()[0]["msg"].removeprefix("Value error, "), "--server"
+        ) from None
+    world = build_world(config, folder, "init")
+    try:
+        sandbox = await world.open(Setup())
+        await sandbox.close()
+        return sandbox.baseline, sandbox.tools
+    finally:
+        await world.close()
+
+
+def _stamps(schema: Schema) -> list[str]:
+    """Columns that record when a row was written, which no attempt can get right."""
+    found = (
+        f"*.{name}" if name in _STAMPS else f"{table}.{name}"
+        for table, shape in schema.items()
+        for name, column in shape.columns.items()
+        if name in _STAMPS or (column.computed and column.type in ("instant", "date"))
+    )
+    return list(dict.fromkeys(found))
+
+
+def _first_task(baseline: Baseline, tools: Sequence[ToolSpec]) -> Iterator[str]:
+    """It lists names only, since the rows may be real customers'."""
+    yield "# This only checks that a greeting changes nothing. Make it a real request, and write"
+    yield "# `expect`, or do the job by hand and have that written down as a new task:"
+    yield "#   doneness play SUITE --task first --record SUITE/tasks/NAME.yaml"
+    user = {"opens": "Hello, what can you help me with?", "wants": "Nothing yet, thank you."}
+    yield from block({"user": user})
+    yield "  # knows: {order number: 1042}"
+    yield "expect: {}"
+    yield "# expect:"
+    yield "#   changed:"
+    yield "#     TABLE: [{where: {COLUMN: VALUE}, set: {COLUMN: VALUE}}]"
+    yield "#   created:"
+    yield "#     TABLE: [{COLUMN: VALUE, COLUMN: !any }]"
+    yield from block({"solution": [{"say": "Tell me what you need, and I will look into it."}]})
+    yield "\n# Tools and their arguments:"
+    for tool in tools:
+        yield f"#   {inline(tool.name)}: {inline(list(tool.input_schema.get('properties', ())))}"
+    yield "# Tables and their columns:"
+    for name, table in baseline.schema.items():
+        if name != STRUCTURE:
+            yield f"#   {inline(name)}: {inline(list(table.columns))}"

@@ -1,0 +1,2 @@
+from .judge import ModelJudge as ModelJudge
+from .verdict import grade as grade, verdict_after_error as verdict_after_error

@@ -1,0 +1,5 @@
+"""The Model Context Protocol: a client, a server, and the HTTP transport."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,0 +1,150 @@
+"""What the three protocols have in common."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import pydantic_core
+
+from doneness.core.messages import Json, Message, ToolCall, ToolSpec
+from doneness.models.settings import ModelSettings
+
+CUT_OFF = "cut_off"
+"""The note on a reply that ran into the limit on output tokens."""
+
+_NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
+_LONGEST_NAME = 64
+_THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>(.*?)(?:</\1>|\Z)", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    input: int
+    """All of them, whether read from the cache, written to it or neither."""
+    output: int
+    cached: int = 0
+    cache_write: int = 0
+    reasoning: int = 0
+    billed: float | None = None
+    """Dollars, where the provider says what it charged."""
+
+
+class ProviderProtocol(Protocol):
+    """One protocol's spelling of requests and replies."""
+
+    def tool(self, spec: ToolSpec) -> Json: ...
+
+    def request(
+        self, instructions: Sequence[str], messages: Sequence[Message], *, tools: bool
+    ) -> dict[str, Json]:
+        """The body, except for the tools themselves."""
+
+    def tokens(self, usage: Json) -> Tokens: ...
+
+    def message(self, reply: Json, ids: "CallIds", tools: Sequence[ToolSpec]) -> Message:
+        """The assistant's message, or `Trouble`."""
+
+
+class CallIds:
+    """Some servers leave ids out, or number the calls of every reply from zero."""
+
+    def __init__(self, messages: Sequence[Message]) -> None:
+        self._used = {call.id for message in messages for call in message.calls}
+
+    def claim(self, given: Json) -> str:
+        chosen = given if isinstance(given, str) else ""
+        number = len(self._used)
+        while not chosen or chosen in self._used:
+            number += 1
+            chosen = f"call{number:05}"  # Mistral's templates insist on nine letters and digits.
+        self._used.add(chosen)
+        return chosen
+
+
+def read_call(call_id: str, name: Json, arguments: Json, *, cut_off: bool = False) -> ToolCall:
+    """A call from its arguments, given as JSON text or already parsed."""
+    name = name if isinstance(name, str) and name else "unnamed"
+    raw = arguments if isinstance(arguments, str) else json.dumps(arguments)
+    if cut_off:
+        return ToolCall(call_id, name, problem="the reply was cut off", raw=raw)
+    if arguments is None or not raw.strip():
+        return ToolCall(call_id, name)
+    try:
+        value = json.loads(raw)
+        # NaN and half a surrogate pair parse in Python, but no backend or provider takes them.
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError) as error:
+        return ToolCall(call_id, name, problem=str(error), raw=raw)
+    if not isinstance(value, dict):
+        return ToolCall(call_id, name, problem="this is JSON, but not an object", raw=raw)
+    return ToolCall(call_id, name, value)
+
+
+def for_history(call: ToolCall, tools: Sequence[ToolSpec]) -> ToolCall:
+    """A name that the model made up, such as `functions.refund`, can get its history rejected."""
+    name = _NOT_IN_A_NAME.sub("_", call.name)[:_LONGEST_NAME]
+    if name == call.name or any(tool.name == call.name for tool in tools):
+        return call
+    return replace(call, name=name)
+
+
+def argument_text(call: ToolCall, original: Json = None) -> str:
+    """Always a JSON object, because servers reject a history that holds anything else."""
+    if call.arguments and isinstance(original, str):
+        return original
+    return json.dumps(call.arguments, default=dict, ensure_ascii=False)
+
+
+def split_thought(text: str) -> tuple[str, str]:
+    """Reasoning and speech, where a server leaves both in one text."""
+    found = _THOUGHT.match(text)
+    if found:
+        return found[2].strip(), text[found.end() :].lstrip()
+    # Some chat templates put the opening tag in the prompt.
+    thought, tag, speech = text.partition("</think>")
+    return (thought.strip(), speech.lstrip()) if tag and "<think>" not in thought else ("", text)
+
+
+def system_messages(settings: ModelSettings, instructions: Sequence[str]) -> list[Json]:
+    texts = [text for text in instructions if text]
+    if settings.join_system and texts:
+        texts = ["\n".join(texts)]
+    return [{"role": settings.system_role, "content": text} for text in texts]
+
+
+def parameters(settings: ModelSettings, spec: ToolSpec) -> Mapping[str, Json]:
+    if settings.closed_schemas:
+        return {**spec.input_schema, "additionalProperties": False}
+    return spec.input_schema
+
+
+def native(message: Message, protocol: str) -> Json:
+    """The message as this protocol's server sent it, or None if it came from elsewhere."""
+    return message.native.get(protocol) if isinstance(message.native, dict) else None
+
+
+def count(usage: Json, *path: str) -> int:
+    for name in path:
+        usage = usage.get(name) if isinstance(usage, dict) else None
+    return max(0, int(usage)) if isinstance(usage, int | float) else 0
+
+
+def to_json(value: Json) -> bytes:
+    try:
+        return pydantic_core.to_json(value, fallback=dict)
+    except pydantic_core.PydanticSerializationError:
+        return _mended(value)
+
+
+def from_json(body: bytes) -> Json:
+    try:
+        return pydantic_core.from_json(body)
+    except ValueError:
+        return json.loads(_mended(json.loads(body.decode("utf-8-sig", "replace"))))
+
+
+def _mended(value: Json) -> bytes:
+    """Half a surrogate pair, as a cut through an emoji leaves it, becomes a question mark."""
+    return json.dumps(value, default=dict, ensure_ascii=False).encode("utf-8", "replace")

@@ -1,0 +1,36 @@
+from .comparison import compare as compare, entries_of as entries_of
+from .diagnostics import last_words as last_words, telling as telling
+from .files import written as written
+from .gates import GateResult as GateResult, Gates as Gates, falls_short as falls_short
+from .regrading import (
+    Regraded as Regraded,
+    Scope as Scope,
+    regrade as regrade,
+    scope_of as scope_of,
+)
+from .regression import regression_gates as regression_gates
+from .results import (
+    Results as Results,
+    attempts_at as attempts_at,
+    open_results as open_results,
+    schema_of as schema_of,
+)
+from .summary import Summary as Summary, summarise as summarise
+from .summary_text import agent_label as agent_label
+from .terminal import (
+    console as console,
+    print_headlines as print_headlines,
+    print_lines as print_lines,
+    print_said_and_done as print_said_and_done,
+    print_summary as print_summary,
+    text as text,
+)
+from .words import (
+    count as count,
+    dollars as dollars,
+    duration as duration,
+    listing as listing,
+    percent as percent,
+    printable as printable,
+    some as some,
+)

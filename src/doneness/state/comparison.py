@@ -1,0 +1,115 @@
+"""An attempt's changes against one outcome.
+
+Only references make this a search: which new row is "the ticket" decides what a note must point
+to. Each referenced row is pinned in turn; a reference not yet pinned fits anything, so a choice
+that already has a fault can never lead to a pass.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from doneness.core.attempt import Reason
+from doneness.core.errors import HarnessError
+from doneness.core.records import Baseline, Change
+from doneness.core.target import Outcome, Ref
+from doneness.state.created import NewRows
+from doneness.state.existing import ExistingRows
+from doneness.state.matching import Bound, parts_of
+from doneness.state.snapshots import table_of
+
+_Pins: TypeAlias = Mapping[int, int | None]
+_MOST_TRIES = 20_000
+
+
+def compare(outcome: Outcome, baseline: Baseline, changes: Sequence[Change]) -> list[Reason]:
+    """Every missing, wrong and unexpected change. None means that the outcome was reached."""
+    comparison = OutcomeComparison(outcome, baseline, changes)
+    return comparison.reasons(comparison.best_pins())
+
+
+def references_in(outcome: Outcome) -> set[Ref]:
+    fields = [
+        *(wanted.values for wanted in outcome.created),
+        *(wanted.set for wanted in outcome.changed),
+        *(part for rule in outcome.allowed for part in (rule.where, rule.set)),
+    ]
+    return {part for part in parts_of(fields) if isinstance(part, Ref)}
+
+
+class OutcomeComparison:
+    def __init__(
+        self,
+        outcome: Outcome,
+        baseline: Baseline,
+        changes: Sequence[Change],
+        *,
+        partial: bool = False,
+    ) -> None:
+        self._old = ExistingRows(outcome, baseline, changes)
+        self._new = NewRows(
+            baseline.schema, self._old.wanted_rows, outcome.allowed, self._old.new_rows, partial
+        )
+        self._references = references_in(outcome)
+        names = {reference.name for reference in self._references}
+        self._named = [slot for slot, wanted in enumerate(outcome.created) if wanted.name in names]
+        if unknown := names - {wanted.name for wanted in outcome.created}:
+            raise HarnessError(f"the target refers to {min(unknown)!r}, which names no new row")
+        self._tries = 0
+
+    def reasons(self, pins: _Pins) -> list[Reason]:
+        bound = self._bound(pins)
+        return self._old.reasons(bound) + self._new.reasons(pins, bound)
+
+    def rows(self, pins: _Pins) -> dict[int, Change]:
+        """The new row that fits each of the outcome's created rows, by position."""
+        slot_of = self._new.assign(pins, self._bound(pins))
+        return {slot: self._new.rows[number] for number, slot in slot_of.items()}
+
+    def best_pins(self) -> _Pins:
+        """Pins under which nothing is wrong, or else ones that explain the failure well."""
+        if not self._named:
+            return {}
+        if (exact := self._exact({})) is not None:
+            return exact
+        pins: _Pins = {}
+        for slot in self._named:
+            choices = [*self._choices(slot, pins), {**pins, slot: None}]
+            pins = min(choices, key=lambda choice: len(self.reasons(choice)))
+        return pins
+
+    def _exact(self, pins: _Pins) -> _Pins | None:
+        self._tries += 1
+        if self._tries > _MOST_TRIES:
+            raise HarnessError("too many new rows look alike to match them with the target")
+        if self.reasons(pins):
+            return None
+        if len(pins) == len(self._named):
+            return pins
+        slot = self._named[len(pins)]
+        wanted, bound = self._new.wanted[slot], self._bound(pins)
+        for choice in self._choices(slot, pins):
+            if not self._new.off(wanted, choice[slot] or 0, bound) and (
+                found := self._exact(choice)
+            ):
+                return found
+        return None
+
+    def _choices(self, slot: int, pins: _Pins) -> Iterator[_Pins]:
+        for number, change in enumerate(self._new.rows):
+            if change.table == self._new.wanted[slot].table and number not in pins.values():
+                yield {**pins, slot: number}
+
+    def _bound(self, pins: _Pins) -> Bound:
+        rows = {
+            self._new.wanted[slot].name: self._new.rows[number]
+            for slot, number in pins.items()
+            if number is not None
+        }
+        bound = {}
+        for reference in self._references:
+            if (change := rows.get(reference.name)) is not None:
+                key = table_of(self._new.schema, change.table).key
+                if reference.column is None and len(key) != 1:
+                    raise HarnessError(f"a reference to {reference.name!r} must name a column")
+                bound[reference] = change.row.get(reference.column or key[0])
+        return bound

@@ -1,0 +1,16 @@
+from .database import FILE_NAME as FILE_NAME, FORMAT as FORMAT, is_run as is_run
+from .packing import (
+    InitialStatePacker as InitialStatePacker,
+    PackedAttempt as PackedAttempt,
+    PackedInitialState as PackedInitialState,
+    pack_attempt as pack_attempt,
+)
+from .provenance import (
+    Party as Party,
+    Provenance as Provenance,
+    differences as differences,
+    run_settings as run_settings,
+)
+from .reader import RunReader as RunReader
+from .values import StoredResult as StoredResult
+from .writer import RunWriter as RunWriter

@@ -1,0 +1,6 @@
+from .registry import (
+    SuiteOptions as SuiteOptions,
+    is_builtin as is_builtin,
+    load_suite as load_suite,
+)
+from .source import SuiteSource as SuiteSource

@@ -1,0 +1,111 @@
+"""The user, the history, the solution and the order rules of a task file, as core values."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+from doneness.core.brief import Brief, Fact, Line
+from doneness.core.messages import Message, ToolCall, ToolSpec
+from doneness.core.names import unknown
+from doneness.core.target import CallTo, Consent, Order
+from doneness.core.task import Call, Fault, Got, Say, Step
+from doneness.state import parts_of
+from doneness.suites.yaml.document import Document
+from doneness.suites.yaml.files import TaskFile, UserSection
+from doneness.suites.yaml.matchers import call_to
+from doneness.suites.yaml.typed_values import for_arguments, plain
+from doneness.worlds import reply_text
+
+
+def brief_of(user: UserSection) -> Brief:
+    facts = (Fact(name, fact.value, tuple(fact.aliases)) for name, fact in user.knows.items())
+    lines = (Line(e.when, e.say, tuple(e.mentions), bool(e.agrees)) for e in user.script)
+    return Brief(user.opens, user.wants, tuple(facts), tuple(lines), user.prose)
+
+
+def history_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Message]:
+    for number, entry in enumerate(file.history):
+        if entry.user is not None:
+            yield Message("user", entry.user)
+        elif entry.agent is not None:
+            yield Message("assistant", entry.agent)
+        else:
+            name, arguments = _typed(*entry.call, tools, source.at("history", number))
+            call = ToolCall(f"earlier_{number + 1}", name, arguments)
+            yield Message("assistant", calls=(call,))
+            yield Message("tool", reply_text(plain(entry.reply)), call_id=call.id)
+
+
+def steps_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Step]:
+    names: list[str] = []
+    for number, entry in enumerate(file.solution or ()):
+        at = source.at("solution", number)
+        if entry.say is not None:
+            yield Say(entry.say)
+            continue
+        tool, arguments = _typed(*entry.call, tools, at)
+        for got in parts_of(arguments):
+            if isinstance(got, Got) and got.step not in names:
+                raise at.error(f"{unknown('earlier step', got.step, names)} (`as` names a step)")
+        if entry.name in names:
+            raise at.error(f"two steps are named {entry.name!r}")
+        names += [entry.name] if entry.name else []
+        yield Call(tool, arguments, entry.name, entry.fails)
+
+
+def _typed(
+    name: str, arguments: Mapping[str, Any], tools: Sequence[ToolSpec], source: Document
+) -> tuple[str, dict[str, Any]]:
+    found = [tool for tool in tools if tool.name == name]
+    if not found:
+        raise source.error(unknown("tool", name, [tool.name for tool in tools]))
+    _check_arguments(arguments, found, source.at(name))
+    return name, for_arguments(arguments, found[0].input_schema)
+
+
+def _check_arguments(given: Mapping[str, Any], tools: Sequence[ToolSpec], source: Document) -> None:
+    """Many servers drop an argument that they do not know, and a rule on it would never apply."""
+    schemas = [tool.input_schema for tool in tools]
+    if any(s.get("additionalProperties") or "properties" not in s for s in schemas):
+        return
+    known = [name for schema in schemas for name in schema["properties"]]
+    for name in given:
+        if name not in known:
+            raise source.error(unknown(f"argument of {tools[0].name}", name, known), name)
+
+
+def rules_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Order]:
+    for number, entry in enumerate(file.order):
+        at = source.at("order", number)
+        then = _pattern(call_to(entry.then), tools, at.at("then"))
+        if entry.first == "consent":
+            yield Order(Consent(), then)
+            continue
+        first = _pattern(call_to(entry.first), tools, at.at("first"), "consent")
+        if first == then:
+            raise at.error("first and then are the same call, so the rule can never be broken")
+        yield Order(first, then)
+
+
+def _pattern(pattern: CallTo, tools: Sequence[ToolSpec], source: Document, *words: str) -> CallTo:
+    fitting = _fitting(pattern.tool, tools, source, *words)
+    _check_arguments(pattern.arguments, fitting, source.at(pattern.tool))
+    typed = for_arguments(pattern.arguments, fitting[0].input_schema)
+    # A number stays one, so that it fits by value however the agent spells it.
+    numbers = {
+        name: plain(v) for name, v in pattern.arguments.items() if isinstance(v, int | float)
+    }
+    return CallTo(pattern.tool, typed | numbers)
+
+
+def faults_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Fault]:
+    for number, entry in enumerate(file.faults):
+        _fitting(entry.tool, tools, source.at("faults", number))
+        yield Fault(entry.kind, entry.tool, entry.rate, entry.times)
+
+
+def _fitting(glob: str, tools: Sequence[ToolSpec], source: Document, *words: str) -> list[ToolSpec]:
+    found = [tool for tool in tools if fnmatchcase(tool.name, glob)]
+    if not found:
+        raise source.error(unknown("tool", glob, [*words, *(tool.name for tool in tools)]))
+    return found

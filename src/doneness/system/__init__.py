@@ -1,0 +1,5 @@
+"""The operating system: processes, threads, locks, ports, text files and secrets."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

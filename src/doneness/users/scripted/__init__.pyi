@@ -1,0 +1,2 @@
+from .reading import read as read
+from .words import facts_named as facts_named, holds as holds, plain as plain

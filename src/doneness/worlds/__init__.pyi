@@ -1,0 +1,10 @@
+from .config import ServerConfig as ServerConfig, WorldConfig as WorldConfig
+from .memory import MemoryWorld as MemoryWorld
+from .queries import ReadOnlyDatabase as ReadOnlyDatabase, parameters_in as parameters_in
+from .seeds.csv_files import read_csv as read_csv
+from .seeds.rows import csv_seed as csv_seed, fitted as fitted
+from .sqlite.schema import quoted as quoted
+from .stores.contents import STRUCTURE as STRUCTURE
+from .tools.functions import FunctionTool as FunctionTool, reply_text as reply_text
+from .tools.mcp_servers import Server as Server
+from .world import SuiteWorld as SuiteWorld, build_world as build_world

@@ -1,0 +1,2 @@
+from .engine import PostgresEngine as PostgresEngine
+from .server import PostgresUrl as PostgresUrl

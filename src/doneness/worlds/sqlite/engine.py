@@ -1,0 +1,159 @@
+"""SQLite databases, each a file in a folder of its own."""
+
+import contextlib
+import hashlib
+import shutil
+import sqlite3
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from doneness.core.errors import HarnessError, InputError
+from doneness.core.records import Records, Schema
+from doneness.system import Workspace
+from doneness.worlds.sqlite import seed as sqlite_seed
+from doneness.worlds.sqlite.rows import read_contents, read_structure
+from doneness.worlds.sqlite.schema import read_schema
+from doneness.worlds.stores import Contents
+
+BUSY_SECONDS = 10.0
+_HEADER = b"SQLite format 3\0"
+_PARTS = ("", "-wal", "-journal")
+_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+
+
+class SqliteEngine:
+    def __init__(
+        self, origin: Path, seeds: Sequence[Path], folder: Path, workspace: Workspace
+    ) -> None:
+        self._origin, self._seeds, self._folder = origin, list(seeds), folder
+        self._workspace = workspace
+        self._is_script = origin.suffix.lower() == ".sql"
+        self._tables: set[str] = set()
+        self._alike: dict[Path, bool] = {origin: not self._is_script}
+
+    def seed(self) -> str:
+        path = self._workspace.new_folder() / "database.sqlite"
+        path.touch()
+        if not self._is_script:
+            _copy_in(self._origin, path)
+        try:
+            for seed in [self._origin] * self._is_script + self._seeds:
+                with _connect(path) as connection:
+                    connection.execute("PRAGMA synchronous = OFF")
+                    sqlite_seed.apply_seed(connection, seed)
+            # Closing it folds the write-ahead log into the file, which alone is copied from now on.
+            with _connect(path) as connection:
+                self._tables = set(read_schema(connection))
+        except sqlite3.Error as error:
+            raise InputError(f"cannot read this database: {error}", str(self._origin)) from None
+        return str(path)
+
+    def clone(self, name: str) -> str:
+        with _blamed("copy"):
+            return str(shutil.copyfile(name, self._workspace.new_folder() / Path(name).name))
+
+    def give(self, name: str, schema: Schema, given: Records) -> None:
+        with _blamed("prepare"), _connect(Path(name)) as connection:
+            connection.execute("PRAGMA synchronous = OFF")
+            sqlite_seed.give(connection, schema, given)
+
+    def read(self, name: str, start: Contents | None, last: Contents | None = None) -> Contents:
+        with _blamed("read"):
+            # Taken first: a write during the reading then makes the next one start afresh.
+            digest = _digest(name)
+            if last is not None and last.details == digest:
+                return last
+            # A new connection each time, since some servers save by replacing the whole file.
+            with _connect(Path(name)) as connection:
+                return replace(read_contents(connection, name, start), details=digest)
+
+    def placeholders(self, name: str) -> Mapping[str, str]:
+        return {"database": name}
+
+    def strays(self) -> Mapping[str, Hashable]:
+        """The original, and any database with the same tables in the folder that servers run in."""
+        near = (path for path in self._folder.iterdir() if path.suffix in _SUFFIXES)
+        return {str(path): _stamp(path) for path in {self._origin, *near} if self._is_alike(path)}
+
+    def _is_alike(self, path: Path) -> bool:
+        if path not in self._alike:
+            uri = f"{path.as_uri()}?immutable=1"  # Takes no lock and makes no file.
+            with (
+                contextlib.suppress(sqlite3.Error),
+                contextlib.closing(sqlite3.connect(uri, uri=True)) as connection,
+            ):
+                if names := {row["name"] for row in read_structure(connection)}:
+                    self._alike[path] = self._tables <= names
+        return self._alike.get(path, False)
+
+    @contextlib.contextmanager
+    def transaction(self, name: str) -> Iterator[sqlite3.Connection]:
+        with _connect(Path(name)) as connection, connection:
+            connection.isolation_level = "DEFERRED"
+            connection.row_factory = sqlite3.Row
+            connection.execute("PRAGMA foreign_keys = ON")
+            connection.execute("PRAGMA synchronous = OFF")
+            yield connection
+
+    def drop(self, name: str) -> None:
+        shutil.rmtree(Path(name).parent, ignore_errors=True)
+
+    def close(self) -> None:
+        """The files go with the workspace."""
+
+
+def _connect(path: Path) -> contextlib.closing[sqlite3.Connection]:
+    uri = f"{path.as_uri()}?mode=rw"
+    return contextlib.closing(sqlite3.connect(uri, BUSY_SECONDS, uri=True, isolation_level=None))
+
+
+@contextlib.contextmanager
+def _blamed(verb: str) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        hint = "; the server keeps a transaction or a lock open" if "locked" in str(error) else ""
+        raise HarnessError(f"cannot {verb} the attempt's database: {error}{hint}") from None
+
+
+def _digest(name: str) -> bytes:
+    """Of the bytes, since a file's time is too coarse to tell two quick writes apart."""
+    digest = hashlib.sha1(usedforsecurity=False)
+    # A commit in the log counts only once the header of the log's index says so.
+    with contextlib.suppress(FileNotFoundError), open(f"{name}-shm", "rb", buffering=0) as file:
+        digest.update(file.read(96))
+    for part in _PARTS:
+        with contextlib.suppress(FileNotFoundError), open(name + part, "rb") as file:
+            digest.update(hashlib.file_digest(file, "sha1").digest())
+    return digest.digest()
+
+
+def _stamp(path: Path) -> Hashable:
+    stamps = []
+    for part in _PARTS:
+        with contextlib.suppress(OSError):
+            if (status := Path(f"{path}{part}").stat()).st_size:
+                stamps.append((part, status.st_size, status.st_mtime_ns))
+    return tuple(stamps)
+
+
+def _copy_in(origin: Path, target: Path) -> None:
+    """By bytes: even a read-only connection would leave files beside a database in WAL mode."""
+    origin = origin.resolve()
+    try:
+        with origin.open("rb") as file:
+            if file.read(len(_HEADER)) not in (_HEADER, b""):
+                cause = "this is not a SQLite database, and a script's name must end in .sql"
+                raise InputError(cause, str(origin))
+        for _ in range(5):
+            before = _stamp(origin)
+            for part in _PARTS:
+                Path(f"{target}{part}").unlink(missing_ok=True)
+                with contextlib.suppress(FileNotFoundError):
+                    shutil.copyfile(f"{origin}{part}", f"{target}{part}")
+            if _stamp(origin) == before:
+                return
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", str(origin)) from None
+    raise InputError("it keeps changing while it is copied; stop what writes to it", str(origin))

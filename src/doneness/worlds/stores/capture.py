@@ -1,0 +1,135 @@
+"""Records the mail and the webhooks that an attempt sends, and delivers none of them."""
+
+import asyncio
+import contextlib
+import email
+import email.policy
+import json
+import logging
+from collections.abc import Awaitable, Callable, Collection
+from contextlib import AsyncExitStack
+from functools import partial
+from typing import Any
+from urllib.parse import parse_qsl
+
+from doneness.core.messages import Json
+from doneness.core.records import Change, Column, Row, Schema, Table
+from doneness.system import LOOPBACK, reserved_port
+
+CAPTURE_TABLES: Schema = {
+    "mail": Table(
+        {
+            "from": Column("text"),
+            "to": Column("unordered"),
+            "subject": Column("text", default=""),
+            "body": Column("text", default=""),
+            "attachments": Column("unordered", default=[]),
+        },
+        effect=True,
+    ),
+    "webhooks": Table(
+        {
+            "method": Column("text", default="POST"),
+            "path": Column("text", default="/"),
+            "body": Column("json"),
+        },
+        effect=True,
+    ),
+}
+
+
+class Capture:
+    def __init__(self) -> None:
+        self.changes: list[Change] = []
+        self.placeholders: dict[str, str] = {}
+
+    async def start(self, kinds: Collection[str], stack: AsyncExitStack) -> None:
+        if "mail" in kinds:
+            listen = partial(asyncio.get_running_loop().create_server, self._smtp)
+            self.placeholders["smtp_port"] = str(await _serve(listen, stack))
+        if "webhooks" in kinds:
+            port = await _serve(partial(asyncio.start_server, self._http), stack)
+            self.placeholders["webhook_url"] = f"http://{LOOPBACK}:{port}"
+
+    async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
+        """Called by aiosmtpd for each message."""
+        self.changes.append(Change("mail", None, _mail(envelope)))
+        return "250 OK"
+
+    def _smtp(self) -> asyncio.Protocol:
+        from aiosmtpd.smtp import SMTP, AuthResult
+
+        # It warns about a field that it sets itself, on every login.
+        logging.getLogger("mail.log").setLevel(logging.ERROR)
+        return SMTP(
+            self,
+            hostname="localhost",
+            enable_SMTPUTF8=True,
+            auth_require_tls=False,
+            authenticator=lambda *_: AuthResult(success=True),
+        )
+
+    async def _http(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        import h11
+
+        connection = h11.Connection(h11.SERVER)
+        body = bytearray()
+        with contextlib.closing(writer), contextlib.suppress(h11.ProtocolError, OSError):
+            while not isinstance(event := connection.next_event(), h11.EndOfMessage):
+                if isinstance(event, h11.Request):
+                    request = event
+                elif isinstance(event, h11.Data):
+                    body += event.data
+                elif isinstance(event, h11.ConnectionClosed):
+                    return
+                else:
+                    connection.receive_data(await reader.read(2**16))
+            row = {
+                "method": request.method.decode(),
+                "path": request.target.decode(errors="replace"),
+                "body": _body(bytes(body), dict(request.headers).get(b"content-type", b"")),
+            }
+            self.changes.append(Change("webhooks", None, row))
+            writer.write(_ACCEPTED)
+            await writer.drain()
+
+
+_ACCEPTED = (
+    b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: 2\r\n"
+    b"Connection: close\r\n\r\n{}"
+)
+
+
+async def _serve(listen: Callable[..., Awaitable[asyncio.Server]], stack: AsyncExitStack) -> int:
+    port = stack.enter_context(reserved_port())
+    stack.callback((await listen(LOOPBACK, port)).close)
+    return port
+
+
+def _mail(envelope: Any) -> Row:
+    message = email.message_from_bytes(envelope.content, policy=email.policy.default)
+    part = message.get_body(("plain", "html"))
+    try:
+        body = "" if part is None else part.get_content()
+    except LookupError:  # A character set that Python does not know.
+        body = envelope.content.decode(errors="replace")
+    return {
+        "from": envelope.mail_from,
+        # From the envelope, which alone shows blind copies.
+        "to": sorted(envelope.rcpt_tos),
+        "subject": str(message["subject"] or ""),
+        "body": body.replace("\r\n", "\n").strip(),
+        "attachments": [item.get_filename() for item in message.iter_attachments()],
+    }
+
+
+def _body(data: bytes, content_type: bytes) -> Json:
+    text = data.decode("utf-8-sig", errors="replace")
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(text)
+    if b"x-www-form-urlencoded" not in content_type or "=" not in text:
+        return text or None
+    fields: dict[str, list[str]] = {}
+    for name, value in parse_qsl(text, keep_blank_values=True):
+        fields.setdefault(name, []).append(value)
+    return {name: values[0] if len(values) == 1 else values for name, values in fields.items()}

@@ -1,0 +1,87 @@
+"""A team's plain Python functions as the tools of a world."""
+
+import inspect
+import sqlite3
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import PydanticUserError
+
+from doneness.core.errors import HarnessError, InputError, Refusal
+from doneness.core.messages import Json, ToolResult
+from doneness.system import finished, in_thread, load, place_of, source_of
+from doneness.worlds.stores import StoreCopy
+from doneness.worlds.tools.functions import BadArguments, FunctionTool, reply_text
+
+_SUPPLIED = ("db", "sandbox")
+_REFUSED_BY_DATABASE = {"IntegrityError", "DataError"}
+"""What every Python database driver calls a value that breaks a constraint or fits no column."""
+
+
+def load_tools(spec: str, folder: Path) -> list[FunctionTool]:
+    found, place = load(spec, folder), str(source_of(spec, folder))
+    if inspect.ismodule(found):
+        found = [
+            value
+            for name, value in vars(found).items()
+            if inspect.isfunction(value) and value.__module__ == found.__name__ and name[0] != "_"
+        ]
+    functions = found if isinstance(found, list | tuple) else [found]
+    if not functions or not all(map(inspect.isroutine, functions)):
+        raise InputError(f"{spec} must name a function, a list of them, or a file of them", place)
+    return [_tool(function, place) for function in functions]
+
+
+def _tool(function: Callable[..., Any], place: str) -> FunctionTool:
+    try:
+        for given in inspect.signature(function).parameters.values():
+            if given.kind not in (given.POSITIONAL_OR_KEYWORD, given.KEYWORD_ONLY):
+                raise TypeError(f"{given} cannot be passed by name")
+        return FunctionTool.of(function, supplied=_SUPPLIED)
+    except (PydanticUserError, NameError, TypeError) as error:
+        cause = str(error).splitlines()[0].partition(". Set `")[0]
+        raise InputError(
+            f"{function.__name__} cannot be a tool: {cause}. The agent passes JSON values, and "
+            "the connection is the parameter named db",
+            place,
+        ) from None
+
+
+async def call_tool(
+    tool: FunctionTool, arguments: Mapping[str, Json], copy: StoreCopy, values: Mapping[str, str]
+) -> ToolResult:
+    """Refusals, the database's too, reach the agent. Any other exception is a bug in the tool."""
+    wanted = inspect.signature(tool.function).parameters
+
+    def run(handle: Any) -> str:
+        supplied = {"db": handle, "sandbox": dict(values)}
+        given = tool.parse(arguments) | {k: v for k, v in supplied.items() if k in wanted}
+        result = finished(tool.function(**given))
+        return "" if result is None else reply_text(_plain(result))
+
+    try:
+        return ToolResult(await in_thread(lambda: copy.call(run)))
+    except BadArguments as error:
+        return ToolResult(str(error), "invalid_args", may_have_written=False)
+    except (Refusal, ValueError, OverflowError) as refusal:
+        if type(refusal).__name__ == "PydanticSerializationError":
+            raise HarnessError(f"the tool {tool.spec.name} returned no JSON: {refusal}") from None
+        return ToolResult(f"Error: {refusal}", "execution_error")
+    except HarnessError:
+        raise
+    except Exception as error:
+        if _REFUSED_BY_DATABASE & {kind.__name__ for kind in type(error).__mro__}:
+            return ToolResult(f"Error: {error}", "execution_error")
+        place = place_of(error, Path(inspect.getfile(inspect.unwrap(tool.function))))
+        raise HarnessError(f"the tool {tool.spec.name} crashed at {place}: {error!r}") from error
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, sqlite3.Row):
+        value = dict(value)
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.hex() if isinstance(value, bytes) else value
