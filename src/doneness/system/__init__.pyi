@@ -33,6 +33,7 @@ from .threads import (
 )
 from .user_code import (
     finished as finished,
+    function_source as function_source,
     load as load,
     module_files as module_files,
     place_of as place_of,

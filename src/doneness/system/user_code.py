@@ -8,15 +8,17 @@ import inspect
 import sys
 import threading
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from doneness.core.errors import InputError
 from doneness.core.names import unknown
+from doneness.system.redaction import is_secret
 
 _importing = threading.RLock()
+_CONSTANT = (str, int, float)
 
 
 def source_of(spec: str, folder: Path) -> Path:
@@ -53,6 +55,30 @@ def place_of(error: BaseException, path: Path) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == str(path)]
     return f"{path}:{lines[-1]}" if lines else str(path)
+
+
+def function_source(function: Callable[..., Any]) -> str:
+    """The source of a function, and of the constants and same-module functions that it uses."""
+    found, parts = [inspect.unwrap(function)], []
+    for one in found:
+        if not hasattr(one, "__code__"):
+            parts.append(getattr(one, "__qualname__", type(one).__qualname__))
+            continue
+        codes = [one.__code__]
+        for code in codes:
+            codes += [value for value in code.co_consts if isinstance(value, CodeType)]
+        try:
+            parts.append(inspect.getsource(one))
+        except OSError:  # Typed at a prompt, so only its bytecode is left.
+            constants = [v for code in codes for v in code.co_consts if isinstance(v, _CONSTANT)]
+            parts.append(repr([constants, [(code.co_code, code.co_names) for code in codes]]))
+        used = {name: one.__globals__.get(name) for code in codes for name in code.co_names}
+        for name, value in (used | dict(inspect.getclosurevars(one).nonlocals)).items():
+            if isinstance(value, _CONSTANT) and not is_secret(name) and name[:2] != "__":
+                parts.append(f"{name} = {value!r}")
+            elif inspect.isfunction(value) and value.__module__ == one.__module__:
+                found += {inspect.unwrap(value)}.difference(found)
+    return "\n".join(parts)
 
 
 def with_local_imports(paths: Sequence[Path], folder: Path) -> list[Path]:

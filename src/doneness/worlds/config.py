@@ -187,16 +187,12 @@ class WorldConfig(_Section):
     def _whole(self) -> Self:
         if self.database is not None and self.backend is not None:
             raise ValueError("give database or backend, not both")
-        if self.database is None and self.backend is None and not self.capture:
-            raise ValueError("a world needs a database, a backend or capture to read from")
         if self.server is not None and self.servers:
             raise ValueError("give server or servers, not both")
-        if not self.all_servers and not self.tools:
-            raise ValueError("a world needs a server, servers or tools for the agent to call")
         texts = [text for server in self.all_servers.values() for text in server.texts]
         told = any("{database}" in text or "{database_name}" in text for text in texts)
         copied = self.database is not None or (self.backend is not None and self.backend.isolated)
-        if copied and not told and not self.tools:
+        if copied and texts and not told and not self.tools:
             if not any(server.command for server in self.all_servers.values()):
                 raise ValueError(
                     "a server that is already running cannot use the attempt's own copy: give it "

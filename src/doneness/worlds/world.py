@@ -4,11 +4,14 @@ import asyncio
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
 
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.protocols import Setup
@@ -18,6 +21,7 @@ from doneness.system import (
     HIDDEN,
     Workspace,
     expand,
+    function_source,
     is_secret,
     module_files,
     source_of,
@@ -36,7 +40,7 @@ from doneness.worlds.stores import (
     Engine,
     Store,
 )
-from doneness.worlds.tools import FunctionTool, Server, load_tools
+from doneness.worlds.tools import FunctionTool, Server, as_tool, load_tools
 
 __all__ = ["SuiteWorld", "WorldConfig", "build_world"]
 
@@ -44,18 +48,50 @@ _NO_ROWS = Setup()
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".go", ".sh", ".jar")
 
 
-def build_world(config: WorldConfig, folder: Path, place: str | None = None) -> "SuiteWorld":
-    """Starts nothing and connects to nothing. `place` is where messages say the config stands."""
-    return SuiteWorld(config, folder.absolute(), place or str(folder / "suite.yaml"))
+def build_world(
+    config: WorldConfig,
+    folder: Path,
+    place: str | None = None,
+    *,
+    functions: Sequence[Callable[..., Any]] = (),
+    sql: str | None = None,
+) -> "SuiteWorld":
+    """Make a world without starting anything. Error messages name `place` as the config's source.
+
+    `functions` are further tools. `sql` is a script that makes a SQLite database, and stands in
+    for `config.database`.
+    """
+    place = place or str(folder / "suite.yaml")
+    if sql is not None:
+        if config.database is not None:
+            raise InputError("give the database as SQL text or as a setting, not both", place)
+        try:
+            config = WorldConfig.model_validate(vars(config) | {"database": {"sqlite": "<sql>"}})
+        except ValidationError as error:
+            raise InputError(str(error.errors()[0]["ctx"]["error"]), place) from None
+    if config.database is None and config.backend is None and not config.capture:
+        raise InputError("a world needs a database, a backend or capture to read from", place)
+    if not config.all_servers and not config.tools and not functions:
+        raise InputError("a world needs a server, servers or tools for the agent to call", place)
+    return SuiteWorld(config, folder.absolute(), place, functions=functions, sql=sql)
 
 
 class SuiteWorld:
-    def __init__(self, config: WorldConfig, folder: Path, place: str) -> None:
-        self._config, self._folder, self._place = config, folder, place
+    """A world's stores and tool sources. After `close` it can be used again, in any event loop."""
+
+    def __init__(
+        self,
+        config: WorldConfig,
+        folder: Path,
+        place: str,
+        *,
+        functions: Sequence[Callable[..., Any]],
+        sql: str | None,
+    ) -> None:
+        self._config, self._folder, self._place, self._sql = config, folder, place, sql
+        self._given_tools = [as_tool(function, place) for function in functions]
         self._servers = [Server(n, c, folder, place) for n, c in config.all_servers.items()]
         self._prepared: tuple[Workspace, Store] | None = None
-        # Twenty interpreters that start at once on two cores would all miss their time limit.
-        self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
         for setting, path in self._files():
             if not path.is_file():
                 raise InputError(f"world.{setting}: there is no file {path}", place)
@@ -78,6 +114,8 @@ class SuiteWorld:
         paths = with_local_imports(paths, self._folder)
         paths += [Path(f"{path}-wal") for path in paths]
         digests = [_digest(path) for path in paths if os.path.isfile(path) and path.stat().st_size]
+        digests += [function_source(tool.function) for tool in self._given_tools]
+        digests += [] if self._sql is None else [self._sql]
         return fingerprint(without_passwords(repr(settings)), digests)
 
     async def schema(self) -> Schema:
@@ -129,7 +167,8 @@ class SuiteWorld:
 
     @cached_property
     def _functions(self) -> list[FunctionTool]:
-        return [tool for spec in self._config.tools for tool in load_tools(spec, self._folder)]
+        loaded = [tool for spec in self._config.tools for tool in load_tools(spec, self._folder)]
+        return loaded + self._given_tools
 
     def _prepare(self) -> tuple[Workspace, Store]:
         if self._prepared is None:
@@ -145,6 +184,8 @@ class SuiteWorld:
                 workspace.close()
                 raise
             self._prepared = workspace, source
+            # Twenty interpreters that start at once on two cores would all miss their time limit.
+            self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
         return self._prepared
 
     def _engine(self, workspace: Workspace) -> Engine:
@@ -152,7 +193,8 @@ class SuiteWorld:
         assert database is not None
         seeds = [self._path(seed) for seed in database.seed]
         if database.sqlite is not None:
-            return SqliteEngine(self._path(database.sqlite), seeds, self._folder, workspace)
+            origin = self._path(database.sqlite) if self._sql is None else self._sql
+            return SqliteEngine(origin, seeds, self._folder, workspace)
         require_postgres(self._place)
         from doneness.worlds.postgres import PostgresEngine
 
@@ -165,7 +207,7 @@ class SuiteWorld:
 
     def _files(self) -> Iterator[tuple[str, Path]]:
         if database := self._config.database:
-            if database.sqlite is not None:
+            if database.sqlite is not None and self._sql is None:
                 yield "database.sqlite", self._path(database.sqlite)
             yield from (("database.seed", self._path(seed)) for seed in database.seed)
         if backend := self._config.backend:

@@ -24,21 +24,24 @@ _SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 class SqliteEngine:
     def __init__(
-        self, origin: Path, seeds: Sequence[Path], folder: Path, workspace: Workspace
+        self, origin: Path | str, seeds: Sequence[Path], folder: Path, workspace: Workspace
     ) -> None:
-        self._origin, self._seeds, self._folder = origin, list(seeds), folder
-        self._workspace = workspace
-        self._is_script = origin.suffix.lower() == ".sql"
+        """`origin` is a database file, a script file, or a script's text."""
+        is_database = isinstance(origin, Path) and origin.suffix.lower() != ".sql"
+        self._origin = Path(origin) if is_database else None
+        self._seeds = list(seeds) if is_database else [origin, *seeds]
+        self._place = str(origin) if isinstance(origin, Path) else "<sql>"
+        self._folder, self._workspace = folder, workspace
         self._tables: set[str] = set()
-        self._alike: dict[Path, bool] = {origin: not self._is_script}
+        self._alike = {self._origin: True} if self._origin else {}
 
     def seed(self) -> str:
         path = self._workspace.new_folder() / "database.sqlite"
         path.touch()
-        if not self._is_script:
+        if self._origin:
             _copy_in(self._origin, path)
         try:
-            for seed in [self._origin] * self._is_script + self._seeds:
+            for seed in self._seeds:
                 with _connect(path) as connection:
                     connection.execute("PRAGMA synchronous = OFF")
                     sqlite_seed.apply_seed(connection, seed)
@@ -46,7 +49,7 @@ class SqliteEngine:
             with _connect(path) as connection:
                 self._tables = set(read_schema(connection))
         except sqlite3.Error as error:
-            raise InputError(f"cannot read this database: {error}", str(self._origin)) from None
+            raise InputError(f"cannot read this database: {error}", self._place) from None
         return str(path)
 
     def clone(self, name: str) -> str:
@@ -74,7 +77,7 @@ class SqliteEngine:
     def strays(self) -> Mapping[str, Hashable]:
         """The original, and any database with the same tables in the folder that servers run in."""
         near = (path for path in self._folder.iterdir() if path.suffix in _SUFFIXES)
-        return {str(path): _stamp(path) for path in {self._origin, *near} if self._is_alike(path)}
+        return {str(path): _stamp(path) for path in {*self._alike, *near} if self._is_alike(path)}
 
     def _is_alike(self, path: Path) -> bool:
         if path not in self._alike:

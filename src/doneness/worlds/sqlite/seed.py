@@ -17,8 +17,11 @@ _COMMENTS = re.compile(r"(?:\s+|--[^\n]*|/\*.*?\*/)*", re.DOTALL)
 _REFUSED = (sqlite3.Error, OverflowError, UnicodeError)
 
 
-def apply_seed(connection: sqlite3.Connection, path: Path) -> None:
-    if is_csv(path):
+def apply_seed(connection: sqlite3.Connection, path: Path | str) -> None:
+    """Apply a CSV file, a script file or, given a `str`, that SQL."""
+    if isinstance(path, str):
+        _run_script(connection, path, "<sql>")
+    elif is_csv(path):
         name, rows = csv_seed(path, read_schema(connection))
         connection.execute("BEGIN")
         for line, row in rows.items():
@@ -27,7 +30,7 @@ def apply_seed(connection: sqlite3.Connection, path: Path) -> None:
             except _REFUSED as error:
                 raise InputError(str(error), f"{path}:{line}") from None
     else:
-        _run_script(connection, path)
+        _run_script(connection, read_text(path), str(path))
     connection.commit()
 
 
@@ -46,13 +49,12 @@ def give(connection: sqlite3.Connection, schema: Schema, given: Records) -> None
     connection.commit()
 
 
-def _run_script(connection: sqlite3.Connection, path: Path) -> None:
+def _run_script(connection: sqlite3.Connection, text: str, name: str) -> None:
     # ATTACH and VACUUM INTO would write to files that are not ours.
     connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 1)
     connection.set_authorizer(
         lambda action, file, *_: int(action == sqlite3.SQLITE_ATTACH and file != "")
     )
-    text = read_text(path)
     for start, end in _statements(text):
         try:
             connection.execute(text[start:end]).fetchall()
@@ -62,7 +64,7 @@ def _run_script(connection: sqlite3.Connection, path: Path) -> None:
             cause = str(error)
             if "authoriz" in cause:
                 cause = "a seed may not open another database file"
-            raise InputError(cause, f"{path}:{line}") from None
+            raise InputError(cause, f"{name}:{line}") from None
 
 
 def _statements(text: str) -> Iterator[tuple[int, int]]:

@@ -4,4 +4,4 @@ from .functions import (
     reply_text as reply_text,
 )
 from .mcp_servers import Server as Server
-from .python import call_tool as call_tool, load_tools as load_tools
+from .python import as_tool as as_tool, call_tool as call_tool, load_tools as load_tools

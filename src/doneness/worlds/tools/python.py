@@ -30,10 +30,12 @@ def load_tools(spec: str, folder: Path) -> list[FunctionTool]:
     functions = found if isinstance(found, list | tuple) else [found]
     if not functions or not all(map(inspect.isroutine, functions)):
         raise InputError(f"{spec} must name a function, a list of them, or a file of them", place)
-    return [_tool(function, place) for function in functions]
+    return [as_tool(function, place) for function in functions]
 
 
-def _tool(function: Callable[..., Any], place: str) -> FunctionTool:
+def as_tool(function: Callable[..., Any], place: str) -> FunctionTool:
+    if not inspect.isroutine(function) or not function.__name__.isidentifier():
+        raise InputError(f"a tool must be a function with a name, not {function!r}", place)
     try:
         for given in inspect.signature(function).parameters.values():
             if given.kind not in (given.POSITIONAL_OR_KEYWORD, given.KEYWORD_ONLY):
