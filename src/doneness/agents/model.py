@@ -50,4 +50,4 @@ async def open_participants(roles: Roles) -> AsyncIterator[Participants]:
 
         user = ModelUser(model(roles.user), roles.user_may_leave) if roles.user else ScriptedUser()
         judge = ModelJudge(model(roles.judge)) if roles.judge and roles.rubrics else None
-        yield Participants(user, judge)
+        yield Participants(user=user, judge=judge)

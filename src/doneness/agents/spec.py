@@ -1,12 +1,21 @@
 """From the AGENT on a command line to an agent."""
 
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from doneness.agents.external import Turn, described, external_agent, is_external
+from doneness.agents.external import (
+    SupervisedAgent,
+    Turn,
+    described,
+    external_agent,
+    identity,
+    is_external,
+    remember_identity,
+)
 from doneness.agents.model import ModelAgent
 from doneness.agents.scripted import Careless, Nothing, Reference, Replay
 from doneness.core.errors import InputError
@@ -14,6 +23,7 @@ from doneness.core.messages import Json
 from doneness.core.task import fingerprint
 from doneness.episode import Agent
 from doneness.models import ModelSettings, Roles, is_model
+from doneness.store import IDENTITY
 
 FORMS = (
     "openai/NAME, responses/NAME, anthropic/NAME, azure/NAME, reference, nothing, careless, "
@@ -37,7 +47,8 @@ class AgentSpec:
     """Whatever can move its score. A run stores them and resumes only on them."""
     scripted: bool = False
     needs_solutions: bool = False
-    is_model: bool = False
+    model: str | None = None
+    """The name again, where the agent is a model."""
     replay: Replay | None = field(default=None, repr=False)
     portable: bool = True
     """False for a live object, which plays in this process only."""
@@ -48,31 +59,39 @@ def agent_spec(agent: str | Agent | Callable[[Turn], object], roles: Roles) -> A
     if not isinstance(agent, str):
         return _of_object(agent)
     if agent in _SCRIPTED:
-        opener = partial(_as_it_is, _SCRIPTED[agent])
+        opener = partial(_ready, _SCRIPTED[agent])
         return AgentSpec(agent, opener, scripted=True, needs_solutions=agent != "nothing")
     if is_external(agent):
         name, scripts = described(agent)
         return AgentSpec(name, partial(external_agent, agent), scripts)
     if is_model(agent):
         model = roles.agent(agent)
-        return AgentSpec(agent, partial(_model_agent, model), model.provenance(), is_model=True)
+        return AgentSpec(agent, partial(_model_agent, model), model.provenance(), model=agent)
     kind, _, rest = agent.partition(":")
     if kind == "replay" and rest:
         replay = Replay.load(Path(rest).expanduser())
         settings = {"calls": fingerprint(replay.attempts)}
-        return AgentSpec(agent, partial(_as_it_is, replay), settings, True, replay=replay)
+        return AgentSpec(agent, partial(_ready, replay), settings, True, replay=replay)
     raise InputError(f"there is no agent {agent!r}. An agent is {FORMS}", "--agent")
 
 
 def _of_object(agent: Agent | Callable[[Turn], object]) -> AgentSpec:
-    if callable(agent):
-        named = agent if hasattr(agent, "__qualname__") else type(agent)
-        name = f"python:{named.__module__}:{named.__qualname__}"
-        return AgentSpec(name, partial(external_agent, agent), portable=False)
-    if not callable(getattr(agent, "play", None)):
+    if not callable(agent) and not callable(getattr(agent, "play", None)):
         raise InputError(f"an agent is text, a function, or has a method `play`, unlike {agent!r}")
-    name = f"python:{type(agent).__module__}:{type(agent).__qualname__}"
-    return AgentSpec(name, partial(_as_it_is, agent), portable=False)
+    named: Any = agent if hasattr(agent, "__qualname__") else type(agent)
+    digest = identity(agent)
+
+    @asynccontextmanager
+    async def opened() -> AsyncIterator[Agent]:
+        opener = external_agent(agent) if callable(agent) else _ready(SupervisedAgent(agent))
+        try:
+            async with opener as live:
+                yield live
+        finally:
+            remember_identity(agent, digest)
+
+    name = f"python:{named.__module__}:{named.__qualname__}"
+    return AgentSpec(name, opened, {IDENTITY: digest}, portable=False)
 
 
 @asynccontextmanager
@@ -84,6 +103,5 @@ async def _model_agent(settings: ModelSettings) -> AsyncIterator[Agent]:
         await agent.close()
 
 
-@asynccontextmanager
-async def _as_it_is(agent: Agent) -> AsyncIterator[Agent]:
-    yield agent
+def _ready(agent: Agent) -> AbstractAsyncContextManager[Agent]:
+    return nullcontext(agent)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from doneness.api import Request, Run, launch
+from doneness.agents import agent_spec
+from doneness.api import Run
 from doneness.cli.progress import shown
 from doneness.models import Roles
 from doneness.report import (
@@ -19,7 +20,8 @@ from doneness.report import (
     telling,
 )
 from doneness.report.page import PAGE_NAME, write_page
-from doneness.runner import Progress
+from doneness.runner import Progress, RunConfig, execute
+from doneness.suites import SuiteSource
 
 _SUITE = "builtin:retail"
 _ATTEMPTS = 20
@@ -51,7 +53,11 @@ def command(out: Path | None) -> None:
 
 
 async def _run(out: Path | None) -> Run:
-    request = Request(_SUITE, "careless", _ATTEMPTS, out=out, roles=Roles(rubrics=False))
-    progress = Progress()
+    roles, progress = Roles(rubrics=False), Progress()
+    suite, agent = SuiteSource.of(_SUITE), agent_spec("careless", roles)
     async with shown(progress):
-        return await launch(request, progress)
+        await execute(
+            RunConfig(suite=suite, agent=agent, roles=roles, k=_ATTEMPTS, out=out), progress
+        )
+    assert progress.folder is not None
+    return Run(progress.folder)

@@ -19,10 +19,9 @@ from doneness.core.errors import HarnessError, InputError
 from doneness.suites import SuiteOptions
 
 if TYPE_CHECKING:
-    from doneness.api import Request
     from doneness.guard import ApproverStyle
     from doneness.models import Roles
-    from doneness.runner import Progress, Resources
+    from doneness.runner import Progress, Resources, RunConfig
 
 
 @click.command()
@@ -92,35 +91,34 @@ def command(
     SUITE is builtin, builtin:DOMAIN, a suite.yaml or its folder, or a checkout of
     thinkingbox-data.
     """
-    from doneness.api import Request
+    from doneness.agents import agent_spec
     from doneness.report import printable
-    from doneness.runner import Progress
+    from doneness.runner import Progress, RunConfig
+    from doneness.suites import SuiteSource
 
-    request = Request(
-        suite,
-        agent,
-        k,
-        globs,
-        out,
-        options,
-        roles,
-        claims,
-        seed,
-        faults,
-        limits,
+    if guard is None and approver is not None:
+        raise InputError("applies only with --guard FILE", "--approver")
+    config = RunConfig(
+        suite=SuiteSource.of(suite, options),
+        agent=agent_spec(agent, roles),
+        roles=roles,
+        k=k,
+        globs=globs,
+        out=out,
+        claims=claims,
+        seed=seed,
+        faults=faults,
+        limits=limits,
         resources=resources,
     )
     if guard is not None:
         from doneness.guard import GuardEvaluation, Policy
 
-        request = replace(
-            request, layers=(GuardEvaluation(Policy.load(guard), approver or "careful"),)
-        )
-    elif approver is not None:
-        raise InputError("applies only with --guard FILE", "--approver")
+        layer = GuardEvaluation(Policy.load(guard), approver or "careful")
+        config = replace(config, layers=(layer,))
     progress = Progress()
     with output_aside():
-        stopped = asyncio.run(_until_stopped(request, progress))
+        stopped = asyncio.run(_until_stopped(config, progress))
     status = UNGRADED
     try:
         if progress.folder:
@@ -133,13 +131,13 @@ def command(
     raise click.exceptions.Exit(status)
 
 
-async def _until_stopped(request: "Request", progress: "Progress") -> str | None:
+async def _until_stopped(config: "RunConfig", progress: "Progress") -> str | None:
     """What to tell the user if the run stopped short."""
-    from doneness.api import launch
     from doneness.cli.progress import shown
+    from doneness.runner import execute
 
     loop = asyncio.get_running_loop()
-    running = asyncio.create_task(launch(request, progress))
+    running = asyncio.create_task(execute(config, progress))
 
     def interrupt(*_: object) -> None:
         for kind in before:
@@ -152,7 +150,7 @@ async def _until_stopped(request: "Request", progress: "Progress") -> str | None
         signal.signal(kind, interrupt)
     try:
         async with shown(progress):
-            run = await running
+            stopped = await running
     except asyncio.CancelledError:
         return "Interrupted."
     except HarnessError as error:
@@ -160,7 +158,7 @@ async def _until_stopped(request: "Request", progress: "Progress") -> str | None
     finally:
         for kind, handler in before.items():
             signal.signal(kind, handler)
-    return run.stopped and f"Stopped: {run.stopped}."
+    return stopped and f"Stopped: {stopped}."
 
 
 def _sum_up(folder: Path, gates: GateOptions, as_json: bool) -> int:

@@ -43,7 +43,7 @@ _LIMITS = (
     ),
 )
 
-_MEANS = (
+_RESOURCES = (
     click.option(
         "--max-cost", type=_AMOUNT, metavar="DOLLARS", help="A budget for the whole run, in money."
     ),
@@ -83,17 +83,17 @@ def limit_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def resources_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Pass on the budget and the machinery as one `means`."""
+    """Pass on the budget, concurrency and worker options as one `resources`."""
 
     @wraps(command)
     def gathered(**values: Any) -> Any:
         from doneness.runner import Budget, Resources
 
         budget = Budget(values.pop("max_cost"), values.pop("max_tokens"))
-        given = (values.pop(name) for name in ("concurrency", "processes", "ray", "error_retries"))
-        concurrency, processes, ray, retries = given
-        return command(resources=Resources(concurrency, processes, ray, retries, budget), **values)
+        given = {name: values.pop(name) for name in ("concurrency", "processes", "ray")}
+        resources = Resources(**given, retries=values.pop("error_retries"), budget=budget)
+        return command(resources=resources, **values)
 
-    for flag in reversed(_MEANS):
+    for flag in reversed(_RESOURCES):
         flag(gathered)
     return gathered

@@ -1,4 +1,7 @@
-"""The kinds of trouble, one type for each party that can be to blame."""
+"""Exceptions, one type for each party that can be to blame."""
+
+import traceback
+from pathlib import Path
 
 
 class InputError(Exception):
@@ -29,3 +32,12 @@ class AgentError(Exception):
 
 class Refusal(Exception):
     """A tool turns a call down. The agent reads the text and carries on."""
+
+
+def described(error: BaseException) -> str:
+    """Our own errors by their message; any other with its type and where it was raised."""
+    if isinstance(error, InputError | HarnessError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f" (at {Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
+    return f"{type(error).__name__}: {error}{place}"

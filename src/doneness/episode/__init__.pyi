@@ -1,4 +1,8 @@
-from .attempt import Agent as Agent, run_attempt as run_attempt
+from .attempt import (
+    Agent as Agent,
+    run_attempt as run_attempt,
+    ungraded_attempt as ungraded_attempt,
+)
 from .json_calls import (
     call_tool as call_tool,
     plain_tools as plain_tools,

@@ -1,13 +1,14 @@
 """One attempt from start to verdict, with the blame for anything that goes wrong."""
 
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from doneness.core.attempt import Attempt, InitialState
-from doneness.core.errors import AgentError, FatalError, HarnessError
+from doneness.core.attempt import Attempt, InitialState, Reason, Verdict
+from doneness.core.errors import AgentError, FatalError, HarnessError, described
+from doneness.core.messages import Message
 from doneness.core.task import Task
-from doneness.core.usage import Meter
+from doneness.core.usage import Meter, Usage
 from doneness.episode.machine import Episode, Participants
-from doneness.grading import verdict_after_error
 
 
 class Agent(Protocol):
@@ -37,8 +38,7 @@ async def run_attempt(
     except FatalError:
         raise
     except HarnessError as error:
-        verdict = verdict_after_error(task, None, str(error))
-        return Attempt(task.id, index, verdict, ending_detail=str(error)), None
+        return ungraded_attempt(task.id, index, error), None
     return await play_out(episode, agent), episode.initial_state
 
 
@@ -56,3 +56,19 @@ async def play_out(episode: Episode, agent: Agent) -> Attempt:
         return await episode.finish()
     finally:
         await episode.close()
+
+
+def ungraded_attempt(
+    task: str,
+    index: int,
+    cause: BaseException | str,
+    *,
+    usage: Mapping[str, Usage] | None = None,
+    transcript: Sequence[Message] = (),
+) -> Attempt:
+    """The record of an attempt that an exception kept from starting or from being graded."""
+    text = cause if isinstance(cause, str) else described(cause)
+    verdict = Verdict("error", (Reason("error", text),))
+    return Attempt(
+        task, index, verdict, tuple(transcript), ending_detail=text, usage=dict(usage or {})
+    )

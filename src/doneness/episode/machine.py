@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from doneness.core.attempt import Attempt, InitialState, Verdict
-from doneness.core.errors import FatalError, HarnessError
+from doneness.core.errors import FatalError, HarnessError, described
 from doneness.core.messages import Json, Message, ToolCall, ToolResult, ToolSpec
 from doneness.core.protocols import Evidence, Judge, Sandbox, User
 from doneness.core.records import Baseline
@@ -19,9 +19,9 @@ from doneness.grading import grade, verdict_after_error
 from doneness.users import ScriptedUser
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Participants:
-    """Everyone and everything in an episode besides the agent and the task."""
+    """Who and what takes part in an episode besides the agent: user, judge, faults and layers."""
 
     user: User = ScriptedUser()  # noqa: RUF009 (it holds no state)
     judge: Judge | None = None
@@ -34,9 +34,9 @@ class Participants:
 
 
 class Episode:
-    """Harness faults never escape a step: they end the episode, and `finish` gives `error`.
+    """An exception in a step ends the episode, and `finish` then gives `error`.
 
-    Only `FatalError` is raised as well, because it must stop the whole run.
+    A `HarnessError` does not escape the step, unless it is a `FatalError`, which stops the run.
     """
 
     def __init__(
@@ -151,9 +151,9 @@ class Episode:
             self._step_started = time.monotonic()
             try:
                 await (self._run_calls() if message.calls else self._hear_user())
-            except HarnessError as error:
-                self.end("error", str(error))
-                if isinstance(error, FatalError):
+            except Exception as error:
+                self.end("error", described(error))
+                if isinstance(error, FatalError) or not isinstance(error, HarnessError):
                     raise
             finally:
                 self._not_the_agents += time.monotonic() - self._step_started

@@ -1,4 +1,4 @@
-"""What a coordinator and its workers tell each other."""
+"""Commands from the coordinator to its workers, and events from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,19 +22,19 @@ class Play:
     fingerprint: str
     index: int
     with_initial_state: bool = False
-    """The store has no scene of this task yet."""
+    """The store has no initial state of this task yet."""
 
 
 @dataclass(frozen=True, slots=True)
 class Ready:
-    """The worker has its suite and players."""
+    """The worker has its suite and participants."""
 
 
 @dataclass(frozen=True, slots=True)
 class Validated:
     task: str
     unmatched: frozenset[Fault]
-    """The plan's faults that name no tool of the tasks which this worker has seen."""
+    """The run's faults that name no tool of the tasks which this worker has seen."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class WorkerLost(Exception):
 
 
 class Link(Protocol):
-    """The way to one worker. News arrives in the order in which it was sent."""
+    """The way to one worker. Events arrive in the order in which they were sent."""
 
     async def start(self) -> None: ...
 
@@ -64,4 +64,4 @@ class Link(Protocol):
         """All that is new, once there is something, or `WorkerLost`."""
 
     async def close(self) -> None:
-        """Drop unfinished orders, and wait for the worker to tidy up."""
+        """Drop unfinished commands, and wait for the worker to tidy up."""

@@ -1,82 +1,77 @@
-"""Handing out attempts and storing what comes back."""
+"""Sending attempts to workers, and storing the results."""
 
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-from doneness.core.attempt import Attempt, Reason, Verdict
 from doneness.core.errors import FatalError
 from doneness.core.usage import Usage
-from doneness.runner.budget import Budget, BudgetTracker
+from doneness.episode import ungraded_attempt
+from doneness.runner.budget import BudgetTracker
 from doneness.runner.commands import Event, Halt, Play, WorkerLost
+from doneness.runner.config import Resources
 from doneness.runner.progress import Progress
 from doneness.runner.schedule import Schedule, Slot
 from doneness.runner.worker_pool import PooledWorker, WorkerPool
 from doneness.store import PackedAttempt, PackedInitialState, RunWriter, StoredResult, pack_attempt
 
-_HOPELESS = 50
-"""This many attempts in a row that stay ungraded mean that going on only burns money."""
-
-
-@dataclass(frozen=True, slots=True)
-class Pace:
-    concurrency: int
-    retries: int
-    budget: Budget
+_MOST_ERRORS_IN_A_ROW = 50
+"""This many attempts in a row that stay ungraded mean that going on only wastes money."""
 
 
 class Coordinator:
-    def __init__(self, run: RunWriter, pool: WorkerPool, pace: Pace, progress: Progress) -> None:
+    def __init__(
+        self, run: RunWriter, pool: WorkerPool, resources: Resources, progress: Progress
+    ) -> None:
         self._run = run
         self._pool = pool
-        self._pace = pace
+        self._concurrency = resources.concurrency or 1
         self._progress = progress
-        self._schedule = Schedule(run, pace.retries)
-        self._ledger = BudgetTracker(pace.budget)
+        self._schedule = Schedule(run, resources.retries)
+        self._budget = BudgetTracker(resources.budget)
         self._fingerprints = {info.id: info.fingerprint for info in run.tasks}
         self._with_initial_states = run.tasks_with_initial_states()
-        self._alone: set[PooledWorker] = set()
+        self._isolated: set[PooledWorker] = set()
         self._errors_before: set[Slot] = set()
         self._errors_in_a_row = 0
-        self._take_stock()
+        self._count_stored()
 
     async def play(self) -> str | None:
         """Play until nothing is left. Returns why it stopped short, if the budget made it."""
         try:
             while True:
-                self._hand_out()
+                self._dispatch()
                 if not self._pool.running:
                     if not self._schedule.peek():
                         return None
-                    if not self._ledger.allows(0):
-                        return self._ledger.why_stopped()
-                self._take_in(await self._pool.listen())
+                    if not self._budget.allows(0):
+                        return self._budget.why_stopped()
+                self._handle(await self._pool.events())
         finally:
             # What finished in the moment before Ctrl-C has been paid for too.
-            self._store([event for _, event in self._pool.unheard()])
+            self._store([event for _, event in self._pool.pending_events()])
 
-    def _take_stock(self) -> None:
+    def _count_stored(self) -> None:
         self._progress.planned = sum(self._run.planned.values())
         for results in (self._run.replaced(), self._run.results()):
             for result in results:
                 for usage in result.usage.values():
-                    self._ledger.spend(usage)
+                    self._budget.spend(usage)
                 self._count(result)
                 if result.status == "error":
                     self._errors_before.add((result.task, result.index))
-        self._progress.usage = self._ledger.spent
+        self._progress.usage = self._budget.spent
         self._progress.finished_before = self._progress.finished
         self._progress.began = time.monotonic()
 
-    def _hand_out(self) -> None:
+    def _dispatch(self) -> None:
         pool = self._pool
         running = pool.running
-        share = pool.share_of(self._pace.concurrency)
-        self._alone = {worker for worker in self._alone if worker.busy}
-        workers = [worker for worker in pool.ready if worker not in self._alone]
+        share = pool.share_of(self._concurrency)
+        self._isolated = {worker for worker in self._isolated if worker.busy}
+        workers = [worker for worker in pool.ready if worker not in self._isolated]
         commands = defaultdict(list)
-        while workers and running < self._pace.concurrency and self._ledger.allows(running):
+        while workers and running < self._concurrency and self._budget.allows(running):
             slot = self._schedule.peek()
             worker = min(workers, key=lambda worker: len(worker.busy))
             if slot is None or len(worker.busy) >= share:
@@ -85,7 +80,7 @@ class Coordinator:
                 if worker.busy:
                     break
                 workers.remove(worker)
-                self._alone.add(worker)
+                self._isolated.add(worker)
             self._schedule.take()
             worker.busy.add(slot)
             running += 1
@@ -96,12 +91,12 @@ class Coordinator:
             worker.link.send(batch)
         self._progress.running = running
 
-    def _take_in(self, heard: Sequence[tuple[PooledWorker, Event | Exception]]) -> None:
-        self._store([event for _, event in heard])
-        for worker, event in heard:
+    def _handle(self, events: Sequence[tuple[PooledWorker, Event | Exception]]) -> None:
+        self._store([event for _, event in events])
+        for worker, event in events:
             if isinstance(event, Usage):
-                self._ledger.spend(event)
-                self._progress.usage = self._ledger.spent
+                self._budget.spend(event)
+                self._progress.usage = self._budget.spent
             elif isinstance(event, PackedAttempt):
                 worker.busy.remove((event.result.task, event.result.index))
                 self._finished(event.result)
@@ -112,9 +107,9 @@ class Coordinator:
             elif isinstance(event, Exception):
                 raise event
 
-    def _store(self, heard: Sequence[Event | Exception]) -> None:
-        initial_states = [event for event in heard if isinstance(event, PackedInitialState)]
-        attempts = [event for event in heard if isinstance(event, PackedAttempt)]
+    def _store(self, events: Sequence[Event | Exception]) -> None:
+        initial_states = [event for event in events if isinstance(event, PackedInitialState)]
+        attempts = [event for event in events if isinstance(event, PackedAttempt)]
         if initial_states or attempts:
             self._run.add_packed(attempts, initial_states)
             self._with_initial_states.update(initial_state.task for initial_state in initial_states)
@@ -131,20 +126,22 @@ class Coordinator:
             self._progress.errors += 1
             # Errors met before do not count, or a stretch of broken tasks would bar the rest.
             self._errors_in_a_row += slot not in self._errors_before
-            if self._errors_in_a_row >= _HOPELESS and self._schedule.peek():
+            if self._errors_in_a_row >= _MOST_ERRORS_IN_A_ROW and self._schedule.peek():
                 last = " ".join(reason.message for reason in result.verdict.reasons)
-                raise FatalError(f"{_HOPELESS} attempts in a row were ungraded. The last: {last}")
+                raise FatalError(
+                    f"{_MOST_ERRORS_IN_A_ROW} attempts in a row were ungraded. The last: {last}"
+                )
 
     def _count(self, result: StoredResult) -> None:
-        self._ledger.settle(result.usage, graded=result.status != "error")
+        self._budget.settle(result.usage, graded=result.status != "error")
         self._progress.passed += result.status == "pass"
         self._progress.failed += result.status == "fail"
 
     def _lost(self, worker: PooledWorker, loss: WorkerLost) -> None:
         for slot in sorted(worker.busy, reverse=True):
             if not self._schedule.again_after_loss(slot):
-                reason = Reason("error", f"Every worker that played this attempt died: {loss}.")
-                self._store([pack_attempt(Attempt(*slot, Verdict("error", (reason,))))])
+                cause = f"Every worker that played this attempt died: {loss}."
+                self._store([pack_attempt(ungraded_attempt(*slot, cause))])
                 self._progress.errors += 1
         worker.busy.clear()
         self._pool.replace(worker, loss)

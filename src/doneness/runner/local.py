@@ -6,21 +6,21 @@ from collections.abc import Sequence
 from doneness.core.suite import Suite
 from doneness.runner.batch_queue import BatchQueue
 from doneness.runner.commands import Command, Event
-from doneness.runner.plan import Plan
+from doneness.runner.config import RunConfig
 from doneness.runner.worker import work
 
 
 class LocalLink:
-    def __init__(self, plan: Plan, suite: Suite | None = None) -> None:
+    def __init__(self, config: RunConfig, suite: Suite | None = None) -> None:
         """`suite`, if the caller has already loaded it, stays the caller's to close."""
-        self._plan = plan
+        self._config = config
         self._suite = suite
         self._commands: BatchQueue[Command] = BatchQueue()
         self._event: BatchQueue[Event] = BatchQueue()
         self._worker: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
-        working = work(self._plan, self._suite, self._commands, self._event.put)
+        working = work(self._config, self._suite, self._commands, self._event.put)
         self._worker = asyncio.create_task(working)
 
     def send(self, commands: Sequence[Command]) -> None:

@@ -1,42 +1,13 @@
 """Storing episodes as a run, when nobody knows ahead which tasks will be played."""
 
-import os
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from doneness.core.attempt import Attempt, InitialState
 from doneness.core.errors import InputError
 from doneness.core.suite import Suite
 from doneness.core.task import Task, TaskInfo
-from doneness.models import Roles
-from doneness.store import Party, Provenance, RunReader, RunWriter, is_run, run_settings
-from doneness.suites import SuiteOptions, is_builtin
-
-
-def provenance_of(
-    spec: str,
-    options: SuiteOptions,
-    suite: Suite,
-    roles: Roles,
-    agent: str,
-    faults: Sequence[str] = (),
-    limits: Mapping[str, float] | None = None,
-) -> Provenance:
-    parties = {role: Party(m.model, m.provenance()) for role, m in roles.models().items()}
-    return Provenance(
-        spec if is_builtin(spec) else os.path.abspath(spec),
-        suite.name,
-        Party(agent),
-        parties.get("user", Party("scripted", scripted=True)),
-        parties.get("judge"),
-        suite_options=asdict(options),
-        suite_facts=suite.provenance(),
-        settings=run_settings(
-            rubrics=roles.rubrics, user_may_leave=roles.user_may_leave, faults=faults, limits=limits
-        ),
-        restriction=suite.restriction,
-    )
+from doneness.store import Provenance, RunReader, RunWriter, is_run
 
 
 class OpenEndedRun:

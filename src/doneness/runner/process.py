@@ -12,8 +12,8 @@ from contextlib import suppress
 from typing import IO
 
 from doneness.runner.commands import Command, Event, WorkerLost
+from doneness.runner.config import RunConfig
 from doneness.runner.local import LocalLink
-from doneness.runner.plan import Plan
 
 _LENGTH = struct.Struct("!Q")
 _SECONDS_TO_TIDY_UP = 20
@@ -23,8 +23,8 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from doneness.runner.process i
 
 
 class ProcessLink:
-    def __init__(self, plan: Plan) -> None:
-        self._plan = plan
+    def __init__(self, config: RunConfig) -> None:
+        self._config = config
         self._process: asyncio.subprocess.Process | None = None
 
     async def start(self) -> None:
@@ -35,7 +35,7 @@ class ProcessLink:
             stdout=asyncio.subprocess.PIPE,
             start_new_session=True,
         )
-        self._write(self._plan)
+        self._write(self._config)
 
     def send(self, commands: Sequence[Command]) -> None:
         self._write(commands)

@@ -12,8 +12,8 @@ from typing import Any
 
 from doneness.core.errors import FatalError, InputError
 from doneness.runner.commands import Command, Event, Link, WorkerLost
+from doneness.runner.config import RunConfig
 from doneness.runner.local import LocalLink
-from doneness.runner.plan import Plan
 from doneness.runner.suite_archive import SuiteArchive, pack_folder
 from doneness.system import Workspace, make_room_for
 
@@ -29,7 +29,7 @@ class Cluster:
 
 
 @asynccontextmanager
-async def cluster_at(address: str, plan: Plan, concurrency: int) -> AsyncIterator[Cluster]:
+async def cluster_at(address: str, config: RunConfig, concurrency: int) -> AsyncIterator[Cluster]:
     # Ray reads these on import. It must neither report usage nor ship the whole uv project.
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
@@ -38,7 +38,7 @@ async def cluster_at(address: str, plan: Plan, concurrency: int) -> AsyncIterato
     except ImportError:
         raise InputError("needs the ray extra: pip install 'doneness[ray]'", "--ray") from None
 
-    files = pack_folder(plan.source.folder) if plan.source.folder else None
+    files = pack_folder(config.suite.folder) if config.suite.folder else None
     ours = not ray.is_initialized()
     if ours:
         on_terminate = signal.getsignal(signal.SIGTERM)
@@ -50,21 +50,25 @@ async def cluster_at(address: str, plan: Plan, concurrency: int) -> AsyncIterato
             signal.signal(signal.SIGTERM, on_terminate)  # Ray's own handler exits on the spot.
     try:
         # Keys travel as an object in memory. Ray would log and display a `runtime_env`.
-        keys = {name: os.environ[name] for name in plan.players.key_variables if name in os.environ}
-        kit = ray.put(_Kit(plan, files, keys, concurrency, version("doneness")))
+        keys = {
+            name: os.environ[name]
+            for name in config.roles.key_variables(config.agent.model)
+            if name in os.environ
+        }
+        setup = ray.put(_WorkerSetup(config, files, keys, concurrency, version("doneness")))
         actor = ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(_Actor)
         known = ray.nodes()  # type: ignore[no-untyped-call]
         cores = [node["Resources"].get("CPU", 0) for node in known if node["Alive"]]
         nodes = sum(count >= 1 for count in cores)
-        yield Cluster(max(nodes, 1), max(int(sum(cores)), 1), lambda: _RayLink(actor, kit))
+        yield Cluster(max(nodes, 1), max(int(sum(cores)), 1), lambda: _RayLink(actor, setup))
     finally:
         if ours:
             ray.shutdown()
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class _Kit:
-    plan: Plan
+class _WorkerSetup:
+    config: RunConfig
     files: SuiteArchive | None
     keys: Mapping[str, str]
     concurrency: int
@@ -74,18 +78,18 @@ class _Kit:
 class _Actor:
     """A worker's side. Ray runs its methods side by side in one event loop."""
 
-    async def start(self, kit: _Kit) -> None:
-        if (own := version("doneness")) != kit.release:
-            raise FatalError(f"a node has Doneness {own}, and this machine {kit.release}")
-        os.environ.update(kit.keys)
-        make_room_for(kit.concurrency)
+    async def start(self, setup: _WorkerSetup) -> None:
+        if (own := version("doneness")) != setup.release:
+            raise FatalError(f"a node has Doneness {own}, and this machine {setup.release}")
+        os.environ.update(setup.keys)
+        make_room_for(setup.concurrency)
         self._workspace = Workspace()  # Unlike a plain temporary folder, it goes if we are killed.
-        plan = kit.plan
-        if kit.files is not None:
-            folder, current = kit.files.unpack(self._workspace.new_folder())
-            plan = replace(plan, source=plan.source.moved_to(folder))
+        config = setup.config
+        if setup.files is not None:
+            folder, current = setup.files.unpack(self._workspace.new_folder())
+            config = replace(config, suite=config.suite.moved_to(folder))
             os.chdir(current)
-        self._link = LocalLink(plan)
+        self._link = LocalLink(config)
         await self._link.start()
 
     async def send(self, commands: Sequence[Command]) -> None:
@@ -100,15 +104,15 @@ class _Actor:
 
 
 class _RayLink:
-    def __init__(self, actor_class: Any, kit: Any) -> None:
+    def __init__(self, actor_class: Any, setup: Any) -> None:
         self._actor = actor_class.remote()
-        self._kit = kit
+        self._setup = setup
         self._started = False
 
     async def start(self) -> None:
         try:
             async with asyncio.timeout(_SECONDS_TO_BE_PLACED):
-                await _answer(self._actor.start.remote(self._kit))
+                await _answer(self._actor.start.remote(self._setup))
         except TimeoutError:
             raise WorkerLost("the cluster has no free CPU") from None
         self._started = True

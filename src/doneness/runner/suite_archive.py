@@ -1,4 +1,4 @@
-"""A suite's folder as one parcel, for workers on other machines.
+"""A suite's folder as one archive, for workers on other machines.
 
 Ray's own `working_dir` would leave out whatever git ignores, such as a seed database, and would
 send along the files in which people keep their keys.
@@ -14,13 +14,13 @@ from doneness.core.errors import InputError
 from doneness.store import FILE_NAME
 
 _LARGEST = 1024**3
-_LEFT_BEHIND = frozenset({"__pycache__", "node_modules"})
+_EXCLUDED = frozenset({"__pycache__", "node_modules"})
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class SuiteArchive:
     archive: bytes
-    way: Path | None
+    relative: Path | None
     """From the sender's current folder down to the suite's, where it lies below."""
 
     def unpack(self, into: Path) -> tuple[Path, Path]:
@@ -28,32 +28,32 @@ class SuiteArchive:
 
         The folder keeps its name, which a suite may take for its own.
         """
-        parent = into / self.way.parent if self.way else into
+        parent = into / self.relative.parent if self.relative else into
         with tarfile.open(fileobj=io.BytesIO(self.archive)) as archive:
             archive.extractall(parent, filter="data")
             folder = parent / archive.getnames()[0]
-        return folder, into if self.way else folder
+        return folder, into if self.relative else folder
 
 
 def pack_folder(folder: Path) -> SuiteArchive:
     """All but hidden files, virtual environments, caches and stored runs."""
-    parcel = io.BytesIO()
+    data = io.BytesIO()
     size = 0
-    with tarfile.open(fileobj=parcel, mode="w:gz", compresslevel=1, dereference=True) as archive:
+    with tarfile.open(fileobj=data, mode="w:gz", compresslevel=1, dereference=True) as archive:
         archive.add(folder, folder.name, recursive=False)
         for parent, folders, files in os.walk(folder, followlinks=True):
-            folders[:] = [name for name in folders if _travels(Path(parent, name))]
+            folders[:] = [name for name in folders if _is_included(Path(parent, name))]
             for path in (Path(parent, name) for name in files):
-                if path.is_file() and _travels(path):
+                if path.is_file() and _is_included(path):
                     size += path.stat().st_size
                     if size > _LARGEST:
                         raise InputError("over 1 GiB is too much to send to workers", str(folder))
                     archive.add(path, str(folder.name / path.relative_to(folder)))
     below = Path.cwd() in folder.parents
-    return SuiteArchive(parcel.getvalue(), folder.relative_to(Path.cwd()) if below else None)
+    return SuiteArchive(data.getvalue(), folder.relative_to(Path.cwd()) if below else None)
 
 
-def _travels(path: Path) -> bool:
-    if path.name.startswith(".") or path.name in _LEFT_BEHIND or path.name.startswith(FILE_NAME):
+def _is_included(path: Path) -> bool:
+    if path.name.startswith(".") or path.name in _EXCLUDED or path.name.startswith(FILE_NAME):
         return False
     return not (path / "pyvenv.cfg").exists() and not (path / FILE_NAME).exists()

@@ -1,4 +1,4 @@
-"""Making sure of every task before any model is called."""
+"""Validating every task before any model is called."""
 
 from collections import deque
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _LOSSES = 3
 async def validate(
     pool: WorkerPool, tasks: Sequence[TaskInfo], faults: Sequence[Fault], progress: Progress
 ) -> None:
-    """Share the tasks out among the workers, and raise the first trouble that one reports."""
+    """Share the tasks out among the workers, and raise the first error that one reports."""
     commands = {info.id: Validate(info.id, info.fingerprint) for info in tasks}
     waiting = deque(commands)
     losses = 0
@@ -28,7 +28,7 @@ async def validate(
                 task = waiting.popleft()
                 worker.busy.add((task, 0))
                 worker.link.send([commands[task]])
-        for worker, event in await pool.listen():
+        for worker, event in await pool.events():
             if isinstance(event, Validated):
                 worker.busy.remove((event.task, 0))
                 faults = [fault for fault in faults if fault in event.unmatched]

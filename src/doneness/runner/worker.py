@@ -1,22 +1,19 @@
-"""Carrying out orders, many at once, in one event loop."""
+"""A worker: executes commands, many at once, in one event loop."""
 
 import asyncio
-import traceback
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from pathlib import Path
 
-from doneness.agents import solution_of
-from doneness.core.attempt import Attempt, Reason, Verdict
-from doneness.core.errors import FatalError, HarnessError, InputError
+from doneness.agents import open_participants, solution_of
+from doneness.core.errors import FatalError, InputError, described
 from doneness.core.suite import Suite
 from doneness.core.usage import Meter, Usage
-from doneness.episode import Agent, Participants, run_attempt, with_limits
+from doneness.episode import Agent, Participants, run_attempt, ungraded_attempt, with_limits
 from doneness.faults import unmatched
 from doneness.runner.batch_queue import BatchQueue
 from doneness.runner.commands import Command, Event, Halt, Play, Ready, Validate, Validated
-from doneness.runner.plan import Plan
+from doneness.runner.config import RunConfig
 from doneness.store import InitialStatePacker, pack_attempt
 
 _SECONDS_TO_UNWIND = 10
@@ -24,48 +21,58 @@ _SECONDS_TO_GATHER_USAGE = 0.25
 
 
 async def work(
-    plan: Plan, suite: Suite | None, commands: BatchQueue[Command], tell: Callable[[Event], None]
+    config: RunConfig,
+    suite: Suite | None,
+    commands: BatchQueue[Command],
+    emit: Callable[[Event], None],
 ) -> None:
     """Run until cancelled."""
     async with AsyncExitStack() as stack:
         try:
-            suite = suite or await stack.enter_async_context(plan.source.load())
-            agent, participants = await stack.enter_async_context(plan.players.open())
-            worker = _Worker(plan, suite, agent, replace(participants, faults=plan.faults), tell)
+            suite = suite or await stack.enter_async_context(config.suite.load())
+            agent = await stack.enter_async_context(config.agent.open())
+            participants = await stack.enter_async_context(open_participants(config.roles))
+            participants = replace(
+                participants,
+                claims=config.claims,
+                faults=config.parsed_faults,
+                layers=config.layers,
+            )
+            worker = _Worker(config, suite, agent, participants, emit)
         except Exception as error:
-            tell(_halt(error))
+            emit(_halt(error))
             return
-        tell(Ready())
+        emit(Ready())
         await worker.serve(commands)
 
 
 class _Worker:
     def __init__(
         self,
-        plan: Plan,
+        config: RunConfig,
         suite: Suite,
         agent: Agent,
         participants: Participants,
-        tell: Callable[[Event], None],
+        emit: Callable[[Event], None],
     ) -> None:
-        self._plan = plan
+        self._config = config
         self._suite = suite
         self._agent = agent
         self._participants = participants
-        self._tell = tell
+        self._emit = emit
         self._fingerprints = {info.id: info.fingerprint for info in suite.infos()}
         self._packer = InitialStatePacker()
         self._initial_states_sent: set[str] = set()
-        self._unmatched = set(plan.faults)
+        self._unmatched = set(config.parsed_faults)
         self._stopping = False
-        self._untold: Usage | None = None
+        self._pending_usage: Usage | None = None
 
     async def serve(self, commands: BatchQueue[Command]) -> None:
         running: set[asyncio.Task[None]] = set()
         try:
             while True:
                 for command in await commands.take():
-                    job = asyncio.create_task(self._carry_out(command))
+                    job = asyncio.create_task(self._execute(command))
                     running.add(job)
                     job.add_done_callback(running.discard)
                     # Lets the first attempts' requests leave while later ones are being set up.
@@ -77,7 +84,7 @@ class _Worker:
             if running:
                 await asyncio.wait(running, timeout=_SECONDS_TO_UNWIND)
 
-    async def _carry_out(self, command: Command) -> None:
+    async def _execute(self, command: Command) -> None:
         try:
             if self._fingerprints.get(command.task) != command.fingerprint:
                 raise FatalError(f"a worker's copy of the task {command.task} differs from ours")
@@ -86,34 +93,36 @@ class _Worker:
             else:
                 await self._play(command)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            # Whatever happens, an order is answered, or the coordinator would wait for ever.
+            # Whatever happens, a command is answered, or the coordinator would wait for ever.
             if not self._stopping:
-                self._tell(_halt(error))
+                self._emit(_halt(error))
 
     async def _validate(self, command: Validate) -> None:
         task = await self._suite.task(command.task)
-        if self._plan.players.needs_solutions:
+        if self._config.agent.needs_solutions:
             solution_of(task)
         self._unmatched.intersection_update(await unmatched(list(self._unmatched), task))
-        self._tell(Validated(task.id, frozenset(self._unmatched)))
+        self._emit(Validated(task.id, frozenset(self._unmatched)))
 
     async def _play(self, command: Play) -> None:
         meter = Meter(self._note_usage)
         try:
-            task = with_limits(await self._suite.task(command.task), self._plan.limits)
+            task = with_limits(await self._suite.task(command.task), self._config.limits)
             attempt, initial_state = await run_attempt(
                 task,
                 self._agent,
                 self._participants,
                 index=command.index,
-                seed=self._plan.seed,
+                seed=self._config.seed,
                 meter=meter,
             )
             packed = pack_attempt(attempt)
         except (InputError, FatalError):
             raise
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            packed, initial_state = pack_attempt(_broken(command, meter, error)), None
+            # A bug in a world, a check or Doneness costs one attempt, not the run.
+            broken = ungraded_attempt(command.task, command.index, error, usage=meter.usage)
+            packed, initial_state = pack_attempt(broken), None
         if self._stopping:
             return  # Being cancelled may have shaped this attempt, so it must not count.
         if (
@@ -121,43 +130,26 @@ class _Worker:
             and initial_state
             and command.task not in self._initial_states_sent
         ):
-            self._tell(self._packer.pack(command.task, initial_state))
+            self._emit(self._packer.pack(command.task, initial_state))
             self._initial_states_sent.add(command.task)
-        self._tell_usage()
-        self._tell(packed)
+        self._emit_usage()
+        self._emit(packed)
 
     def _note_usage(self, usage: Usage) -> None:
-        """Waking the coordinator for every model call would cost more than the news is worth."""
-        if self._untold is None:
-            self._untold = usage
-            asyncio.get_running_loop().call_later(_SECONDS_TO_GATHER_USAGE, self._tell_usage)
+        """Waking the coordinator for every model call would cost more too much."""
+        if self._pending_usage is None:
+            self._pending_usage = usage
+            asyncio.get_running_loop().call_later(_SECONDS_TO_GATHER_USAGE, self._emit_usage)
         else:
-            self._untold += usage
+            self._pending_usage += usage
 
-    def _tell_usage(self) -> None:
-        if self._untold is not None:
-            self._tell(self._untold)
-            self._untold = None
-
-
-def _broken(command: Play, meter: Meter, error: BaseException) -> Attempt:
-    """A bug in a world, a check or Doneness costs one attempt, not the run."""
-    cause = _described(error)
-    verdict = Verdict("error", (Reason("error", cause),))
-    return Attempt(
-        command.task, command.index, verdict, ending_detail=cause, usage=dict(meter.usage)
-    )
+    def _emit_usage(self) -> None:
+        if self._pending_usage is not None:
+            self._emit(self._pending_usage)
+            self._pending_usage = None
 
 
 def _halt(error: BaseException) -> Halt:
     """As one of our own plain errors, which survive pickling whatever the original held."""
     kind = InputError if isinstance(error, InputError) else FatalError
-    return Halt(kind(_described(error)))
-
-
-def _described(error: BaseException) -> str:
-    if isinstance(error, InputError | HarnessError):
-        return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    place = f" (at {Path(frames[-1].filename).name}:{frames[-1].lineno})" if frames else ""
-    return f"{type(error).__name__}: {error}{place}"
+    return Halt(kind(described(error)))

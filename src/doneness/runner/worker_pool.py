@@ -1,4 +1,4 @@
-"""The workers of one run: starting them, listening to them, and replacing the lost."""
+"""The worker pool of one run: starting workers, receiving their events, replacing lost ones."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from doneness.runner.batch_queue import BatchQueue
 from doneness.runner.commands import Event, Link, Ready, WorkerLost
 from doneness.runner.schedule import Slot
 
-_FALSE_STARTS = 3
+_FAILED_STARTS = 3
 
 
 @dataclass(slots=True, eq=False)
@@ -28,12 +28,12 @@ class WorkerPool:
         self._size = size
         self._workers: list[PooledWorker] = []
         self._listeners: set[asyncio.Task[None]] = set()
-        self._heard: BatchQueue[tuple[PooledWorker, Event | Exception]] = BatchQueue()
-        self._false_starts = 0
+        self._events: BatchQueue[tuple[PooledWorker, Event | Exception]] = BatchQueue()
+        self._failed_starts = 0
 
     async def __aenter__(self) -> Self:
         for _ in range(self._size):
-            self._hire(replacement=False)
+            self._start_worker(replacement=False)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -55,26 +55,26 @@ class WorkerPool:
         expected = sum(worker.ready or not worker.replacement for worker in self._workers)
         return -(-concurrency // max(expected, 1))
 
-    async def listen(self) -> Sequence[tuple[PooledWorker, Event | Exception]]:
-        heard = await self._heard.take()
-        for worker, event in heard:
+    async def events(self) -> Sequence[tuple[PooledWorker, Event | Exception]]:
+        events = await self._events.take()
+        for worker, event in events:
             if isinstance(event, Ready):
                 worker.ready = True
-                self._false_starts = 0
-        return heard
+                self._failed_starts = 0
+        return events
 
-    def unheard(self) -> Sequence[tuple[PooledWorker, Event | Exception]]:
-        return self._heard.take_now()
+    def pending_events(self) -> Sequence[tuple[PooledWorker, Event | Exception]]:
+        return self._events.take_now()
 
     def replace(self, worker: PooledWorker, loss: WorkerLost) -> None:
         self._workers.remove(worker)
-        self._false_starts += not worker.ready
-        if self._false_starts < _FALSE_STARTS * self._size:
-            self._hire(replacement=True)
+        self._failed_starts += not worker.ready
+        if self._failed_starts < _FAILED_STARTS * self._size:
+            self._start_worker(replacement=True)
         elif not self._workers:
             raise HarnessError(f"no worker could be started: {loss}")
 
-    def _hire(self, *, replacement: bool) -> None:
+    def _start_worker(self, *, replacement: bool) -> None:
         worker = PooledWorker(self._new_link(), replacement)
         self._workers.append(worker)
         listener = asyncio.create_task(self._listen_to(worker))
@@ -85,7 +85,7 @@ class WorkerPool:
         try:
             await worker.link.start()
             while True:
-                self._heard.put_all((worker, event) for event in await worker.link.receive())
+                self._events.put_all((worker, event) for event in await worker.link.receive())
         except Exception as error:
             await worker.link.close()
-            self._heard.put((worker, error))
+            self._events.put((worker, error))

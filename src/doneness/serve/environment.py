@@ -17,7 +17,7 @@ from doneness.models import Roles
 from doneness.runner import OpenEndedRun, provenance_of
 from doneness.serve.rollout import Rollout, log
 from doneness.serve.sampling import BadReset, TaskSampler
-from doneness.suites import SuiteOptions, load_suite
+from doneness.suites import SuiteOptions, SuiteSource, load_suite
 
 
 class Environment:
@@ -52,7 +52,7 @@ class Environment:
         faults = [faults] if isinstance(faults, str) else faults
         self._faults, self._limits = tuple(map(parse_fault, faults)), dict(limits or {})
         check_limits(self._limits)
-        self._origin = provenance_of(str(suite), options, self.suite, roles, name, faults, limits)
+        self._origin = provenance_of(SuiteSource.of(suite, options), self.suite, roles, name, faults=faults, limits=limits)
         self._draws = TaskSampler(self.suite)
         self._open: set[Rollout] = set()
         self._opening = 0

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from doneness.core.attempt import Attempt, Reason, Verdict
-from doneness.core.errors import HarnessError
+from doneness.core.attempt import Attempt
+from doneness.core.errors import described
 from doneness.core.messages import Json, Message
-from doneness.episode import Episode, tool_call
+from doneness.episode import Episode, tool_call, ungraded_attempt
 from doneness.serve.chat import chat_tools, from_chat, to_chat
 
 log = logging.getLogger("doneness.serve")
@@ -88,7 +88,7 @@ class Rollout:
                     self.steps += 1
                     added = await self.episode.step(message)
             except Exception as error:
-                self.episode.end("error", _described(error))
+                self.episode.end("error", described(error))
             except asyncio.CancelledError:
                 self.episode.end("error", "A step was cancelled halfway.")
                 raise
@@ -117,10 +117,7 @@ class Rollout:
         try:
             attempt = await self.episode.finish()
         except Exception as error:
-            cause = _described(error)
-            verdict = Verdict("error", (Reason("error", cause),))
-            transcript = tuple(self.episode.transcript)
-            attempt = Attempt(self.task_id, 0, verdict, transcript, ending_detail=cause)
+            attempt = ungraded_attempt(self.task_id, 0, error, transcript=self.episode.transcript)
         if attempt.verdict.status == "error":
             log.warning("%s is ungraded: %s", self.task_id, attempt.verdict.reasons[0].message)
         return attempt
@@ -131,7 +128,3 @@ class Rollout:
 
     def _step_of(self, added: Sequence[Message]) -> StepResult:
         return StepResult([to_chat(message) for message in added], self.done, self.reward)
-
-
-def _described(error: Exception) -> str:
-    return str(error) if isinstance(error, HarnessError) else f"{type(error).__name__}: {error}"

@@ -6,10 +6,10 @@ from .packing import (
     pack_attempt as pack_attempt,
 )
 from .provenance import (
+    IDENTITY as IDENTITY,
     Party as Party,
     Provenance as Provenance,
     differences as differences,
-    run_settings as run_settings,
 )
 from .reader import RunReader as RunReader
 from .values import StoredResult as StoredResult

@@ -9,6 +9,8 @@ from doneness.core.messages import Json
 from doneness.core.task import TaskInfo
 
 _LIBRARIES = ("doneness", "openai", "anthropic", "mcp", "genai-prices")
+IDENTITY = "code and state"
+"""The setting that tells apart agents given as objects. Format 1 runs may lack it."""
 
 
 def now() -> str:
@@ -57,25 +59,6 @@ class Provenance:
     started: str = field(default_factory=now)
 
 
-def run_settings(
-    *,
-    rubrics: bool,
-    user_may_leave: bool | None,
-    claims: bool = False,
-    faults: Sequence[str] = (),
-    limits: Mapping[str, float] | None = None,
-) -> dict[str, Json]:
-    """`Provenance.settings`, in one form for runs, served episodes and played ones."""
-    return {
-        "rubrics": rubrics,
-        "claims": claims,
-        "faults": list(faults),
-        # Patience with tools moves no verdict, and may be raised in order to redo errors.
-        "limits": {name: n for name, n in (limits or {}).items() if name != "tool_seconds"},
-        "user_may_leave": user_may_leave,
-    }
-
-
 def differences(old: Provenance, new: Provenance) -> Iterator[str]:
     """Why results of the two would not be comparable.
 
@@ -85,7 +68,8 @@ def differences(old: Provenance, new: Provenance) -> Iterator[str]:
         was: Party | None = getattr(old, role)
         given: Party | None = getattr(new, role)
         if was and given and was.name == given.name:
-            yield from _changed(f"the {role}'s ", was.settings, given.settings)
+            settings = {k: v for k, v in given.settings.items() if k != IDENTITY or was.settings}
+            yield from _changed(f"the {role}'s ", was.settings, settings)
         else:
             yield from _changed("the ", {role: was and was.name}, {role: given and given.name})
     yield from _changed("the ", {"seed": old.seed}, {"seed": new.seed})

@@ -1,6 +1,5 @@
 """A team's own agent: a Python callable, a command or an HTTP endpoint."""
 
-import asyncio
 import hashlib
 import os
 import re
@@ -12,20 +11,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl
 
+from doneness.agents.external.supervision import within_time_limit
 from doneness.agents.external.turn import SCRIPTS, AgentTools, Respond, Turn
 from doneness.core.errors import AgentError, HarnessError
 from doneness.core.task import fingerprint
 from doneness.episode import Episode, plain_tools
-from doneness.mcp import ToolReply
 from doneness.system import HIDDEN, Secrets, is_secret, source_of, without_passwords
 
 if TYPE_CHECKING:
     from doneness.mcp import Endpoints
 
-__all__ = ["ExternalAgent", "ToolReply", "Turn", "described", "external_agent", "is_external"]
-
 MCP_HOST = "DONENESS_MCP_HOST"
-_SECONDS_TO_STOP = 10
 _KEY_AFTER_FLAG = re.compile(r"(?i)(--(?:[\w-]*[-_]|api)?(?:key|token|secret|password) +)[^\s-]\S*")
 
 
@@ -70,33 +66,18 @@ class ExternalAgent:
                     ]
                     tools = plain_tools(episode.tools)
                     turn = Turn(conversation, instructions, said, url, tools, state, agent_tools)
-                    if (reply := await self._reply(turn, episode, agent_tools)) is not None:
+                    reply = await within_time_limit(
+                        self.respond(turn), episode, agent_tools.interrupted
+                    )
+                    if reply is not None:
                         await episode.say(reply)
         except (AgentError, HarnessError) as error:
             error.args = (_without_keys(str(error)),)
             raise
         finally:
             agent_tools.closed = True
-        if agent_tools.trouble:
-            raise agent_tools.trouble
-
-    async def _reply(self, turn: Turn, episode: Episode, agent_tools: AgentTools) -> str | None:
-        """None where the episode ended while the agent was at work."""
-        working = asyncio.ensure_future(self.respond(turn))
-        try:
-            while not working.done() and not episode.done:
-                # Asked anew after each wait, since the agent's clock stands while tools run.
-                if (left := episode.seconds_left) <= 0:
-                    limit = episode.task.limits.seconds
-                    raise AgentError("time_limit", f"The agent did not finish in {limit:g} s.")
-                waits: list[asyncio.Future[Any]] = [working, agent_tools.interrupted]
-                await asyncio.wait(waits, timeout=left, return_when=asyncio.FIRST_COMPLETED)
-            return None if episode.done else working.result()
-        finally:
-            working.add_done_callback(lambda done: done.cancelled() or done.exception())
-            if working.cancel():
-                agent_tools.closed = True
-                await asyncio.wait([working], timeout=_SECONDS_TO_STOP)
+        if agent_tools.error:
+            raise agent_tools.error
 
 
 @asynccontextmanager

@@ -9,18 +9,17 @@ import importlib
 import inspect
 import os
 import sys
-import threading
-import traceback
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
 
+from doneness.agents.external.supervision import blaming_the_agent
 from doneness.agents.external.turn import Respond, Turn, crash
-from doneness.core.errors import HarnessError, InputError
+from doneness.core.errors import InputError
 from doneness.core.names import unknown
-from doneness.system import in_thread, user_code
+from doneness.system import in_thread, start_thread, user_code
 
 
 @asynccontextmanager
@@ -34,17 +33,17 @@ async def python_agent(agent: str | Callable[..., Any]) -> AsyncIterator[Respond
 def _agents_loop(process: int) -> asyncio.AbstractEventLoop:
     """One for the life of a process, since an agent's module may hold clients bound to it."""
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="agents", daemon=True).start()
+    start_thread(loop.run_forever)
     return loop
 
 
 async def _respond(function: Callable[..., Any], turn: Turn) -> str:
     def called() -> Any:
-        with _blaming_the_agent():
+        with blaming_the_agent():
             return function(turn)
 
     async def awaited(pending: Awaitable[Any]) -> Any:
-        with _blaming_the_agent():
+        with blaming_the_agent():
             return await pending
 
     is_async = inspect.iscoroutinefunction(function)
@@ -55,29 +54,6 @@ async def _respond(function: Callable[..., Any], turn: Turn) -> str:
     if not isinstance(reply, str):
         raise crash(f"The agent must return its reply as text, not {type(reply).__name__}.")
     return reply
-
-
-@contextmanager
-def _blaming_the_agent() -> Iterator[None]:
-    try:
-        yield
-    except (HarnessError, GeneratorExit):
-        raise
-    except BaseException as error:
-        cause = error
-        while isinstance(cause, BaseExceptionGroup):
-            cause = cause.exceptions[0]  # MCP clients wrap whatever is raised inside them.
-        if isinstance(cause, HarnessError):
-            raise cause from None
-        frames = traceback.extract_tb(cause.__traceback__)
-        own = [frame for frame in frames if not _is_library(frame.filename)] or frames
-        place = f" (at {Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
-        raise crash(f"The agent raised {type(cause).__name__}: {cause}{place}") from None
-
-
-def _is_library(file: str) -> bool:
-    ours, standard = Path(__file__).parents[1], Path(os.__file__).parent
-    return "site-packages" in file or any(map(Path(file).is_relative_to, (ours, standard)))
 
 
 def _found(spec: str) -> Any:

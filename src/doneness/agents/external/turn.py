@@ -32,7 +32,7 @@ class AgentTools:
         self._loop = asyncio.get_running_loop()
         self.interrupted: asyncio.Future[None] = self._loop.create_future()
         """Done once a call has ended the episode."""
-        self.trouble: Exception | None = None
+        self.error: Exception | None = None
         self.closed = False
 
     @property
@@ -50,7 +50,7 @@ class AgentTools:
             return await call_tool(self._episode, name, arguments)
         except Exception as error:
             # Our fault, so it goes to the runner. The agent could only be blamed for it.
-            self.trouble = error
+            self.error = error
             self._episode.end("error", str(error))
             return OVER
         finally:
@@ -58,7 +58,7 @@ class AgentTools:
                 self.interrupted.set_result(None)
 
     def call_from_thread(self, name: str, arguments: Json) -> concurrent.futures.Future[ToolReply]:
-        if self.closed:
+        if self.closed or self._episode.done:
             raise EpisodeOver
         return asyncio.run_coroutine_threadsafe(self.call(name, arguments), self._loop)
 

@@ -1,15 +1,14 @@
 """Starting a run, and reading one."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from doneness.agents import Turn
-from doneness.api.job import job_for
-from doneness.api.request import Request
+from doneness.agents import Turn, agent_spec
 from doneness.core.attempt import Attempt
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
@@ -17,9 +16,10 @@ from doneness.core.names import unknown
 from doneness.episode import Agent
 from doneness.models import Roles
 from doneness.report import Summary, summarise
-from doneness.runner import Budget, Progress, Resources, carry_out
+from doneness.runner import Budget, Progress, Resources, RunConfig, execute
 from doneness.store import RunReader
-from doneness.suites import load_suite
+from doneness.suites import SuiteSource
+from doneness.system import start_thread
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,6 @@ def open_run(folder: str | Path) -> Run:
         return Run(reader.folder)
 
 
-async def launch(request: Request, progress: Progress | None = None) -> Run:
-    """Start or resume a run. `progress` is kept up to date meanwhile."""
-    async with load_suite(request.suite, request.options) as suite:
-        job = job_for(request, suite)
-        stopped = await carry_out(job, suite, request.resources, progress or Progress())
-    return Run(job.folder, stopped)
-
-
 def run(
     suite: str | Path,
     agent: str | Agent | Callable[[Turn], object],
@@ -82,36 +74,37 @@ def run(
     Raises `InputError` for bad input, and `HarnessError` when the run cannot go on.
     """
     roles = Roles.of(user=user, judge=judge, rubrics=rubrics, base_url=base_url, options=options)
-    request = Request(
-        str(suite),
-        agent,
-        k,
-        [tasks] if isinstance(tasks, str) else tasks,
-        None if out is None else Path(out),
+    config = RunConfig(
+        suite=SuiteSource.of(suite),
+        agent=agent_spec(agent, roles),
         roles=roles,
+        k=k,
+        globs=[tasks] if isinstance(tasks, str) else tasks,
+        out=None if out is None else Path(out),
         claims=claims,
         seed=seed,
         faults=[faults] if isinstance(faults, str) else faults,
-        resources=Resources(concurrency, budget=Budget(max_cost, max_tokens)),
+        resources=Resources(concurrency=concurrency, budget=Budget(max_cost, max_tokens)),
     )
+    progress = Progress()
+    stopped = _blocking(execute(config, progress))
+    assert progress.folder is not None
+    return Run(progress.folder, stopped)
+
+
+def _blocking(work: Coroutine[Any, Any, str | None]) -> str | None:
+    """A notebook's thread already runs an event loop, so there the run gets a thread of its own."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:
-        return _launch_beside_a_loop(request)
-    return asyncio.run(launch(request))
-
-
-def _launch_beside_a_loop(request: Request) -> Run:
-    """A notebook's thread already runs an event loop, so the run gets a thread of its own."""
-    loop = asyncio.new_event_loop()
-    running = loop.create_task(launch(request))
-    try:
-        with ThreadPoolExecutor(1) as thread:
+        with closing(asyncio.new_event_loop()) as loop:
+            running = loop.create_task(work)
+            result = start_thread(lambda: loop.run_until_complete(running))
             try:
-                return thread.submit(loop.run_until_complete, running).result()
+                return result.result()
             finally:
                 loop.call_soon_threadsafe(running.cancel)
-    finally:
-        loop.close()
+                result.exception()
+    return asyncio.run(work)
