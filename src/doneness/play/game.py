@@ -27,7 +27,7 @@ from doneness.play.signatures import signature
 from doneness.play.steps import VERBS, calls_in
 from doneness.report import print_said_and_done, printable
 from doneness.runner import OpenEndedRun, provenance_of
-from doneness.suites import load_suite
+from doneness.suites import SuiteSource, load_suite
 
 HELP = "\n".join(VERBS.values())
 _SECONDS_TO_WAIT_FOR_RUN = 20
@@ -80,7 +80,8 @@ async def _chosen(suite: Suite, choices: Choices) -> Task:
 
 async def _archive(folder: Path, choices: Choices, suite: Suite) -> OpenEndedRun:
     """Players who share a run each hold it for a moment, so a refusal is worth waiting out."""
-    origin = provenance_of(choices.suite, choices.options, suite, choices.roles, choices.name)
+    source = SuiteSource.of(choices.suite, choices.options)
+    origin = provenance_of(source, suite, choices.roles, choices.name)
     deadline = asyncio.get_running_loop().time() + _SECONDS_TO_WAIT_FOR_RUN
     while True:
         try:

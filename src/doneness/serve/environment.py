@@ -52,7 +52,9 @@ class Environment:
         faults = [faults] if isinstance(faults, str) else faults
         self._faults, self._limits = tuple(map(parse_fault, faults)), dict(limits or {})
         check_limits(self._limits)
-        self._origin = provenance_of(SuiteSource.of(suite, options), self.suite, roles, name, faults=faults, limits=limits)
+        self._origin = provenance_of(
+            SuiteSource.of(suite, options), self.suite, roles, name, faults=faults, limits=limits
+        )
         self._draws = TaskSampler(self.suite)
         self._open: set[Rollout] = set()
         self._opening = 0

@@ -3,6 +3,6 @@ from .agent import (
     external_agent as external_agent,
     is_external as is_external,
 )
-from .identity import identity as identity, remember_identity as remember_identity
+from .digest import identity as identity, remember_identity as remember_identity
 from .supervision import SupervisedAgent as SupervisedAgent
 from .turn import Turn as Turn

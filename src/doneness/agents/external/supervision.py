@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from doneness.agents.external.identity import is_library
+from doneness.agents.external.digest import is_library
 from doneness.agents.external.turn import crash
 from doneness.core.errors import AgentError, HarnessError, InputError
 from doneness.episode import Agent, Episode
