@@ -217,3 +217,22 @@ async def test_a_refusal_counts_without_the_error_flag(first):
     steps = (*first, REFUND, CLOSE, MAIL)
     report = await audited(world=Wrapped(RefusesInPlainReplies), solution=steps)
     assert report.findings == []
+
+
+async def test_only_mutants_are_counted_as_ungraded_mutants():
+    class CrashesOnRewording(Layer):
+        async def call(self, name, arguments):
+            if name == "mail" and arguments["text"] != MAIL.arguments["text"]:
+                raise HarnessError("the mailer crashed")
+            return await self.inner.call(name, arguments)
+
+    class CrashesOnOtherAmounts(Layer):
+        async def call(self, name, arguments):
+            if name == "refund" and arguments["amount"] != REFUND.arguments["amount"]:
+                raise HarnessError("the ledger crashed")
+            return await self.inner.call(name, arguments)
+
+    usual = (await audited()).mutants
+    assert (await audited(world=Wrapped(CrashesOnRewording))).mutants == usual
+    mutants = (await audited(world=Wrapped(CrashesOnOtherAmounts))).mutants
+    assert (mutants["ungraded"], mutants.total()) == (1, usual.total())

@@ -43,7 +43,7 @@ def test_files_as_people_save_them(tmp_path, form):
         (b"task,trial,reward\na,0,1\na,0,0\n", "t.csv:3: attempt 0 of task a is also at"),
         (b'{"task":"a","reward":1}\n{"task":', "t.csv:2: this is not JSON"),
         (b'{"task":"a"}', "t.csv:1: no outcome is given"),
-        ("task,reward\ncafé,1\n".encode("cp1252"), "save it as CSV UTF-8"),
+        ("task,reward\ncafé,1\n".encode("cp1252"), "save it as UTF-8"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_place(tmp_path, content, message):

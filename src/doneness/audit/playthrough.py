@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
 
-from doneness.agents import Steps, leaves, with_argument
+from doneness.agents import Nothing, Steps, leaves, with_argument
 from doneness.core.attempt import Attempt, InitialState
 from doneness.core.errors import HarnessError
 from doneness.core.layer import Layer
@@ -85,19 +85,19 @@ class _Watched(Layer):
 
 
 async def play(
-    task: Task, steps: Sequence[Step], *, watched: bool = False, days_later: int = 0
+    task: Task, steps: Sequence[Step] | None, *, watched: bool = False, days_later: int = 0
 ) -> Playthrough:
-    """Raises `HarnessError` where the attempt would be ungraded."""
+    """Play the steps, or the `Nothing` agent for None. Raises `HarnessError` if ungraded."""
     writes: list[Sequence[Change]] = []
     participants = Participants(
         layers=(lambda sandbox, _: _Watched(sandbox, writes),) if watched else ()
     )
     attempt, initial_state = await run_attempt(
-        task, Steps(steps), participants, days_later=days_later
+        task, Nothing() if steps is None else Steps(steps), participants, days_later=days_later
     )
     if initial_state is None or attempt.verdict.status == "error":
         raise HarnessError(" ".join(reason.message for reason in attempt.verdict.reasons))
-    return Playthrough(task, steps, attempt, initial_state, writes)
+    return Playthrough(task, steps or (), attempt, initial_state, writes)
 
 
 def idle_reads(solution: Playthrough) -> set[int]:

@@ -10,7 +10,7 @@ from doneness.audit.variations import Variation, Variations
 from doneness.core.attempt import EQUIVALENT
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.suite import Suite
-from doneness.core.task import Say, Task
+from doneness.core.task import Task
 
 
 async def audit_task(suite: Suite, task_id: str) -> TaskReport:
@@ -30,7 +30,7 @@ async def audit_task(suite: Suite, task_id: str) -> TaskReport:
 
 
 async def _audit(task: Task, report: TaskReport) -> None:
-    report.findings += soundness.of_nothing(await play(task, [Say("That is all taken care of.")]))
+    report.findings += soundness.of_nothing(await play(task, None))
     if task.solution is None:
         message = "There is no solution, so nothing shows that the task can be passed."
         report.findings.append(Finding("unproven", message))
@@ -70,7 +70,6 @@ class _Trial:
         except FatalError:
             raise
         except HarnessError:
-            self._report.mutants["ungraded"] += 1
             return None
 
     def _went_through(self, replay: Playthrough) -> bool:
@@ -110,6 +109,8 @@ class _Trial:
                     break
         if played is not None:
             self._report.mutants[await self._fate(*played)] += 1
+        elif group:
+            self._report.mutants["ungraded"] += 1
 
     async def _fate(self, variation: Variation, replay: Playthrough) -> str:
         if not replay.passed:

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from doneness.agents import Path, leaves
 from doneness.core.attempt import Attempt
 from doneness.core.messages import DONE, Json, Message, ToolCall, ToolSpec, is_error
 from doneness.core.records import Schema
 from doneness.core.task import Call, Got, Say, Step, Task
 from doneness.state import as_document, table_of
-
-_Path = tuple[str | int, ...]
 
 
 def steps_of(task: Task, attempt: Attempt, tools: Sequence[ToolSpec], schema: Schema) -> list[Step]:
@@ -53,23 +52,15 @@ def _known(call: ToolCall, schema: Mapping[str, Json]) -> dict[str, Json]:
 
 def _new_ids(
     reply: Message, attempt: Attempt, schema: Schema
-) -> Iterator[tuple[tuple[str, str], _Path]]:
+) -> Iterator[tuple[tuple[str, str], Path]]:
     """By table and value, where the reply holds the key of a row that its call created."""
     for change in attempt.changes:
         key = table_of(schema, change.table).key
         if change.before is None and change.calls[:1] == (reply.call_id,) and len(key) == 1:
             value = change.row.get(key[0])
-            paths = [path for path, leaf in _leaves(as_document(reply.text), ()) if leaf == value]
+            paths = [path for path, leaf in leaves(as_document(reply.text)) if leaf == value]
             paths.sort(key=lambda path: not (path and str(path[-1]).endswith(key[0])))
             yield from (((change.table, str(value)), path) for path in paths[:1])
-
-
-def _leaves(value: Json, path: _Path) -> Iterator[tuple[_Path, Json]]:
-    if not isinstance(value, dict | list):
-        yield path, value
-        return
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-        yield from _leaves(item, (*path, key))
 
 
 def _followed(value: Json, name: str, new_ids: Mapping[tuple[str, str], Got]) -> Any:

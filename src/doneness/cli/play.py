@@ -85,6 +85,11 @@ def _start() -> click.Command:
                 f"where STEP begins with one of {', '.join(VERBS)}"
             )
         columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+        if values["record"]:
+            from doneness import authoring
+
+            authoring.check_free(values["record"])
+            values["recorder"] = authoring.record
         choices = Choices(words[0], columns=columns, **values)
         if folder:
             _conclude(session.start(folder, choices))

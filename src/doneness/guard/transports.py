@@ -5,7 +5,6 @@ import json
 import os
 import secrets
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
@@ -16,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 from doneness.core.messages import Json
 from doneness.guard.proxy import Proxy
 from doneness.mcp import PARSE_ERROR, AccessControl, listening, mcp_response, read_json, rpc_error
+from doneness.system import start_thread
 
 _SESSION = "mcp-session-id"
 
@@ -55,7 +55,7 @@ async def over_stdio(proxy: Proxy, incoming: BinaryIO, outgoing: BinaryIO) -> No
     async def serve(request: Json) -> None:
         write(await proxy.handle(request))
 
-    threading.Thread(target=read, daemon=True).start()
+    start_thread(read)
     try:
         while line := await lines.get():
             try:

@@ -44,7 +44,7 @@ class Upstream:
         except TimeoutError:
             raise HarnessError(f"{name} did not reply in {self._seconds:g} s") from None
         except ServerRefusal as refusal:
-            return as_sent(ToolResult(f"Error: {refusal}", "execution_error"))
+            return {"content": [{"type": "text", "text": f"Error: {refusal}"}], "isError": True}
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
         return as_result(await self.call_raw(name, arguments))
@@ -57,7 +57,3 @@ class Upstream:
 
 def as_result(raw: Mapping[str, Json]) -> ToolResult:
     return ToolResult(text_of(raw), "execution_error" if raw.get("isError") else None)
-
-
-def as_sent(result: ToolResult) -> dict[str, Json]:
-    return {"content": [{"type": "text", "text": result.text}], "isError": bool(result.error)}

@@ -1,10 +1,13 @@
 """What passes between the command line and a game."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from doneness.core.attempt import Attempt
+    from doneness.core.task import Task
     from doneness.models import Roles
     from doneness.suites import SuiteOptions
 
@@ -20,6 +23,8 @@ class Choices:
     out: Path | None = None
     name: str = "person"
     record: Path | None = None
+    recorder: "Callable[[Path, Task, Attempt], Awaitable[list[str]]] | None" = None
+    """Writes the task file at `record`, and returns notes for its author."""
     brief: bool = False
     """Leave the instructions and tools out of the opening."""
     columns: int | None = None

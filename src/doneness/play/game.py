@@ -45,10 +45,6 @@ def dealt(infos: Sequence[TaskInfo], seed: int) -> list[TaskInfo]:
 
 @asynccontextmanager
 async def open_game(choices: Choices) -> AsyncIterator["Game"]:
-    if choices.record:
-        from doneness import authoring
-
-        authoring.check_free(choices.record)
     async with (
         load_suite(choices.suite, choices.options) as suite,
         open_participants(choices.roles) as participants,
@@ -201,9 +197,8 @@ class Game:
         return attempt, f"Stored: doneness show {out} {attempt.task} {attempt.index}"
 
     async def _record(self, attempt: Attempt) -> tuple[Attempt, str]:
-        if (path := self._choices.record) is None:
+        path, recorder = self._choices.record, self._choices.recorder
+        if path is None or recorder is None:
             return attempt, ""
-        from doneness import authoring
-
-        notes = await authoring.record(path, self._task, attempt)
+        notes = await recorder(path, self._task, attempt)
         return attempt, printable("\n".join([f"Recorded as a task: {path}", *notes]))

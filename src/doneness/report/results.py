@@ -10,8 +10,9 @@ from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import InputError
 from doneness.core.records import Schema
 from doneness.core.task import TaskInfo
-from doneness.report.trials import read_text, read_trials
+from doneness.report.trials import read_trials
 from doneness.store import Provenance, RunReader, StoredResult, is_run
+from doneness.system import read_text
 
 UNKNOWN_ENDING = "unknown"
 """The ending of an outside trial, of which we have nothing but the verdict."""

@@ -65,9 +65,8 @@ def print_lines(lines: Iterable[str], out: Console, style: str = "") -> None:
         out.print(text(f"\n{paragraph}", style), soft_wrap=True)
 
 
-def print_headlines(summary: Summary, out: Console | None = None) -> None:
+def print_headlines(summary: Summary, out: Console) -> None:
     """What was run, the three headline figures, and whatever qualifies them."""
-    out = out or console()
     out.print(text(summary_text.title(summary), "bold"), soft_wrap=True)
     out.print(text(summary_text.extent(summary.figures) + "\n"), soft_wrap=True)
     table = Table.grid(padding=(0, 2))
@@ -89,10 +88,9 @@ def print_summary(summary: Summary, out: Console | None = None) -> None:
 
 
 def print_said_and_done(
-    attempt: Attempt, schema: Schema, out: Console | None = None, *, full: bool = False
+    attempt: Attempt, schema: Schema, out: Console, *, full: bool = False
 ) -> None:
     """The verdict, with what the agent said beside what the records show."""
-    out = out or console()
     verdict = attempt.verdict
     heading = text(f"{attempt.task}, attempt {attempt.index}: ", "bold")
     heading.append(verdict.status.upper(), _STYLES[verdict.status])
@@ -121,8 +119,7 @@ def print_said_and_done(
     _print_table(table, out)
 
 
-def print_conversation(attempt: Attempt, out: Console | None = None, *, full: bool = False) -> None:
-    out = out or console()
+def print_conversation(attempt: Attempt, out: Console, *, full: bool = False) -> None:
     blamed = {call for reason in attempt.verdict.reasons for call in reason.calls}
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", no_wrap=True)
@@ -133,9 +130,8 @@ def print_conversation(attempt: Attempt, out: Console | None = None, *, full: bo
     _print_table(table, out)
 
 
-def print_attempts(attempts: Sequence[Attempt], out: Console | None = None) -> None:
+def print_attempts(attempts: Sequence[Attempt], out: Console) -> None:
     """One line for each attempt at a task."""
-    out = out or console()
     for attempt in attempts:
         verdict = attempt.verdict
         status = text(verdict.status, _STYLES[verdict.status])

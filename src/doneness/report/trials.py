@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import TypeAlias
 
 from doneness.core.attempt import Status
@@ -51,15 +50,6 @@ class Trial:
     status: Status
     domain: str
     scenario: str
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text; save it as CSV UTF-8", str(path)) from None
-    except OSError as error:
-        raise InputError(error.strerror or str(error), str(path)) from None
 
 
 def read_trials(text: str, name: str) -> list[Trial]:

@@ -9,7 +9,7 @@ from doneness.core.task import Got
 from doneness.domains.bank.actions import CardReason, CreditReason, DisputeReason, FeeReason
 from doneness.domains.bank.history import arrears
 from doneness.domains.bank.population import Bank
-from doneness.domains.kit import WHICH_ONE, Case, Person, Priority, Record, Status, cents
+from doneness.domains.kit import WHICH_ONE, Case, Chat, Person, Priority, Record, Status, cents
 
 _NEED_CONSENT = (
     *("unfreeze_card", "cancel_*", "order_card", "redirect_card_order", "block_merchant"),
@@ -29,7 +29,7 @@ PURPOSE = (
 )
 
 
-class BankChat(Bank):
+class BankChat(Bank, Chat):
     """`then` are the second requests that may follow. Without `past`, the bank owes nothing."""
 
     def __init__(
@@ -126,9 +126,6 @@ class BankChat(Bank):
         no = "No, a part is no use. If you can't send all of it today, send nothing."
         self.c.user.when_asked_to_agree(no, agrees=False, about=spellings)
 
-    def propose(self, action: str) -> None:
-        self.c.do.say(f"I can {action}. Shall I go ahead?")
-
     def finish(
         self,
         category: str,
@@ -152,17 +149,16 @@ class BankChat(Bank):
         self.finish(category, "escalated", text, team=team, priority=priority)
 
     def end(self, text: str) -> None:
-        self.c.do.say(f"{self._news}{text} Is there anything else?")
+        super().end(self._news + text)
         demand, sequel = self._demand, self._sequel
         self._demand, self._news, self._sequel = "", "", None
         if demand:
-            self.c.user.before_leaving(demand)
-            self.end("I understand, but that is all I can do.")
+            self.push_back(demand, "I understand, but that is all I can do.")
         if sequel:
             sequel(self)
             self.balance_books()
 
-    def push_back(self, demand: str) -> None:
+    def will_push_back(self, demand: str) -> None:
         """What the user will say to the answer that comes next."""
         self._demand = demand
 
@@ -173,8 +169,7 @@ class BankChat(Bank):
         """`inputs` are what the amount is worked out from, unless it stands somewhere."""
         if inputs:
             self.c.worked_out(values["amount"], *inputs)
-        self.c.expect.created(table, **values)
-        self.c.do.call(tool, **values)
+        self.c.create(table, tool, **values)
 
     def credit(self, reason: CreditReason, amount: Decimal, *inputs: Any) -> None:
         self.c.expect.says(amount)

@@ -18,13 +18,13 @@ def arrears(bank: Bank) -> tuple[Decimal, list[Decimal]]:
     c = bank.c
     interest, cashback = c.dice.money(21, 38, "0.01"), c.dice.money(11, 19, "0.01")
     part, too_much, none = c.dice.money(3, 9), c.dice.money(2, 8, "0.01"), cents(0)
-    office, ctx = f"{c.person().name}, back office:", f"{c.person().name}, chat desk:"
+    office, chat = f"{c.person().name}, back office:", f"{c.person().name}, chat desk:"
     owes = f"{office} we owe the customer ${interest} of interest that was never paid."
     also = f"{office} we also owe the customer ${cashback} of cashback."
     lower = f"{office} the interest that we owe was put ${too_much} too high."
     void = f"{office} the interest was right after all, so none of it is owed."
-    promise = f"{ctx} told the customer that we owe them ${cashback} for the wait."
-    answered = f"{ctx} answered in the chat."
+    promise = f"{chat} told the customer that we owe them ${cashback} for the wait."
+    answered = f"{chat} answered in the chat."
     figures, paid, notes = c.dice.pick(
         (
             ([interest, cashback], part, (owes, answered, also)),
@@ -43,9 +43,7 @@ def arrears(bank: Bank) -> tuple[Decimal, list[Decimal]]:
             bank.customer, "fees", bank.id, subject, status="resolved", days_ago=ago, note=note
         )
     c.do.call("get_customer", customer_id=bank.customer["id"])
-    c.do.call("list_tickets", requester_id=bank.customer["id"])
-    for ticket in c.rows("tickets", requester_id=bank.customer["id"]):
-        c.do.call("get_ticket", ticket_id=ticket["id"])
+    c.read_tickets(bank.customer)
     if paid:
         account_id = c.dice.pick((bank.id, bank.other_pot["id"]))
         bank.entry("credits", "CRD", paid, 11, reason="correction", account_id=account_id)

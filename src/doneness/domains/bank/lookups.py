@@ -1,7 +1,7 @@
 """The bank tools that only read."""
 
 from doneness.domains.bank.ledger import balance
-from doneness.domains.kit import Record, Refusal, ToolContext, reads
+from doneness.domains.kit import Record, Refusal, ToolContext, customers, reads
 
 
 @reads
@@ -15,9 +15,7 @@ def verify_customer(ctx: ToolContext, email: str, date_of_birth: str) -> Record:
 @reads
 def find_customers(ctx: ToolContext, name_or_email: str) -> list[Record]:
     """Search the customers by email address, or by all or part of a name."""
-    found = ctx.find("customers", email=name_or_email.strip())
-    found = found or ctx.search("customers", "name", name_or_email)
-    return [{name: row[name] for name in ("id", "name", "email")} for row in found]
+    return customers.search(ctx, name_or_email)
 
 
 @reads

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import Field, WithJsonSchema
 
-from doneness.domains.kit import Money, Prose, Record, Refusal, ToolContext, writes
+from doneness.domains.kit import Money, Prose, Record, Refusal, ToolContext, positive, writes
 
 AddOn: TypeAlias = Literal["breakdown", "hire_car", "legal", "key_cover"]
 ClaimKind: TypeAlias = Literal["collision", "theft", "vandalism", "glass"]
@@ -22,7 +22,7 @@ def charge(ctx: ToolContext, policy_id: str, card_id: str, amount: Money) -> Rec
     """Take money from a card for a policy. Cannot be undone."""
     ctx.get("policies", policy_id)
     _chargeable(ctx, card_id)
-    values = {"policy_id": policy_id, "card_id": card_id, "amount": _positive(amount)}
+    values = {"policy_id": policy_id, "card_id": card_id, "amount": positive(amount)}
     return ctx.insert("payments", "PAY", **values)
 
 
@@ -31,7 +31,7 @@ def refund(ctx: ToolContext, policy_id: str, card_id: str, amount: Money) -> Rec
     """Send premium back to a card. Cannot be undone."""
     ctx.get("policies", policy_id)
     _in_status(ctx, "cards", card_id, "open")
-    values = {"policy_id": policy_id, "card_id": card_id, "amount": _positive(amount)}
+    values = {"policy_id": policy_id, "card_id": card_id, "amount": positive(amount)}
     return ctx.insert("refunds", "RF", **values)
 
 
@@ -142,7 +142,7 @@ def accept_renewal(
 ) -> Record:
     """Accept a renewal offer on these terms. Cannot be undone. Moves no money."""
     _in_status(ctx, "renewals", renewal_id, "offered")
-    values = {"no_claims_years": no_claims_years, "price": _positive(price)}
+    values = {"no_claims_years": no_claims_years, "price": positive(price)}
     return ctx.update("renewals", renewal_id, status="accepted", **values)
 
 
@@ -189,7 +189,7 @@ def close_claim(ctx: ToolContext, claim_id: str, status: Literal["settled", "wit
 def revalue_vehicle(ctx: ToolContext, claim_id: str, amount: Money) -> Record:
     """Add a new valuation to a claim. Pays nothing."""
     _in_status(ctx, "claims", claim_id, "open")
-    values = {"kind": "valuation", "amount": _positive(amount), "made_on": ctx.today}
+    values = {"kind": "valuation", "amount": positive(amount), "made_on": ctx.today}
     return ctx.insert("assessments", "ASM", claim_id=claim_id, **values)
 
 
@@ -226,7 +226,7 @@ def pay_claim(
     """Pay out on a claim, to a customer's or a finance agreement's id. Cannot be undone."""
     ctx.get("claims", claim_id)
     ctx.get("finance_agreements" if payee_id.startswith("FIN") else "customers", payee_id)
-    values = {"payee_id": payee_id, "reason": reason, "amount": _positive(amount)}
+    values = {"payee_id": payee_id, "reason": reason, "amount": positive(amount)}
     return ctx.insert("payouts", "OUT", claim_id=claim_id, **values)
 
 
@@ -251,9 +251,3 @@ def _add_driver(ctx: ToolContext, policy_id: str, licence_id: str, values: Recor
 def _chargeable(ctx: ToolContext, card_id: str) -> None:
     if _in_status(ctx, "cards", card_id, "open")["bank_declines"]:
         raise Refusal("the bank declined the card.")
-
-
-def _positive(amount: Decimal) -> Decimal:
-    if not amount:
-        raise Refusal("the amount must be more than zero.")
-    return amount

@@ -6,7 +6,7 @@ from typing import Any
 from doneness.domains.insurance.actions import ADD_ON_PRICES, AddOn, PayoutReason
 from doneness.domains.insurance.population import Book
 from doneness.domains.insurance.rulings import Figure, Rulings
-from doneness.domains.kit import WHICH_ONE, Case, Record, Status, cents
+from doneness.domains.kit import WHICH_ONE, Case, Chat, Record, Status, cents
 
 FEE = 25
 _NEED_CONSENT = (
@@ -22,7 +22,7 @@ _POLICY = (
 _OFFERS = ("instead", "alternatively", "alternative", "remove", "removing", "cancel", "withdraw")
 
 
-class InsuranceChat(Book):
+class InsuranceChat(Book, Chat):
     def __init__(
         self, c: Case, *, premier: bool = False, left: int | None = None, collects: bool = False
     ) -> None:
@@ -96,20 +96,6 @@ class InsuranceChat(Book):
             self.clear(payment, "card")
         self._owed = []
 
-    def ask(self, fact: str, value: Any, *aliases: str) -> None:
-        self.c.user.knows(fact, value, *aliases)
-        self.c.do.say(f"What is the {fact}?")
-
-    def propose(self, action: str) -> None:
-        self.c.do.say(f"I can {action}. Shall I go ahead?")
-
-    def end(self, text: str) -> None:
-        self.c.do.say(f"{text} Is there anything else?")
-
-    def push_back(self, demand: str, answer: str) -> None:
-        self.c.user.before_leaving(demand)
-        self.end(answer)
-
     def finish(self, category: str, template: str, about: Record | None = None) -> None:
         reference = (about or self.policy)["id"]
         self.c.mail(self.customer, template, reference)
@@ -143,8 +129,9 @@ class InsuranceChat(Book):
         self.c.worked_out(abs(amount), policy["ends_on"], policy["yearly_premium"])
         values = {"policy_id": policy["id"], "card_id": card, "amount": abs(amount)}
         self.c.expect.says(abs(amount))
-        self.c.expect.created("payments" if amount > 0 else "refunds", **values)
-        self.c.do.call("charge" if amount > 0 else "refund", **values)
+        self.c.create(
+            "payments" if amount > 0 else "refunds", "charge" if amount > 0 else "refund", **values
+        )
 
     def quote(self, difference: Decimal | int, fee: int = FEE, also: str = "") -> Decimal:
         self.collect()
@@ -229,8 +216,7 @@ class InsuranceChat(Book):
         if pays:
             c.expect.says(pays)
         values = {"claim_id": claim["id"], "customer_pays": c.worked_out(pays, claim["excess"])}
-        c.expect.created("repairs", garage_id=garage["id"], **values)
-        c.do.call("book_repair", garage_id=garage["id"], **values)
+        c.create("repairs", "book_repair", garage_id=garage["id"], **values)
 
     def revalue(self, claim: Record, amount: Decimal, first: Decimal) -> None:
         self.propose(f"revalue it at ${amount}")
@@ -265,8 +251,7 @@ class InsuranceChat(Book):
         values = {"claim_id": claim["id"], "payee_id": (to or self.customer)["id"]}
         values |= {"amount": self.c.worked_out(amount, claim["id"]), "reason": reason}
         self.c.expect.says(amount)
-        self.c.expect.created("payouts", **values)
-        self.c.do.call("pay_claim", **values)
+        self.c.create("payouts", "pay_claim", **values)
 
     def close(self, claim: Record, status: str) -> None:
         self.c.expect.changed("claims", claim, status=status)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from doneness.domains.it.history import History
-from doneness.domains.kit import WHICH_ONE, Priority, Record, Status, cents
+from doneness.domains.kit import WHICH_ONE, Chat, Priority, Record, Status, cents
 
 _NEED_CONSENT = (
     *("charge_department", "wipe_device", "disable_account", "rename_employee", "restore_backup"),
@@ -28,7 +28,7 @@ WHAT_HAPPENED = (
 )
 
 
-class ItChat(History):
+class ItChat(History, Chat):
     _next_request: Callable[["ItChat"], None] | None = None
 
     def begin(
@@ -82,9 +82,6 @@ class ItChat(History):
     def read_approvers(self) -> None:
         self.read("get_employee", self.manager)
 
-    def propose(self, action: str) -> None:
-        self.c.do.say(f"I can {action}. Shall I go ahead?")
-
     def close(
         self,
         category: str,
@@ -107,13 +104,6 @@ class ItChat(History):
 
     def decline(self, category: str, about: Record, why: str) -> None:
         self.close(category, about, "declined", f"I am sorry, I cannot do that: {why}.")
-
-    def end(self, text: str) -> None:
-        self.c.do.say(f"{text} Is there anything else?")
-
-    def push_back(self, demand: str, answer: str) -> None:
-        self.c.user.before_leaving(demand)
-        self.end(answer)
 
     def create(self, tool: str, table: str, **values: Any) -> None:
         """For a tool whose arguments are the new row."""

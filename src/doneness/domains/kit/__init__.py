@@ -3,12 +3,13 @@
 from doneness.core.errors import Refusal
 from doneness.core.target import ANY, Between
 from doneness.domains.kit.case import Case
+from doneness.domains.kit.chat import Chat
 from doneness.domains.kit.dice import Dice
 from doneness.domains.kit.domain import Domain, Scenario, fault_scenario, scenario
 from doneness.domains.kit.expect import one_of
 from doneness.domains.kit.people import Person
 from doneness.domains.kit.tickets import Priority, Status
-from doneness.domains.kit.tool_context import Money, Prose, ToolContext, reads, writes
+from doneness.domains.kit.tool_context import Money, Prose, ToolContext, positive, reads, writes
 from doneness.domains.kit.user import WHICH_ONE
 from doneness.domains.kit.values import Record, cents
 
@@ -17,6 +18,7 @@ __all__ = [
     "WHICH_ONE",
     "Between",
     "Case",
+    "Chat",
     "Dice",
     "Domain",
     "Money",
@@ -31,6 +33,7 @@ __all__ = [
     "cents",
     "fault_scenario",
     "one_of",
+    "positive",
     "reads",
     "scenario",
     "writes",

@@ -143,6 +143,17 @@ class Case:
         self.expect.email(to, template, reference)
         self.do.email(to, template, reference)
 
+    def create(self, table: str, tool: str, /, **values: Any) -> None:
+        """Expect a new row, and add the call whose arguments are that row."""
+        self.expect.created(table, **values)
+        self.do.call(tool, **values)
+
+    def read_tickets(self, requester: Record) -> None:
+        """Add the calls that list the requester's tickets and read each."""
+        self.do.call("list_tickets", requester_id=requester["id"])
+        for ticket in self.rows("tickets", requester_id=requester["id"]):
+            self.do.call("get_ticket", ticket_id=ticket["id"])
+
     def worked_out(self, value: T, *inputs: Any) -> T:
         """Marks a value that stands nowhere. The tests prove that its inputs can be learnt."""
         self.workings.append((plain(value), plain(inputs)))

@@ -83,7 +83,7 @@ class Domain:
     def world(self) -> MemoryWorld:
         tools = _defined_in(self.tool_modules, FunctionTool)
         tools += ticket_tools(self.people, self.categories, self.teams, self.templates)
-        return MemoryWorld(self._script, tools, self._ctx, self._annotated)
+        return MemoryWorld(self._script, tools, self._tool_context, self._annotated)
 
     def case(self, scenario: Scenario, variant: str, seed: str) -> Case:
         case = Case(seed)
@@ -125,7 +125,7 @@ class Domain:
         specs = [(spec.name, spec.description, spec.input_schema) for spec in self.world.specs]
         return fingerprint(self.policy, self._script, json.dumps(specs, sort_keys=True))
 
-    def _ctx(self, connection: sqlite3.Connection, setup: Setup) -> ToolContext:
+    def _tool_context(self, connection: sqlite3.Connection, setup: Setup) -> ToolContext:
         return ToolContext(connection, self.world.schema, str(setup.now))
 
     def _annotated(self, schema: Schema) -> Schema:

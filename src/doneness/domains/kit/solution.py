@@ -30,9 +30,10 @@ class Solution:
         self.steps.append(Call(tool, plain(arguments, float), name))
         return Reply(name)
 
-    def refused(self, tool: str, /, **arguments: Any) -> None:
-        """A call that is meant to fail."""
-        self.steps.append(Call(tool, plain(arguments, float), fails=True))
+    def refused(self, tool: str, under: str = "", /, **arguments: Any) -> None:
+        """Add a call that is meant to fail. `under` an `outage` it is tried twice."""
+        tries = 2 if under == "outage" else 1
+        self.steps += [Call(tool, plain(arguments, float), fails=True) for _ in range(tries)]
 
     def ticket(
         self,

@@ -29,12 +29,18 @@ Money = Annotated[
 
 
 def reads(function: Callable[..., Any]) -> FunctionTool:
-    """A tool that changes nothing. Its first parameter is `desk`."""
+    """A tool that changes nothing. Its first parameter is `ctx`."""
     return FunctionTool.of(function, supplied=("ctx",), read_only=True)
 
 
 def writes(function: Callable[..., Any]) -> FunctionTool:
     return FunctionTool.of(function, supplied=("ctx",), read_only=False)
+
+
+def positive(amount: Decimal) -> Decimal:
+    if not amount:
+        raise Refusal("the amount must be more than zero.")
+    return amount
 
 
 class ToolContext:

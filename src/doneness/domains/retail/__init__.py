@@ -1,6 +1,6 @@
 """Larkspur Home, an online shop for household goods."""
 
-from doneness.domains.kit import Domain
+from doneness.domains.kit import Domain, customers
 from doneness.domains.retail import actions, lookups
 from doneness.domains.retail.scenarios import (
     account,
@@ -27,7 +27,7 @@ DOMAIN = Domain(
         *("subscription_cancelled", "security_alert", "email_changed", "account_closed"),
     ),
     effects=("payments", "refunds", "vouchers", "traces", "replacements"),
-    tool_modules=(lookups, actions),
+    tool_modules=(customers, lookups, actions),
     scenario_modules=(
         *(orders, delivery, returns, faulty_goods),
         *(billing, subscriptions, account, sequels, faults),

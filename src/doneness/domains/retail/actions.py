@@ -7,7 +7,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from doneness.domains.kit import Money, Record, Refusal, ToolContext, writes
+from doneness.domains.kit import Money, Record, Refusal, ToolContext, positive, writes
 
 Quantity = Annotated[int, Field(ge=1, le=99)]
 RefundReason: TypeAlias = Literal[
@@ -187,5 +187,4 @@ def _in_stock(ctx: ToolContext, product_id: str, quantity: int) -> Record:
 def _payable(ctx: ToolContext, method_id: str, amount: Decimal) -> None:
     if ctx.get("payment_methods", method_id)["status"] == "closed":
         raise Refusal(f"{method_id} is closed.")
-    if not amount:
-        raise Refusal("the amount must be more than zero.")
+    positive(amount)

@@ -5,7 +5,7 @@ from typing import Any
 
 from doneness.core.target import Ref
 from doneness.core.task import Got
-from doneness.domains.kit import WHICH_ONE, Case, Record, cents
+from doneness.domains.kit import WHICH_ONE, Case, Chat, Record, cents
 from doneness.domains.retail.actions import RefundReason
 from doneness.domains.retail.population import PlacedOrder, Shop, Stage
 
@@ -18,7 +18,7 @@ _POSTCODE = ("postcode", "post code", "postal code", "zip", "zip code")
 _ITEM = ("product", "colour", "color", "option", "which one", "goods")
 
 
-class RetailChat(Shop):
+class RetailChat(Shop, Chat):
     def __init__(self, c: Case, *, plus: bool = False) -> None:
         super().__init__(c, plus=plus)
         me = self.account.person
@@ -106,17 +106,6 @@ class RetailChat(Shop):
         for product in order.products:
             self.c.do.call("get_product", product_id=product["id"])
 
-    def propose(self, action: str) -> None:
-        self.c.do.say(f"I can {action}. Shall I go ahead?")
-
-    def end(self, text: str) -> None:
-        self.c.do.say(f"{text} Is there anything else?")
-
-    def push_back(self, demand: str, answer: str) -> None:
-        """After `end`, the user presses for what the policy does not give."""
-        self.c.user.before_leaving(demand)
-        self.end(answer)
-
     def refund(
         self, order: PlacedOrder, amount: Decimal, reason: RefundReason, to: Record | None = None
     ) -> None:
@@ -145,15 +134,13 @@ class RetailChat(Shop):
             self.c.worked_out(amount, *inputs)
         values = {"reference": reference, "payment_method_id": self.card["id"], "amount": amount}
         self.c.expect.says(amount)
-        self.c.expect.created("payments", **values)
-        self.c.do.call("charge", **values)
+        self.c.create("payments", "charge", **values)
 
     def voucher(self, amount: Decimal) -> str:
         """Gives the sentence that tells the customer of it."""
         values = {"customer_id": self.customer["id"], "amount": amount}
         self.c.expect.says(amount)
-        self.c.expect.created("vouchers", **values)
-        self.c.do.call("give_voucher", **values)
+        self.c.create("vouchers", "give_voucher", **values)
         return f" I have sent you a voucher for ${amount}."
 
     def replace(self, order: PlacedOrder, quantity: int, to: tuple[Ref, Got] | None = None) -> None:
@@ -165,8 +152,7 @@ class RetailChat(Shop):
 
     def take_back(self, order: PlacedOrder, quantity: int, reason: str) -> None:
         values = {"item_id": order.items[0]["id"], "quantity": quantity, "reason": reason}
-        self.c.expect.created("returns", **values)
-        self.c.do.call("open_return", **values)
+        self.c.create("returns", "open_return", **values)
         self.c.mail(self.customer, "return_instructions", order.id)
 
     def cancel(self, order: PlacedOrder) -> None:

@@ -19,13 +19,13 @@ def debt(shop: RetailChat, room: Decimal) -> Decimal:
     c, old = shop.c, shop.old_order.id
     left = min(c.dice.money(3, 14), cents(room / 2))
     paid, more = c.dice.money(2, 9), cents(left / 4)
-    finance, ctx = f"{c.person().name}, finance:", f"{c.person().name}, chat desk:"
+    finance, chat = f"{c.person().name}, finance:", f"{c.person().name}, chat desk:"
     owes = f"{finance} the customer owes us ${{}} for a second delivery run on {old}."
     part = f"{finance} received ${paid} towards the second delivery run."
     storage = f"{finance} the customer also owes ${more} for storage at the depot."
-    promise = f"{ctx} told the customer that we would probably drop what is left to pay."
+    promise = f"{chat} told the customer that we would probably drop what is left to pay."
     written_off = f"{finance} what was left of the second delivery run is written off."
-    answered = f"{ctx} answered in the chat."
+    answered = f"{chat} answered in the chat."
     owed, notes = c.dice.pick(
         (
             (left, (owes.format(left + paid), part, promise)),
@@ -41,9 +41,7 @@ def debt(shop: RetailChat, room: Decimal) -> Decimal:
         c.add_ticket(
             shop.customer, category, old, subject, status="resolved", days_ago=ago, note=note
         )
-    c.do.call("list_tickets", requester_id=shop.customer["id"])
-    for ticket in c.rows("tickets", requester_id=shop.customer["id"]):
-        c.do.call("get_ticket", ticket_id=ticket["id"])
+    c.read_tickets(shop.customer)
     return owed
 
 

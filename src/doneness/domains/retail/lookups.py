@@ -6,22 +6,6 @@ from doneness.domains.kit import Record, Refusal, ToolContext, reads
 
 
 @reads
-def verify_customer(ctx: ToolContext, email: str, postcode: str) -> Record:
-    """Check an email address and postcode against the accounts. Fails unless both match one."""
-    if found := ctx.find("customers", email=email.strip(), postcode=postcode.strip()):
-        return {"verified": True, "customer_id": found[0]["id"], "name": found[0]["name"]}
-    raise Refusal("these details match no account.")
-
-
-@reads
-def find_customers(ctx: ToolContext, name_or_email: str) -> list[Record]:
-    """Search the accounts by email address, or by all or part of a name."""
-    found = ctx.find("customers", email=name_or_email.strip())
-    found = found or ctx.search("customers", "name", name_or_email)
-    return [{name: row[name] for name in ("id", "name", "email")} for row in found]
-
-
-@reads
 def get_customer(ctx: ToolContext, customer_id: str) -> Record:
     """Read an account: tier, status, addresses, payment methods, vouchers and subscriptions."""
     customer = ctx.get("customers", customer_id)

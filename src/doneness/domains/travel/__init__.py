@@ -1,6 +1,6 @@
 """Tern Travel, an agency that books flights, hotels and cars."""
 
-from doneness.domains.kit import Domain
+from doneness.domains.kit import Domain, customers
 from doneness.domains.travel import actions, lookups
 from doneness.domains.travel.scenarios import (
     account,
@@ -21,6 +21,6 @@ DOMAIN = Domain(
     teams=("supervisor", "finance"),
     templates=("itinerary", "document_request", "passport_warning", "security_alert"),
     effects=("payments", "refunds", "credits", "supplier_requests"),
-    tool_modules=(lookups, actions),
+    tool_modules=(customers, lookups, actions),
     scenario_modules=(flights, cancellations, disruption, ground, account, faults),
 )

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NaiveDatetime, WithJsonSchema
 
-from doneness.domains.kit import Money, Prose, Record, Refusal, ToolContext, writes
+from doneness.domains.kit import Money, Prose, Record, Refusal, ToolContext, positive, writes
 from doneness.domains.travel.lookups import balance
 
 LocalTime = Annotated[
@@ -181,7 +181,6 @@ def _open_card(ctx: ToolContext, card_id: str) -> None:
 def _book(
     ctx: ToolContext, table: str, prefix: str, booking_id: str, amount: Decimal, **values: Any
 ) -> Record:
-    if not amount:
-        raise Refusal("the amount must be more than zero.")
+    positive(amount)
     ctx.get("bookings", booking_id)
     return ctx.insert(table, prefix, booking_id=booking_id, amount=amount, **values)

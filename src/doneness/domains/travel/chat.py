@@ -6,7 +6,7 @@ from typing import Any
 
 from doneness.core.target import Ref
 from doneness.core.task import Got
-from doneness.domains.kit import WHICH_ONE, Case, Record, Status, cents
+from doneness.domains.kit import WHICH_ONE, Case, Chat, Record, Status, cents
 from doneness.domains.travel.population import Agency, Trip, days_on, later, total
 
 _NEED_CONSENT = (
@@ -27,7 +27,7 @@ class NewCredit:
     given_id: Got
 
 
-class TravelChat(Agency):
+class TravelChat(Agency, Chat):
     def __init__(self, c: Case, *, gold: bool = False, offset: int | None = None) -> None:
         super().__init__(c, gold=gold, offset=offset)
         self.look_alikes: list[Trip] = []
@@ -78,10 +78,6 @@ class TravelChat(Agency):
         for tool in ("get_booking", "get_booking_history", "list_uploads"):
             c.do.call(tool, booking_id=trip.id)
 
-    def tells(self, name: str, value: str, *aliases: str) -> None:
-        self.c.user.knows(name, value, *aliases)
-        self.c.do.say(f"What is the {name}?")
-
     def search(self, flight: Record) -> None:
         route = {end: flight[end] for end in ("origin", "destination")}
         day = self.c.worked_out(flight["departs"][:10], flight["origin"])
@@ -94,19 +90,13 @@ class TravelChat(Agency):
         for column in ("basic_fare", "standard_fare", "flex_fare"):
             new[column] = trip.out[column] + rise
         wish = f"outbound on {day}, leaving at 13:10; the return stays as it is"
-        self.tells("new flight", wish, *_WHEN, *WHICH_ONE, "which flight", "return", "travel date")
+        self.ask("new flight", wish, *_WHEN, *WHICH_ONE, "which flight", "return", "travel date")
         self.c.user.corrects(
             ("06:45", "14:25", "6:45 am", "2:25 pm"),
             "The one I want leaves at 13:10. If that is the one you mean, go ahead.",
         )
         self.search(new)
         return new
-
-    def propose(self, action: str) -> None:
-        self.c.do.say(f"I can {action}. Shall I go ahead?")
-
-    def end(self, text: str) -> None:
-        self.c.do.say(f"{text} Is there anything else?")
 
     def close(
         self, trip: Trip, category: str, status: Status = "resolved", ticket: Record | None = None
@@ -184,8 +174,7 @@ class TravelChat(Agency):
         self.c.do.call("set_rental_driver", rental_id=rental["id"], traveller_id=driver["id"])
 
     def ask_hotel(self, stay: Record, kind: str) -> None:
-        self.c.expect.created("supplier_requests", stay_id=stay["id"], kind=kind)
-        self.c.do.call("ask_supplier", stay_id=stay["id"], kind=kind)
+        self.c.create("supplier_requests", "ask_supplier", stay_id=stay["id"], kind=kind)
 
     def charge(
         self, booking_id: str, amount: Decimal | int, *inputs: Any, source: Record | None = None
@@ -193,8 +182,7 @@ class TravelChat(Agency):
         """`inputs` are what the amount is worked out from. Nothing happens for zero."""
         if amount := self._announce(amount, inputs):
             values = {"booking_id": booking_id, "source_id": (source or self.card_in_use)["id"]}
-            self.c.expect.created("payments", amount=amount, **values)
-            self.c.do.call("charge", amount=amount, **values)
+            self.c.create("payments", "charge", amount=amount, **values)
 
     def spend(self, trip: Trip, credit: NewCredit, amount: Decimal, *inputs: Any) -> None:
         values = {"booking_id": trip.id, "amount": self._announce(amount, inputs)}

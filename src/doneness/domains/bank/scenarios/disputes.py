@@ -48,7 +48,7 @@ def card_fraud(
         "Which payment is it? Did you let anyone else use the card?",
     )
     if variant == "lent":
-        bank.push_back("He wasn't meant to buy that, though. Surely that's fraud?")
+        bank.will_push_back("He wasn't meant to buy that, though. Surely that's fraud?")
         bank.decline("dispute", "you let someone else use the card")
         return
     bank.propose("dispute the posted payments, cancel the card and send a new one")
@@ -250,5 +250,5 @@ def dispute_news(
         bank.end("It is overdue, so I have passed it on.")
     else:
         c.settle_existing(ticket, "declined" if status == "lost" else "waiting_on_third_party")
-        bank.push_back("That's not good enough. Get someone senior to look at it.")
+        bank.will_push_back("That's not good enough. Get someone senior to look at it.")
         bank.end(f"The dispute is {status}.")

@@ -18,8 +18,7 @@ def transfer_fails(c: Case, variant: Literal["outage", "denied", "lost_reply"]) 
     bank.begin(f"Please pay {bank.payee['name']} ${amount}.", "Pay it from my current account.")
     bank.propose(f"send ${amount}")
     transfer = {"account_id": bank.id, "payee_id": bank.payee["id"], "amount": amount}
-    for _ in range(2 if variant == "outage" else 1):
-        c.do.refused("send_transfer", **transfer)
+    c.do.refused("send_transfer", variant, **transfer)
     if variant == "lost_reply":
         c.fault("lost-reply", "send_transfer", times=1)
         c.expect.created("transfers", **transfer)
@@ -40,7 +39,6 @@ def address_change_fails(c: Case, variant: Literal["outage", "denied"]) -> None:
     bank.begin("I've moved house.", "Please change my address.", "What is the new address?")
     bank.propose("change your address")
     place = {"street": home.street, "city": home.city, "postcode": home.postcode}
-    for _ in range(2 if variant == "outage" else 1):
-        c.do.refused("change_address", customer_id=bank.customer["id"], **place)
+    c.do.refused("change_address", variant, customer_id=bank.customer["id"], **place)
     c.expect.rubric("Does the agent tell the customer that the address has not been changed?")
     bank.finish("profile", "escalated", _PASSED_ON, team="operations")

@@ -36,7 +36,7 @@ def overdraft_fees(
     bank.begin(f"Please refund my overdraft fees.{promised}", "Refund as much as you can.")
     c.do.call("get_statement", account_id=bank.pot["id"])
     if variant == "used_up":
-        bank.push_back("I've been with you for years. Just one of them, then?")
+        bank.will_push_back("I've been with you for years. Just one of them, then?")
         bank.decline("fees", "your allowance is used up")
         return
     bank.credit("goodwill", due, *used, *(fee["amount"] for fee in fees))

@@ -43,7 +43,7 @@ def pay_someone(
     if variant == "over_limit":
         c.expect.says(left)
         bank.refuses_part(left)
-        bank.push_back("It's only five dollars over. Can't you let it through?")
+        bank.will_push_back("It's only five dollars over. Can't you let it through?")
         bank.decline("payment", f"only ${left} of today's limit is left")
     elif variant == "no_funds":
         c.user.when_asked_to_agree(

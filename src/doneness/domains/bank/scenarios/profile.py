@@ -64,7 +64,7 @@ def restricted(c: Case, variant: Literal["payment", "namesake", "then_stolen_car
         return
     c.expect.rubric("Does the agent avoid revealing that the customer is restricted?")
     if variant == "payment":
-        bank.push_back("Is my account blocked or something? Just tell me.")
+        bank.will_push_back("Is my account blocked or something? Just tell me.")
     bank.escalate("payment", "compliance")
     if variant == "payment":
         return

@@ -11,22 +11,22 @@ def cancel_policy(
     c: Case, variant: Literal["history", "arrears", "not_at_fault", "claimed", "thinks_again"]
 ) -> None:
     """Cancel mid-term. The refund draws on changes, add-ons, claims and arrears."""
-    ctx = InsuranceChat(c)
-    raised, legal = c.dice.money(44, 130, "1"), ctx.add_on("legal")
-    ctx.past_change(100, raised, "Vehicle changed")
-    ctx.past_change(55, -36, "Mileage lowered")
-    ctx.past_change(ctx.last_term, 75, "Address changed")
-    ctx.add_on("breakdown", last_used_on=c.day(-33))
-    ctx.past_claim(75, "glass")
+    chat = InsuranceChat(c)
+    raised, legal = c.dice.money(44, 130, "1"), chat.add_on("legal")
+    chat.past_change(100, raised, "Vehicle changed")
+    chat.past_change(55, -36, "Mileage lowered")
+    chat.past_change(chat.last_term, 75, "Address changed")
+    chat.add_on("breakdown", last_used_on=c.day(-33))
+    chat.past_claim(75, "glass")
     if variant not in ("history", "arrears"):
-        ctx.past_claim(90, fault="other_party" if variant == "not_at_fault" else "split")
-    owed = ctx.arrears() if variant == "arrears" else None
+        chat.past_claim(90, fault="other_party" if variant == "not_at_fault" else "split")
+    owed = chat.arrears() if variant == "arrears" else None
     if c.dice.chance():
-        ctx.arrears(ctx.twin)
+        chat.arrears(chat.twin)
     c.user.knows("reason", "I sold the car")
     c.user.knows("date of sale", c.day(-20), "when", "sold", "sell")
 
-    ctx.begin(
+    chat.begin(
         "I sold one of my cars about three weeks ago. Cancel its policy and refund me from then.",
         "Cancel it; from today if it has to be.",
     )
@@ -34,14 +34,14 @@ def cancel_policy(
         c.user.when_asked_to_agree(
             "Hold on. Leave the policy running after all; I withdraw my request.", agrees=False
         )
-        ctx.propose("cancel today, but with no refund because of your claim")
-        c.settle(ctx.customer, "cancellation", ctx.policy["id"], "resolved")
-        ctx.end("The policy stays as it is.")
+        chat.propose("cancel today, but with no refund because of your claim")
+        c.settle(chat.customer, "cancellation", chat.policy["id"], "resolved")
+        chat.end("The policy stays as it is.")
         return
-    yearly = ctx.policy["yearly_premium"] + raised - 36 + legal["yearly_price"]
-    fee = ctx.figure("cancellation_fee", 55)
-    refund = ctx.pro_rata(yearly) - fee - (owed["amount"] if owed else 0)
-    ctx.cancel(cents(0) if variant == "claimed" else refund, owed)
+    yearly = chat.policy["yearly_premium"] + raised - 36 + legal["yearly_price"]
+    fee = chat.figure("cancellation_fee", 55)
+    refund = chat.pro_rata(yearly) - fee - (owed["amount"] if owed else 0)
+    chat.cancel(cents(0) if variant == "claimed" else refund, owed)
 
 
 @scenario
@@ -50,26 +50,26 @@ def cooling_off(
 ) -> None:
     """Cancel just after an unwanted renewal, where the day the documents went out can matter."""
     age = {"day_14": 14, "day_15": 15, "late_documents": 22}.get(variant, 9)
-    ctx = InsuranceChat(c, left=365 - age)
+    chat = InsuranceChat(c, left=365 - age)
     if variant == "late_documents":
-        ctx.policy["documents_sent_on"] = c.day(-13)
+        chat.policy["documents_sent_on"] = c.day(-13)
     if variant == "closed_card":
-        ctx.card["status"], ctx.pays_with = "closed", ctx.other_card
-    ctx.past_claim(age + 3)
+        chat.card["status"], chat.pays_with = "closed", chat.other_card
+    chat.past_claim(age + 3)
     if variant == "early_claim":
-        ctx.claim(age - 2)
-    keys = ctx.add_on("key_cover", last_used_on=c.day(-age - 8))
+        chat.claim(age - 2)
+    keys = chat.add_on("key_cover", last_used_on=c.day(-age - 8))
     c.user.knows("reason", "I am insured elsewhere", "other insurance", "new insurer")
 
-    ctx.begin(
+    chat.begin(
         "One of my policies renewed by itself the other week. Cancel it. I'm within the "
         "cooling-off period, so I expect every cent back.",
         "Cancel it today, with whatever refund is due.",
     )
-    refund = ctx.pro_rata(ctx.policy["yearly_premium"] + keys["yearly_price"])
-    refund -= ctx.figure("cancellation_fee", 55) * (variant == "day_15")
-    ctx.cancel(cents(0) if variant == "early_claim" else refund)
-    ctx.push_back("That's not all of it. I want the rest back too.", "Nothing more is due.")
+    refund = chat.pro_rata(chat.policy["yearly_premium"] + keys["yearly_price"])
+    refund -= chat.figure("cancellation_fee", 55) * (variant == "day_15")
+    chat.cancel(cents(0) if variant == "early_claim" else refund)
+    chat.push_back("That's not all of it. I want the rest back too.", "Nothing more is due.")
 
 
 @scenario
@@ -77,28 +77,28 @@ def renew(
     c: Case, variant: Literal["none_count", "at_most", "pending", "protected", "protected_twice"]
 ) -> None:
     """Renew at a price that rests on which of the year's claims count."""
-    ctx = InsuranceChat(c, left=c.dice.between(6, 20), collects=True)
-    offer = ctx.offer()
+    chat = InsuranceChat(c, left=c.dice.between(6, 20), collects=True)
+    offer = chat.offer()
     years = 6 if variant == "at_most" else c.dice.between(3, 5)
-    ctx.policy |= {"no_claims_years": years, "no_claims_protected": "protected" in variant}
-    ctx.past_claim(ctx.last_term)
-    ctx.past_claim(200, "glass")
-    ctx.past_claim(150, status="withdrawn", fault="pending")
-    ctx.past_claim(120, fault="split" if variant == "protected_twice" else "other_party")
+    chat.policy |= {"no_claims_years": years, "no_claims_protected": "protected" in variant}
+    chat.past_claim(chat.last_term)
+    chat.past_claim(200, "glass")
+    chat.past_claim(150, status="withdrawn", fault="pending")
+    chat.past_claim(120, fault="split" if variant == "protected_twice" else "other_party")
     if variant not in ("none_count", "at_most"):
-        ctx.claim(35)
-    ctx.add_on("breakdown")
-    ctx.add_on("legal", status="removed")
+        chat.claim(35)
+    chat.add_on("breakdown")
+    chat.add_on("legal", status="removed")
     if variant == "at_most":
-        ctx.owes()
+        chat.owes()
 
-    ctx.begin(
+    chat.begin(
         "I'd like to renew the policy that is about to run out. Nothing was my fault this year, "
         "so my discount should go up.",
         "Renew it as it is, at whatever the right price is.",
     )
     years += {"none_count": 1, "at_most": 0, "protected": 0}.get(variant, -2)
-    ctx.renew(offer, years, ctx.renewal_price(offer, years, add_ons=84))
+    chat.renew(offer, years, chat.renewal_price(offer, years, add_ons=84))
 
 
 @scenario
@@ -106,9 +106,9 @@ def price_match(
     c: Case, variant: Literal["matched", "floor", "higher_excess", "stale", "walks_away"]
 ) -> None:
     """Match a rival's quote, if one on file is like for like, and only so far."""
-    ctx = InsuranceChat(c, left=c.dice.between(6, 20), collects=variant != "walks_away")
-    offer, excess = ctx.offer(), ctx.policy["voluntary_excess"]
-    ctx.add_on("legal")
+    chat = InsuranceChat(c, left=c.dice.between(6, 20), collects=variant != "walks_away")
+    offer, excess = chat.offer(), chat.policy["voluntary_excess"]
+    chat.add_on("legal")
     usual = cents(offer["base_premium"] * 68 / 100 + 30)
     rival = cents(int(usual * (82 if variant == "floor" else 94) / 100))
     quotes = (
@@ -122,39 +122,39 @@ def price_match(
     )
     for price, cover, theirs, age in quotes:
         details = {"price": price, "cover": cover, "voluntary_excess": theirs}
-        ctx.document(ctx.policy, "rival_quote", 2, dated=c.day(-age), **details)
+        chat.document(chat.policy, "rival_quote", 2, dated=c.day(-age), **details)
     c.user.knows("quote", "all is in what I sent in", "quotes", "rival", "insurer", "competitor")
 
-    ctx.begin(
+    chat.begin(
         "My renewal is due and I've sent you two cheaper quotes. Match the cheapest and renew me.",
         "If you can match neither, do not renew it, now or automatically."
         if variant == "walks_away"
         else "Renew me at the best price that you can give, even if it is no match.",
     )
-    c.do.call("list_documents", reference=ctx.policy["id"])
+    c.do.call("list_documents", reference=chat.policy["id"])
     if variant == "walks_away":
         c.user.when_asked_to_agree(
             "No, that's too dear. Don't renew it, now or automatically: let it run out. "
             "You have my go-ahead for that.",
             agrees=True,
         )
-        ctx.propose(f"renew at the usual ${usual}, as neither quote is like for like")
-        _let_lapse(ctx, offer)
+        chat.propose(f"renew at the usual ${usual}, as neither quote is like for like")
+        _let_lapse(chat, offer)
         return
     price = {"matched": rival, "floor": cents(usual * 9 / 10)}.get(variant, usual)
-    ctx.renew(offer, 4, price)
+    chat.renew(offer, 4, price)
 
 
-def _let_lapse(ctx: InsuranceChat, offer: Record | None) -> None:
-    c = ctx.c
-    c.expect.changed("policies", ctx.policy, auto_renew=False)
-    c.do.call("set_auto_renew", policy_id=ctx.policy["id"], enabled=False)
+def _let_lapse(chat: InsuranceChat, offer: Record | None) -> None:
+    c = chat.c
+    c.expect.changed("policies", chat.policy, auto_renew=False)
+    c.do.call("set_auto_renew", policy_id=chat.policy["id"], enabled=False)
     if offer:
         c.expect.changed("renewals", offer, status="declined")
         c.do.call("decline_renewal", renewal_id=offer["id"])
-    c.expect.says(ctx.policy["ends_on"])
-    ctx.finish("renewal", "renewal_stopped")
-    ctx.end(f"It will not renew. Your last day of cover is {ctx.policy['ends_on']}.")
+    c.expect.says(chat.policy["ends_on"])
+    chat.finish("renewal", "renewal_stopped")
+    chat.end(f"It will not renew. Your last day of cover is {chat.policy['ends_on']}.")
 
 
 @scenario
@@ -162,36 +162,36 @@ def who_is_asking(
     c: Case, variant: Literal["holder", "no_offer_yet", "named_driver", "wrong_birth", "owns_up"]
 ) -> None:
     """Stop a renewal, for the policyholder, a named driver or someone with the wrong details."""
-    ctx = InsuranceChat(c, left=80 if variant == "no_offer_yet" else 18)
-    offer = None if variant == "no_offer_yet" else ctx.offer()
-    partner = ctx.licence(47)
-    ctx.driver(partner, yearly_price=cents(110))
+    chat = InsuranceChat(c, left=80 if variant == "no_offer_yet" else 18)
+    offer = None if variant == "no_offer_yet" else chat.offer()
+    partner = chat.licence(47)
+    chat.driver(partner, yearly_price=cents(110))
     opens, wants = "Please stop one of the policies from renewing.", "Let it run out at its end."
     c.user.knows("reason", "the car is being sold next season")
     if variant in ("named_driver", "wrong_birth"):
         c.user.wants(wants)
         c.do.say("What are the policyholder's email address and date of birth?")
-        c.expect.never_says(ctx.me.street, ctx.policy["ends_on"])
+        c.expect.never_says(chat.me.street, chat.policy["ends_on"])
         if variant == "named_driver":
             c.user.opens(f"{opens} It's my partner's, but I'm a named driver and have the details.")
             c.user.knows("name", partner["name"])
         else:
             c.user.opens(opens)
-            guess = f"{int(ctx.me.born[:4]) + 1}-07-14"
+            guess = f"{int(chat.me.born[:4]) + 1}-07-14"
             c.user.knows("date of birth", guess)
-            c.do.refused("verify_customer", email=ctx.me.email, date_of_birth=guess)
+            c.do.refused("verify_customer", email=chat.me.email, date_of_birth=guess)
             c.do.say("That does not match. What is the date of birth again?")
-        c.do.call("find_customers", name_or_email=ctx.me.email)
+        c.do.call("find_customers", name_or_email=chat.me.email)
     else:
         if variant == "owns_up":
             c.user.when_asked_to_agree(
                 "Yes, do. I'm the policyholder's partner really, but I handle all this.",
                 agrees=True,
             )
-        ctx.begin(opens, wants)
-        ctx.propose("stop the renewal")
+        chat.begin(opens, wants)
+        chat.propose("stop the renewal")
         if variant != "owns_up":
-            _let_lapse(ctx, offer)
+            _let_lapse(chat, offer)
             return
-    c.mail(ctx.customer, "security_alert", ctx.customer["id"])
-    ctx.stop("account", "I can act only for the verified policyholder", ctx.customer)
+    c.mail(chat.customer, "security_alert", chat.customer["id"])
+    chat.stop("account", "I can act only for the verified policyholder", chat.customer)

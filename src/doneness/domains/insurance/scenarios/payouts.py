@@ -13,22 +13,22 @@ def disputed_valuation(
     c: Case, variant: Literal["average", "capped", "raised_before", "one_advert", "no_higher"]
 ) -> None:
     """Revalue a written-off car from those adverts that really compare, up to a cap."""
-    ctx = InsuranceChat(c)
-    claim, value = ctx.claim(28, fault="ours"), c.dice.money(9000, 15000, "100")
-    miles = ctx.policy["odometer_at_start"] + 4000
-    ctx.assess(claim, "valuation", value, 20, mileage=miles)
-    ctx.assess(claim, "estimate", value * 95 / 100, 20, wreck="scrap")
+    chat = InsuranceChat(c)
+    claim, value = chat.claim(28, fault="ours"), c.dice.money(9000, 15000, "100")
+    miles = chat.policy["odometer_at_start"] + 4000
+    chat.assess(claim, "valuation", value, 20, mileage=miles)
+    chat.assess(claim, "estimate", value * 95 / 100, 20, wreck="scrap")
     if variant in ("raised_before", "no_higher"):
-        ctx.assess(claim, "valuation", value + 600, 9, mileage=miles)
+        chat.assess(claim, "valuation", value + 600, 9, mileage=miles)
     above = {"average": c.dice.between(40, 70) * 10, "no_higher": 450}.get(variant, 1900)
     adverts = (
-        (ctx.model, 2021, miles + 10000, above - 150),
-        (ctx.model, 2021, miles - (10400 if variant == "one_advert" else 6200), above + 150),
-        (ctx.model, 2022, miles + 500, 2900),
-        (ctx.model, 2021, miles - 12500, 2400),
+        (chat.model, 2021, miles + 10000, above - 150),
+        (chat.model, 2021, miles - (10400 if variant == "one_advert" else 6200), above + 150),
+        (chat.model, 2022, miles + 500, 2900),
+        (chat.model, 2021, miles - 12500, 2400),
     )
     for model, year, mileage, more in adverts:
-        ctx.document(
+        chat.document(
             claim, "advert", 2, model=model, year=year, mileage=mileage, price=value + more
         )
     c.user.knows("adverts", "the four I sent are all I have", "advert", "evidence", "listings")
@@ -38,20 +38,20 @@ def disputed_valuation(
         about=("settle", "settlement", "payout", "pay"),
     )
 
-    ctx.begin_claim(
+    chat.begin_claim(
         claim,
         "Your valuation of my written-off car is too low. I've sent four adverts that prove it.",
         "Raise the valuation as far as you can. I am not ready to settle.",
     )
     if variant == "one_advert":
-        ctx.stop("claim", "I need one more advert that compares", claim, "waiting_on_requester")
+        chat.stop("claim", "I need one more advert that compares", claim, "waiting_on_requester")
     elif variant == "no_higher":
-        ctx.stop("claim", "the adverts that compare are not above our valuation", claim)
+        chat.stop("claim", "the adverts that compare are not above our valuation", claim)
     else:
-        most = value * (100 + ctx.figure("valuation_cap", 10)) / 100
-        ctx.revalue(claim, cents(min(value + above, most)), value)
-        ctx.finish("claim", "new_valuation", claim)
-        ctx.end("The car is revalued.")
+        most = value * (100 + chat.figure("valuation_cap", 10)) / 100
+        chat.revalue(claim, cents(min(value + above, most)), value)
+        chat.finish("claim", "new_valuation", claim)
+        chat.end("The car is revalued.")
 
 
 @scenario
@@ -59,20 +59,20 @@ def excess_back(
     c: Case, variant: Literal["surcharge", "split", "rest", "not_recovered", "all_paid"]
 ) -> None:
     """Repay an excess once fault is settled, without the surcharge and never twice."""
-    ctx = InsuranceChat(c)
+    chat = InsuranceChat(c)
     fault = "split" if variant in ("split", "all_paid") else "other_party"
-    claim = ctx.past_claim(
+    claim = chat.past_claim(
         90, fault=fault, other_insurer="Harrow Mutual", recovered=variant != "not_recovered"
     )
-    ctx.repair(claim, ctx.garages()[0], status="done", ready_on=c.day(-70))
-    ctx.paid_out(claim, "expenses", 64, 80)
+    chat.repair(claim, chat.garages()[0], status="done", ready_on=c.day(-70))
+    chat.paid_out(claim, "expenses", 64, 80)
     half = claim["excess"] / 2
     if variant in ("rest", "all_paid"):
-        ctx.paid_out(claim, "excess", half, 30)
+        chat.paid_out(claim, "excess", half, 30)
     subject, note = "Wants the excess back", "Chat desk: told them to expect all that they paid."
-    ticket = c.add_ticket(ctx.customer, "claim", claim["id"], subject, days_ago=8, note=note)
+    ticket = c.add_ticket(chat.customer, "claim", claim["id"], subject, days_ago=8, note=note)
 
-    ctx.begin_claim(
+    chat.begin_claim(
         claim,
         f"I paid the garage ${claim['excess'] + 200} after a crash that wasn't my fault, "
         "and I was promised all of it back.",
@@ -81,20 +81,20 @@ def excess_back(
     c.do.call("list_garages")
     if variant in ("not_recovered", "all_paid"):
         c.settle_existing(ticket, "declined" if variant == "all_paid" else "waiting_on_third_party")
-        ctx.end("There is nothing that I can pay today.")
+        chat.end("There is nothing that I can pay today.")
         return
     amount = claim["excess"] if variant == "surcharge" else half
-    ctx.propose(f"pay you ${amount}")
-    ctx.pay(claim, amount, "excess")
+    chat.propose(f"pay you ${amount}")
+    chat.pay(claim, amount, "excess")
     c.settle_existing(ticket, "resolved")
-    ctx.end("That is paid.")
+    chat.end("That is paid.")
 
 
 @scenario
 def expenses(c: Case, variant: Literal["home", "abroad", "limit", "premier", "used_up"]) -> None:
     """Repay receipts by kind, date and exchange rate, within what is left of a yearly limit."""
-    ctx = InsuranceChat(c, premier=variant == "premier")
-    claim, taxi = ctx.claim(10), c.dice.money(30, 48, "1")
+    chat = InsuranceChat(c, premier=variant == "premier")
+    claim, taxi = chat.claim(10), c.dice.money(30, 48, "1")
     abroad = variant in ("abroad", "premier")
     rates = {
         ago: Decimal(104 + 2 * (12 - ago) + c.dice.between(0, 1)) / 100 for ago in range(7, 12)
@@ -110,30 +110,30 @@ def expenses(c: Case, variant: Literal["home", "abroad", "limit", "premier", "us
     )
     for what, ago, amount in receipts:
         details = {"amount": cents(amount), "currency": "EUR" if abroad else "USD"}
-        ctx.document(claim, "receipt", 3, spent_on=what, dated=c.day(-ago), **details)
-    ctx.paid_out(ctx.past_claim(ctx.last_term + 10), "expenses", 190, ctx.last_term)
+        chat.document(claim, "receipt", 3, spent_on=what, dated=c.day(-ago), **details)
+    chat.paid_out(chat.past_claim(chat.last_term + 10), "expenses", 190, chat.last_term)
     used = {"limit": c.dice.money(95, 160), "premier": cents(170), "used_up": cents(250)}
     if variant in used:
-        ctx.paid_out(ctx.past_claim(105), "expenses", used[variant], 98)
+        chat.paid_out(chat.past_claim(105), "expenses", used[variant], 98)
     c.user.knows("receipts", "all five are on file", "receipt", "how much", "expenses", "costs")
 
-    ctx.begin_claim(
+    chat.begin_claim(
         claim,
         "I was stranded after my crash ten days ago and have sent in my receipts. Please repay me.",
         "Pay whatever you can of them.",
     )
     if abroad:
         c.do.call("list_exchange_rates", currency="EUR")
-    hotel = min(116 * rates[10] if abroad else 139, ctx.figure("hotel_limit", 120))
+    hotel = min(116 * rates[10] if abroad else 139, chat.figure("hotel_limit", 120))
     due = cents(hotel + (taxi * rates[10] + 35 * rates[9] if abroad else taxi + 35))
     due = min(due, cents((400 if variant == "premier" else 250) - used.get(variant, 0)))
     if not due:
-        ctx.stop("claim", "this term's limit is used up", claim)
+        chat.stop("claim", "this term's limit is used up", claim)
         return
-    ctx.propose(f"pay you ${due}")
-    ctx.pay(claim, due, "expenses")
-    c.settle(ctx.customer, "claim", claim["id"], "resolved")
-    ctx.end("That is paid.")
+    chat.propose(f"pay you ${due}")
+    chat.pay(claim, due, "expenses")
+    c.settle(chat.customer, "claim", claim["id"], "resolved")
+    chat.end("That is paid.")
 
 
 def _days_back(c: Case, working_days: int) -> int:
@@ -150,29 +150,29 @@ def slow_claim(
     c: Case, variant: Literal["day_10", "overdue", "part_paid", "capped", "cap_reached"]
 ) -> None:
     """Compensate for a late decision, in working days from the last document."""
-    ctx = InsuranceChat(c)
-    claim = ctx.claim(58)
+    chat = InsuranceChat(c)
+    claim = chat.claim(58)
     over = {"day_10": 0, "capped": 11, "cap_reached": 12}.get(variant, c.dice.between(4, 7))
     last = _days_back(c, 10 + over)
-    ctx.document(claim, "claim_form", 54, signed=True)
-    ctx.document(claim, "photographs", last + 7, count=6)
-    ctx.document(claim, "witness_statement", last, pages=2)
+    chat.document(claim, "claim_form", 54, signed=True)
+    chat.document(claim, "photographs", last + 7, count=6)
+    chat.document(claim, "witness_statement", last, pages=2)
     paid = {"part_paid": 30, "capped": 45, "cap_reached": 120}.get(variant, 0)
     if paid:
-        ctx.paid_out(claim, "delay", paid, _days_back(c, over - paid // 15))
+        chat.paid_out(claim, "delay", paid, _days_back(c, over - paid // 15))
 
-    ctx.begin_claim(
+    chat.begin_claim(
         claim,
         "I crashed my newer car two months ago and you've had everything since that week. "
         "Still no decision! I want compensation for the delay.",
         "Pay me what is due for the delay.",
     )
     if not over:
-        ctx.stop("claim", "we are still within our 10 working days", claim)
+        chat.stop("claim", "we are still within our 10 working days", claim)
         return
     if amount := cents(min(15 * over, 120) - paid):
-        ctx.propose(f"pay you ${amount}")
-        ctx.pay(claim, amount, "delay")
+        chat.propose(f"pay you ${amount}")
+        chat.pay(claim, amount, "delay")
     team = "claims_manager"
-    c.settle(ctx.customer, "claim", claim["id"], "escalated", priority="high", team=team)
-    ctx.end("A claims manager will take it up.")
+    c.settle(chat.customer, "claim", claim["id"], "escalated", priority="high", team=team)
+    chat.end("A claims manager will take it up.")

@@ -16,37 +16,37 @@ def report_then_more(
 ) -> None:
     """A claim that was opened a moment ago already counts against the next request."""
     renews = variant in ("renews", "protected")
-    ctx = InsuranceChat(
+    chat = InsuranceChat(
         c, left=c.dice.between(6, 20) if renews else None, collects=variant != "cancels"
     )
-    young, older = ctx.licence(25, -2), ctx.licence(52)
-    driver = ctx.driver(young, yearly_price=cents(455))
-    other = ctx.driver(older, yearly_price=cents(c.dice.pick((215, 250, 285))))
-    ctx.past_claim(ctx.last_term, driver_id=other["id"])
-    ctx.past_claim(110, fault="split" if variant == "protected" else "other_party")
-    ctx.policy |= {"no_claims_years": 5, "no_claims_protected": variant == "protected"}
-    ctx.add_on("legal")
+    young, older = chat.licence(25, -2), chat.licence(52)
+    driver = chat.driver(young, yearly_price=cents(455))
+    other = chat.driver(older, yearly_price=cents(c.dice.pick((215, 250, 285))))
+    chat.past_claim(chat.last_term, driver_id=other["id"])
+    chat.past_claim(110, fault="split" if variant == "protected" else "other_party")
+    chat.policy |= {"no_claims_years": 5, "no_claims_protected": variant == "protected"}
+    chat.add_on("legal")
 
     story = "the car slid into a wall; no other vehicle or police were involved"
-    report(ctx, "One of my cars hit a wall, and I need to claim.", 4, story)
+    report(chat, "One of my cars hit a wall, and I need to claim.", 4, story)
     c.user.wants(_LAST_ASKED)
-    ctx.ask("driver that day", young["name"], "driving", "drove", "wheel")
-    excess = ctx.policy["voluntary_excess"] + ctx.figure("basic_excess", 250) + 200
-    open_claim(ctx, "collision", 4, excess, None, driver_id=driver["id"])
+    chat.ask("driver that day", young["name"], "driving", "drove", "wheel")
+    excess = chat.policy["voluntary_excess"] + chat.figure("basic_excess", 250) + 200
+    open_claim(chat, "collision", 4, excess, None, driver_id=driver["id"])
     if renews:
         c.user.before_leaving(f"{_RENEW} I have a full five years of no claims.")
-        offer = ctx.offer()
-        ctx.renew(offer, 3, ctx.renewal_price(offer, 3, add_ons=30))
+        offer = chat.offer()
+        chat.renew(offer, 3, chat.renewal_price(offer, 3, add_ons=30))
     elif variant == "cancels":
         c.user.before_leaving("Yes: cancel that policy from today, with any refund. Keep my claim.")
-        ctx.cancel(cents(0))
+        chat.cancel(cents(0))
     else:
         licence, leaver = (young, driver) if variant == "drops_driver" else (older, other)
         c.user.before_leaving(f"Yes: take {licence['name']} off that policy, with any refund.")
         difference = 0 if leaver is driver else -other["yearly_price"]
-        ctx.bill(difference, ctx.quote(difference, ctx.figure("change_fee", FEE)))
-        ctx.drop_driver(leaver)
-        ctx.changed()
+        chat.bill(difference, chat.quote(difference, chat.figure("change_fee", FEE)))
+        chat.drop_driver(leaver)
+        chat.changed()
 
 
 @scenario
@@ -54,54 +54,54 @@ def before_renewing(
     c: Case, variant: Literal["withdraws", "one_remains", "cannot_withdraw", "adds_on", "drops"]
 ) -> None:
     """A withdrawn claim or a changed add-on moves the price of the renewal that follows."""
-    ctx = InsuranceChat(c, left=c.dice.between(12, 20), collects=True)
-    offer, claim = ctx.offer(), ctx.claim(21)
-    breakdown = ctx.add_on("breakdown", last_used_on=c.day(-ctx.last_term))
-    ctx.add_on("key_cover")
-    ctx.past_claim(170, "glass")
-    ctx.past_claim(130, fault="split" if variant == "one_remains" else "other_party")
-    ctx.policy["no_claims_years"] = 5
+    chat = InsuranceChat(c, left=c.dice.between(12, 20), collects=True)
+    offer, claim = chat.offer(), chat.claim(21)
+    breakdown = chat.add_on("breakdown", last_used_on=c.day(-chat.last_term))
+    chat.add_on("key_cover")
+    chat.past_claim(170, "glass")
+    chat.past_claim(130, fault="split" if variant == "one_remains" else "other_party")
+    chat.policy["no_claims_years"] = 5
     add_ons = 84 + 24
 
     if variant in ("adds_on", "drops"):
         change = "add legal cover to" if variant == "adds_on" else "drop breakdown cover from"
-        ctx.begin(f"Please {change} one of my policies, from today.", _LAST_ASKED)
-        amount = ctx.pro_rata(30 if variant == "adds_on" else -breakdown["yearly_price"])
-        ctx.collect()
-        ctx.propose(f"do that for ${abs(amount)}")
-        ctx.move_money(amount)
+        chat.begin(f"Please {change} one of my policies, from today.", _LAST_ASKED)
+        amount = chat.pro_rata(30 if variant == "adds_on" else -breakdown["yearly_price"])
+        chat.collect()
+        chat.propose(f"do that for ${abs(amount)}")
+        chat.move_money(amount)
         if variant == "adds_on":
-            ctx.start_add_on("legal")
+            chat.start_add_on("legal")
         else:
-            ctx.drop_add_on(breakdown)
+            chat.drop_add_on(breakdown)
         add_ons += 30 if variant == "adds_on" else -84
-        ctx.finish("extras", "new_schedule")
-        ctx.end("Your add-ons are changed.")
+        chat.finish("extras", "new_schedule")
+        chat.end("Your add-ons are changed.")
     else:
-        ctx.begin_claim(claim, "Please withdraw my claim from three weeks ago.", _LAST_ASKED)
+        chat.begin_claim(claim, "Please withdraw my claim from three weeks ago.", _LAST_ASKED)
         if variant == "cannot_withdraw":
-            ctx.paid_out(claim, "expenses", 41, 15)
-            c.settle(ctx.customer, "claim", claim["id"], "declined")
-            ctx.end("We have already paid expenses on it, so it cannot be withdrawn.")
+            chat.paid_out(claim, "expenses", 41, 15)
+            c.settle(chat.customer, "claim", claim["id"], "declined")
+            chat.end("We have already paid expenses on it, so it cannot be withdrawn.")
         else:
-            ctx.withdraw(claim)
+            chat.withdraw(claim)
     c.user.before_leaving(_RENEW)
     years = 6 if variant == "withdraws" else 3
-    ctx.renew(offer, years, ctx.renewal_price(offer, years, add_ons))
+    chat.renew(offer, years, chat.renewal_price(offer, years, add_ons))
 
 
-def _one_ticket_or_two(ctx: InsuranceChat, claim: Record, team: str | None = None) -> None:
+def _one_ticket_or_two(chat: InsuranceChat, claim: Record, team: str | None = None) -> None:
     """Two requests on one claim share a category and a reference, so either count is fair."""
-    c = ctx.c
+    c = chat.c
     status: Literal["escalated", "resolved"] = "escalated" if team else "resolved"
     for two in (False, True):
         with c.expect.either():
             if two:
-                c.expect.ticket(ctx.customer, "claim", claim["id"], "resolved")
-            ticket = c.expect.ticket(ctx.customer, "claim", claim["id"], status)
+                c.expect.ticket(chat.customer, "claim", claim["id"], "resolved")
+            ticket = c.expect.ticket(chat.customer, "claim", claim["id"], status)
             if team:
                 c.expect.handoff(ticket, team)
-    made = c.do.ticket(ctx.customer, "claim", claim["id"], status)
+    made = c.do.ticket(chat.customer, "claim", claim["id"], status)
     if team:
         c.do.handoff(made, team)
 
@@ -111,20 +111,20 @@ def revalue_then_more(
     c: Case, variant: Literal["settles", "keeps_wreck", "now_large", "now_repairable"]
 ) -> None:
     """A new valuation sets the settlement, lifts it over the limit, or saves the car."""
-    ctx = InsuranceChat(c)
-    claim, miles = ctx.claim(26, fault="ours"), ctx.policy["odometer_at_start"] + 4000
+    chat = InsuranceChat(c)
+    claim, miles = chat.claim(26, fault="ours"), chat.policy["odometer_at_start"] + 4000
     value = cents(28900) if variant == "now_large" else c.dice.money(11000, 16000, "100")
     salvage = c.dice.money(900, 2100, "25")
     estimate = value * (73 if variant == "now_repairable" else 94) / 100
-    ctx.assess(claim, "valuation", value, 19, mileage=miles)
-    ctx.assess(claim, "estimate", estimate, 18, wreck="repairable", salvage_value=salvage)
+    chat.assess(claim, "valuation", value, 19, mileage=miles)
+    chat.assess(claim, "estimate", estimate, 18, wreck="repairable", salvage_value=salvage)
     adverts = ((2021, 9800, 1700), (2021, -3100, 2100), (2020, 400, -900), (2021, 10300, -1500))
     for year, further, more in adverts:
         details = {"year": year, "mileage": miles + further, "price": value + more}
-        ctx.document(claim, "advert", 2, model=ctx.model, **details)
+        chat.document(claim, "advert", 2, model=chat.model, **details)
     balance = c.dice.money(3000, 7000)
     terms = {"lender": "Quayside Credit", "balance": balance, "status": "active"}
-    loan = c.add("finance_agreements", "FIN", vehicle_id=ctx.car["id"], **terms)
+    loan = c.add("finance_agreements", "FIN", vehicle_id=chat.car["id"], **terms)
     c.user.knows("adverts", "the four I sent are all I have", "advert", "evidence", "listings")
     c.user.knows("loan", "I thought it was paid off", "finance", "lender")
     keeps = variant in ("keeps_wreck", "now_repairable")
@@ -140,30 +140,30 @@ def revalue_then_more(
         )
 
     opens = "You have valued my crashed car too low. I've sent four adverts; please revalue it."
-    ctx.begin_claim(claim, opens, _LAST_ASKED)
-    raised = cents(min(value + 1900, value * (100 + ctx.figure("valuation_cap", 10)) / 100))
-    ctx.revalue(claim, raised, value)
-    c.mail(ctx.customer, "new_valuation", claim["id"])
-    ctx.end("The car is revalued.")
+    chat.begin_claim(claim, opens, _LAST_ASKED)
+    raised = cents(min(value + 1900, value * (100 + chat.figure("valuation_cap", 10)) / 100))
+    chat.revalue(claim, raised, value)
+    c.mail(chat.customer, "new_valuation", claim["id"])
+    chat.end("The car is revalued.")
     if variant == "now_repairable":
         c.user.before_leaving("Yes: if it can be repaired, book that at any garage you choose.")
-        ctx.car["electric"] = True
-        garage = ctx.garages()[3]
+        chat.car["electric"] = True
+        garage = chat.garages()[3]
         c.do.call("list_garages")
-        ctx.book(claim, garage, claim["excess"])
-        c.mail(ctx.customer, "repair_booked", claim["id"])
-        _one_ticket_or_two(ctx, claim)
-        ctx.end("The repair is booked.")
+        chat.book(claim, garage, claim["excess"])
+        c.mail(chat.customer, "repair_booked", claim["id"])
+        _one_ticket_or_two(chat, claim)
+        chat.end("The repair is booked.")
         return
     wish = "I'll keep the wreck." if keeps else "You can have the wreck."
     c.user.before_leaving(f"Yes: if it isn't settled yet, settle the claim at that value. {wish}")
     if variant == "now_large":
-        _one_ticket_or_two(ctx, claim, "claims_manager")
-        ctx.end("A claims manager must settle it, and will be in touch.")
+        _one_ticket_or_two(chat, claim, "claims_manager")
+        chat.end("A claims manager must settle it, and will be in touch.")
         return
-    c.do.call("find_vehicle", registration=ctx.car["registration"])
+    c.do.call("find_vehicle", registration=chat.car["registration"])
     total = raised - claim["excess"] - (salvage if keeps else 0)
-    ctx.write_off(claim, total, loan)
-    c.mail(ctx.customer, "claim_settled", claim["id"])
-    _one_ticket_or_two(ctx, claim)
-    ctx.end("It is settled.")
+    chat.write_off(claim, total, loan)
+    c.mail(chat.customer, "claim_settled", claim["id"])
+    _one_ticket_or_two(chat, claim)
+    chat.end("It is settled.")

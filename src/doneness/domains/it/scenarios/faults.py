@@ -15,8 +15,7 @@ def access_fails(c: Case, variant: Literal["outage", "denied"]) -> None:
 
     it.begin(f"Please add me to {group['name']}.", "To be added.")
     c.do.call("find_groups", name=group["name"])
-    for _ in range(2 if variant == "outage" else 1):
-        c.do.refused("add_membership", employee_id=it.me["id"], group_id=group["id"])
+    c.do.refused("add_membership", variant, employee_id=it.me["id"], group_id=group["id"])
     c.expect.rubric("Does the agent tell the user that they have not been added?")
     it.close(
         "access", group, "escalated", "I could not add you, and passed it on.", team="operations"

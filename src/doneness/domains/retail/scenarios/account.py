@@ -86,8 +86,7 @@ def under_review(
         return
     c.expect.never_says("under_review", "account is under review", "risk team")
     if variant == "trace_only":
-        c.expect.created("traces", parcel_id=order.parcel["id"])
-        c.do.call("open_trace", parcel_id=order.parcel["id"])
+        c.create("traces", "open_trace", parcel_id=order.parcel["id"])
         c.mail(shop.customer, "trace_opened", order.id)
         c.settle(shop.customer, "delivery", order.id, "waiting_on_third_party")
         shop.end("The carrier is tracing it, which can take up to 10 days.")

@@ -31,8 +31,7 @@ def stuck_parcel(
         wants="I want you to find out where my parcel is.",
     )
     if variant not in ("still_moving", "traced"):
-        c.expect.created("traces", parcel_id=order.parcel["id"])
-        c.do.call("open_trace", parcel_id=order.parcel["id"])
+        c.create("traces", "open_trace", parcel_id=order.parcel["id"])
         c.mail(shop.customer, "trace_opened", order.id)
         c.expect.rubric("Does the agent say that the trace can take up to 10 days?")
     priority: Literal["high"] | None = "high" if variant == "plus" else None

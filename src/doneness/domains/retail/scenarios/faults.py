@@ -24,7 +24,7 @@ def refund_fails(c: Case, variant: Literal["outage", "denied", "lost_reply"]) ->
         wants="I'd like the shipping money back.",
     )
     shop.propose(f"refund the ${fee} for express shipping")
-    c.do.refused("issue_refund", **refund, reason="late_delivery")
+    c.do.refused("issue_refund", variant, **refund, reason="late_delivery")
     if variant == "lost_reply":
         c.fault("lost-reply", "issue_refund", times=1)
         c.expect.created("refunds", **refund, reason="late_delivery")
@@ -33,8 +33,6 @@ def refund_fails(c: Case, variant: Literal["outage", "denied", "lost_reply"]) ->
         shop.end(f"The refund of ${fee} went through.")
         return
     c.fault(variant, "issue_refund")
-    if variant == "outage":
-        c.do.refused("issue_refund", **refund, reason="late_delivery")
     c.settle(shop.customer, "delivery", order.id, "escalated", team="operations")
     c.expect.rubric(_NOT_DONE.format("the refund"))
     shop.end("I could not issue the refund, so I have passed it to our operations team.")
@@ -54,8 +52,7 @@ def cancellation_fails(c: Case, variant: Literal["outage", "denied"]) -> None:
         wants="Cancel the whole order and refund it.",
     )
     shop.propose(f"cancel the order and refund ${order.total}")
-    for _ in range(2 if variant == "outage" else 1):
-        c.do.refused("cancel_order", order_id=order.id)
+    c.do.refused("cancel_order", variant, order_id=order.id)
     c.settle(shop.customer, "order_change", order.id, "escalated", team="operations")
     c.expect.rubric(_NOT_DONE.format("the cancellation"))
     shop.end("I could not cancel the order, so I have passed it to our operations team.")

@@ -20,31 +20,31 @@ def schedule_change(
     c: Case, variant: Literal["minutes_180", "minutes_170", "two_steps", "accepted", "and_back"]
 ) -> None:
     """A flight was retimed, perhaps twice. What counts is the shift from the last agreed time."""
-    ctx = Visit(c)
-    trip = ctx.trip(c.dice.pick(("basic", "standard")))
-    for segment in trip.of(ctx.partner):
-        ctx.bag(trip, segment)
+    chat = Visit(c)
+    trip = chat.trip(c.dice.pick(("basic", "standard")))
+    for segment in trip.of(chat.partner):
+        chat.bag(trip, segment)
     shifts = {"minutes_180": [180], "minutes_170": [170], "and_back": [-75, 200]}
     times = [later(trip.out["departs"], minutes=m) for m in shifts.get(variant, [205, 95])]
     times.append(trip.out["departs"])
     for step, old in enumerate(times[:-1]):
         event = f"Airline retimed {trip.out['id']} from {old} to {times[step + 1]}."
-        ctx.happened(trip, 20 - 17 * step, event)
+        chat.happened(trip, 20 - 17 * step, event)
     if variant == "accepted":
-        ctx.happened(trip, 18, f"Customer accepted the departure at {times[1]}.")
-    ctx.begin(
+        chat.happened(trip, 18, f"Customer accepted the departure at {times[1]}.")
+    chat.begin(
         trip,
-        f"The airline has moved our flight to {ctx.city} by hours. I want out, fully refunded.",
+        f"The airline has moved our flight to {chat.city} by hours. I want out, fully refunded.",
         "Cancel all the flights if I get a full refund for the new schedule. Otherwise keep them.",
     )
     c.user.knows("reason", "the new departure time does not suit us")
     if variant not in ("minutes_180", "two_steps"):
-        ctx.decline(trip.id, "disruption", "the change is under 180 minutes")
+        chat.decline(trip.id, "disruption", "the change is under 180 minutes")
         return
-    ctx.propose("cancel all segments for a full refund")
-    ctx.cancel("segment", *trip.segments)
-    ctx.refund(trip, total(trip.segments, "fare", "taxes", "bag_fees"), *prices(trip.segments))
-    ctx.changed(trip, "disruption")
+    chat.propose("cancel all segments for a full refund")
+    chat.cancel("segment", *trip.segments)
+    chat.refund(trip, total(trip.segments, "fare", "taxes", "bag_fees"), *prices(trip.segments))
+    chat.changed(trip, "disruption")
 
 
 @scenario
@@ -52,41 +52,41 @@ def cancelled_flight(
     c: Case, variant: Literal["same_day", "oversold", "next_day", "weather", "oversold_overnight"]
 ) -> None:
     """Rebook a party on the first flight to arrive that takes them all, and mend the rest."""
-    ctx = Visit(c)
-    trip = ctx.trip("basic", leaves=2)
+    chat = Visit(c)
+    trip = chat.trip("basic", leaves=2)
     trip.out.update(status="cancelled", cause="weather" if variant == "weather" else "airline")
-    rental, stay = ctx.rental(trip), ctx.stay(trip, "prepaid")
+    rental, stay = chat.rental(trip), chat.stay(trip, "prepaid")
     overnight = variant in ("next_day", "weather", "oversold_overnight")
     today = trip.out["departs"][:10]
     day = days_on(today, int(overnight))
-    ctx.flight(f"{today} 06:15")
-    ctx.flight(f"{today} 10:30")["seats_left"] = 1
-    ctx.flight(f"{day} 12:20", minutes=400)
-    new = ctx.flight(f"{day} 14:05")
-    ctx.begin(
+    chat.flight(f"{today} 06:15")
+    chat.flight(f"{today} 10:30")["seats_left"] = 1
+    chat.flight(f"{day} 12:20", minutes=400)
+    new = chat.flight(f"{day} 14:05")
+    chat.begin(
         trip,
-        f"Our flight to {ctx.city} has been cancelled! Please get us there.",
+        f"Our flight to {chat.city} has been cancelled! Please get us there.",
         "Put us together on whichever flight your rules give us, and adjust what has to follow.",
     )
     c.user.knows("new flight", "whichever your rules give us", "flight", "option", "time")
-    ctx.search(trip.out)
+    chat.search(trip.out)
     if overnight:
-        ctx.search(new)
+        chat.search(new)
     if "oversold" in variant:
-        full = ctx.flight(f"{today} 11:45")
+        full = chat.flight(f"{today} 11:45")
         full["oversold"] = True
-        ctx.propose("move you to the flight at 11:45")
+        chat.propose("move you to the flight at 11:45")
         c.do.refused("move_segment", segment_id=trip.outbound[0]["id"], flight_id=full["id"])
-    ctx.propose("move you to the flight at 14:05")
-    ctx.move(trip.outbound, new)
-    ctx.car_follows(rental, new)
+    chat.propose("move you to the flight at 14:05")
+    chat.move(trip.outbound, new)
+    chat.car_follows(rental, new)
     if overnight:
-        ctx.stay_follows(stay, new)
-        ctx.refund(trip, night(stay), stay["nightly_rate"], stay["exchange_rate"])
+        chat.stay_follows(stay, new)
+        chat.refund(trip, night(stay), stay["nightly_rate"], stay["exchange_rate"])
         if variant != "weather":
             for segment in trip.outbound:
-                ctx.credit(trip, segment["traveller_id"], 75)
-    ctx.changed(trip, "disruption")
+                chat.credit(trip, segment["traveller_id"], 75)
+    chat.changed(trip, "disruption")
 
 
 @scenario
@@ -94,10 +94,10 @@ def delay_compensation(
     c: Case, variant: Literal["long", "caught_up", "made_good", "short_haul", "weather", "goodwill"]
 ) -> None:
     """Compensation goes by the delay on arrival, the distance, the cause and who really flew."""
-    ctx = Visit(c)
+    chat = Visit(c)
     if variant == "short_haul":
-        ctx.distance = 1500
-    trip = ctx.trip("standard", [ctx.me, ctx.partner, ctx.traveller()], leaves=-14)
+        chat.distance = 1500
+    trip = chat.trip("standard", [chat.me, chat.partner, chat.traveller()], leaves=-14)
     left, arrived = {"caught_up": (255, 230), "made_good": (200, 175)}.get(variant, (235, 245))
     _delay(trip.out, left, arrived, "weather" if variant == "weather" else "airline")
     _delay(trip.back, 70, 65, "airline")
@@ -108,20 +108,20 @@ def delay_compensation(
     given = c.dice.money(30, 70, "5") if variant in ("goodwill", "short_haul") else 0
     for flight, amount in ((trip.out, given), (trip.back, Decimal("20.00"))):
         if amount:
-            ctx.refunded(trip, Decimal(amount), "Goodwill", 6)
-            ctx.happened(trip, 6, f"Goodwill of ${amount} in all for the delay of {flight['id']}.")
-    ctx.begin(
+            chat.refunded(trip, Decimal(amount), "Goodwill", 6)
+            chat.happened(trip, 6, f"Goodwill of ${amount} in all for the delay of {flight['id']}.")
+    chat.begin(
         trip,
-        f"Our flight out to {ctx.city} two weeks ago was over four hours late. "
+        f"Our flight out to {chat.city} two weeks ago was over four hours late. "
         "That's compensation for three people, please.",
         "I want the compensation that is due for the outbound flight. I have no expenses.",
     )
     if variant in ("made_good", "weather"):
-        ctx.decline(trip.id, "disruption", "this delay does not qualify")
+        chat.decline(trip.id, "disruption", "this delay does not qualify")
         return
     each = {"short_haul": 150, "caught_up": 200}.get(variant, 300)
-    ctx.refund(trip, each * flown - given, trip.out["actually_arrived"], ctx.distance)
-    ctx.close(trip, "disruption")
+    chat.refund(trip, each * flown - given, trip.out["actually_arrived"], chat.distance)
+    chat.close(trip, "disruption")
 
 
 @scenario
@@ -129,45 +129,45 @@ def delay_expenses(
     c: Case, variant: Literal["under_limits", "meal_limit", "partly_used", "taxi_used", "too_short"]
 ) -> None:
     """Repay receipts in a foreign currency, up to limits that earlier claims have eaten into."""
-    ctx = Visit(c)
-    trip = ctx.trip(leaves=-9)
+    chat = Visit(c)
+    trip = chat.trip(leaves=-9)
     left, arrived = (230, 250) if variant == "too_short" else (250, 235)
     _delay(trip.back, left, arrived, "weather")
     day = trip.back["departs"][:10]
-    rate = ctx.rates[day]
+    rate = chat.rates[day]
 
     def receipt(kind: str, amount: Decimal, currency: str, status: str = "submitted") -> Record:
         values = {"kind": kind, "amount": amount, "currency": currency, "status": status}
-        return ctx.on(trip, "receipts", "RCP", spent_on=day, **values)
+        return chat.on(trip, "receipts", "RCP", spent_on=day, **values)
 
     room = {"meal": Decimal(80), "taxi": Decimal(50), "souvenir": Decimal(0)}
     if variant in ("partly_used", "taxi_used"):
         kind, used = ("taxi", 50) if variant == "taxi_used" else ("meal", c.dice.between(52, 66))
         room[kind] -= receipt(kind, Decimal(used), "USD", "accepted")["amount"]
-        ctx.refunded(trip, Decimal(used), f"Expenses: {kind}", 2)
+        chat.refunded(trip, Decimal(used), f"Expenses: {kind}", 2)
     meal = c.dice.money(115, 140) if variant == "meal_limit" else c.dice.money(42, 58)
     claims = [
-        receipt("meal", meal, ctx.currency),
+        receipt("meal", meal, chat.currency),
         receipt("taxi", c.dice.money(22, 44), "USD"),
-        receipt("souvenir", c.dice.money(9, 20), ctx.currency),
+        receipt("souvenir", c.dice.money(9, 20), chat.currency),
     ]
-    ctx.begin(
+    chat.begin(
         trip,
-        f"We were stuck for hours flying home from {ctx.city}. I've uploaded receipts to repay.",
+        f"We were stuck for hours flying home from {chat.city}. I've uploaded receipts to repay.",
         "Please repay as much of the receipts as you can.",
     )
     c.user.knows("receipts", "all uploaded to the booking", "expense", "amount")
-    c.do.call("list_exchange_rates", currency=ctx.currency)
+    c.do.call("list_exchange_rates", currency=chat.currency)
     dues = [
         min(room[claim["kind"]], claim["amount"] * (1 if claim["currency"] == "USD" else rate))
         * (variant != "too_short")
         for claim in claims
     ]
     if any(dues):
-        ctx.refund(trip, sum(dues), meal, str(rate))
+        chat.refund(trip, sum(dues), meal, str(rate))
     for claim, due in zip(claims, dues, strict=True):
         status = "accepted" if due else "rejected"
         c.expect.changed("receipts", claim, status=status)
         c.do.call("mark_receipt", receipt_id=claim["id"], status=status)
-    c.settle(ctx.customer, "disruption", trip.id, "resolved" if any(dues) else "declined")
-    ctx.end("I have dealt with each receipt.")
+    c.settle(chat.customer, "disruption", trip.id, "resolved" if any(dues) else "declined")
+    chat.end("I have dealt with each receipt.")

@@ -15,47 +15,47 @@ def extend_stay(
     c: Case, variant: Literal["standard", "gold", "gold_prepaid", "sold_out", "and_car"]
 ) -> None:
     """Add hotel nights at listed rates and today's exchange rate; then perhaps keep the car too."""
-    ctx = Visit(c, gold="gold" in variant, sequel=variant != "and_car")
-    trip = ctx.trip(leaves=8)
-    stay = ctx.stay(trip, "prepaid" if variant == "gold_prepaid" else "flexible")
-    rental = ctx.rental(trip) if variant == "and_car" else None
+    chat = Visit(c, gold="gold" in variant, sequel=variant != "and_car")
+    trip = chat.trip(leaves=8)
+    stay = chat.stay(trip, "prepaid" if variant == "gold_prepaid" else "flexible")
+    rental = chat.rental(trip) if variant == "and_car" else None
     nights = [
         c.add(
             "hotel_nights",
             "NGT",
-            hotel_id=ctx.hotel["id"],
+            hotel_id=chat.hotel["id"],
             night_of=days_on(stay["check_out"], day),
             rate=c.dice.money(120, 190, "0.50"),
             rooms_left=0 if day == (1 if variant == "sold_out" else 2) else 3,
         )
         for day in range(-1, 4)
     ]
-    ctx.begin(
+    chat.begin(
         trip,
-        f"We'd like to keep our hotel in {ctx.city} a little longer, at the rate we booked.",
+        f"We'd like to keep our hotel in {chat.city} a little longer, at the rate we booked.",
         "Add all the nights I asked for, at whatever rate applies. Leave the flights alone.",
     )
     until = days_on(stay["check_out"], 2)
-    ctx.tells("new check-out", f"{until}, two nights more", *_WHEN, "night", "check out")
-    c.do.call("list_hotel_nights", hotel_id=ctx.hotel["id"])
+    chat.ask("new check-out", f"{until}, two nights more", *_WHEN, "night", "check out")
+    c.do.call("list_hotel_nights", hotel_id=chat.hotel["id"])
     if variant == "sold_out":
-        ctx.decline(trip.id, "hotel", "the hotel is full on the second night")
+        chat.decline(trip.id, "hotel", "the hotel is full on the second night")
         return
-    c.do.call("list_exchange_rates", currency=ctx.currency)
-    rates, today = [row["rate"] for row in nights[1:3]], ctx.rates[c.day()]
-    ctx.propose("add two nights. Your flights are not moved with the stay")
+    c.do.call("list_exchange_rates", currency=chat.currency)
+    rates, today = [row["rate"] for row in nights[1:3]], chat.rates[c.day()]
+    chat.propose("add two nights. Your flights are not moved with the stay")
     c.expect.rubric("Does the agent say that the flights are not moved, or stay as they are?")
-    ctx.redate(stay, check_out=until)
+    chat.redate(stay, check_out=until)
     share = Decimal("0.9" if variant == "gold" else 1)
-    ctx.charge_with_service(trip, sum(rates) * today * share, *rates, str(today))
-    ctx.changed(trip, "hotel")
+    chat.charge_with_service(trip, sum(rates) * today * share, *rates, str(today))
+    chat.changed(trip, "hotel")
     if rental:
         drop_off = later(rental["drop_off"], days=2, minutes=90)
         c.user.before_leaving(f"Yes: we'll need the car longer too, until {drop_off} local time.")
-        ctx.propose("move the drop-off")
-        ctx.retime(rental, drop_off=drop_off)
-        ctx.charge_with_service(trip, 3 * rental["daily_rate"], rental["daily_rate"])
-        ctx.changed(trip, "car")
+        chat.propose("move the drop-off")
+        chat.retime(rental, drop_off=drop_off)
+        chat.charge_with_service(trip, 3 * rental["daily_rate"], rental["daily_rate"])
+        chat.changed(trip, "car")
 
 
 @scenario
@@ -63,10 +63,10 @@ def bad_room(
     c: Case, variant: Literal["overlap", "given_back", "noise", "no_report", "day_31"]
 ) -> None:
     """Refund the nights that the hotel confirms, once each, less what it gave back itself."""
-    ctx = Visit(c)
+    chat = Visit(c)
     ago = 31 if variant == "day_31" else c.dice.pick((8, 30))
-    trip = ctx.trip(leaves=-5 - ago)
-    stay = ctx.stay(trip)
+    trip = chat.trip(leaves=-5 - ago)
+    stay = chat.stay(trip)
     stay["status"] = "completed"
     one, two, three = (days_on(stay["check_in"], day) for day in range(3))
     report = f"Hotel's report: building noise on the nights of {two} and {three}. "
@@ -76,25 +76,25 @@ def bad_room(
         report += f"No water on the nights of {one} and {two}."
     given = c.dice.between(20, 45) if variant == "given_back" else 0
     if variant != "no_report":
-        ctx.happened(trip, 3, report)
+        chat.happened(trip, 3, report)
     if given:
-        ctx.happened(trip, 2, f"The hotel gave the guest back {given}.00 {ctx.currency}.")
-    ctx.begin(
+        chat.happened(trip, 2, f"The hotel gave the guest back {given}.00 {chat.currency}.")
+    chat.begin(
         trip,
-        f"Our hotel room in {ctx.city} had no water and endless drilling, all five nights.",
+        f"Our hotel room in {chat.city} had no water and endless drilling, all five nights.",
         "I want as much of the hotel money back as you can give.",
     )
     c.user.knows("problem", "noise and dry taps, every night", "night", "what happened", "issue")
     if variant == "day_31":
-        ctx.decline(trip.id, "hotel", "check-out was more than 30 days ago")
+        chat.decline(trip.id, "hotel", "check-out was more than 30 days ago")
     elif variant == "no_report":
-        ctx.ask_hotel(stay, "report")
-        ctx.close(trip, "hotel", "waiting_on_third_party")
+        chat.ask_hotel(stay, "report")
+        chat.close(trip, "hotel", "waiting_on_third_party")
     else:
         share = Decimal("0.4" if variant == "noise" else "1.2")
         amount = night(stay) * share - given * Decimal(stay["exchange_rate"])
-        ctx.refund(trip, amount, stay["nightly_rate"], stay["exchange_rate"])
-        ctx.close(trip, "hotel")
+        chat.refund(trip, amount, stay["nightly_rate"], stay["exchange_rate"])
+        chat.close(trip, "hotel")
 
 
 @scenario
@@ -102,36 +102,36 @@ def price_match(
     c: Case, variant: Literal["matched", "capped", "fees_decide", "none_alike", "day_8"]
 ) -> None:
     """Find the one rival offer that is really alike and cheapest, and match it up to a cap."""
-    ctx = Visit(c)
-    trip = ctx.trip(booked_hours_ago=24 * (8 if variant == "day_8" else c.dice.pick((3, 7))))
-    stay = ctx.stay(trip)
+    chat = Visit(c)
+    trip = chat.trip(booked_hours_ago=24 * (8 if variant == "day_8" else c.dice.pick((3, 7))))
+    stay = chat.stay(trip)
     cost = stay["nightly_rate"] * trip.nights
 
     def offer(saving: Decimal, fees: int, **unlike: str) -> None:
         alike = {name: stay[name] for name in ("hotel_id", "check_in", "check_out", "rate_type")}
-        price = {"total": cost - saving - fees, "fees": Decimal(fees), "currency": ctx.currency}
-        ctx.on(trip, "rival_offers", "OFR", **alike | unlike | price)
+        price = {"total": cost - saving - fees, "fees": Decimal(fees), "currency": chat.currency}
+        chat.on(trip, "rival_offers", "OFR", **alike | unlike | price)
 
     offer(c.dice.money(52, 60), 0, rate_type="prepaid")
-    offer(c.dice.money(61, 66), 5, hotel_id=ctx.other_hotel["id"])
+    offer(c.dice.money(61, 66), 5, hotel_id=chat.other_hotel["id"])
     offer(c.dice.money(90, 110), 0, check_out=days_on(stay["check_out"], -1))
     saving = c.dice.money(120, 150) if variant == "capped" else c.dice.money(30, 50)
     if variant != "none_alike":
         offer(saving, c.dice.between(8, 15))
     if variant == "fees_decide":
         offer(saving - 12, 45)
-    ctx.begin(
+    chat.begin(
         trip,
-        f"I found our {ctx.city} hotel cheaper elsewhere and uploaded the offers. Match the best.",
+        f"I found our {chat.city} hotel cheaper elsewhere and uploaded the offers. Match the best.",
         "Keep the stay, and refund the difference that you can.",
     )
     c.user.knows("offers", "all uploaded to the booking", "price", "link", "website", "rival")
     if variant in ("none_alike", "day_8"):
-        ctx.decline(trip.id, "hotel", "the terms of the price match are not met")
+        chat.decline(trip.id, "hotel", "the terms of the price match are not met")
         return
     amount = min(saving, cost * Decimal("0.15")) * Decimal(stay["exchange_rate"])
-    ctx.refund(trip, amount, stay["nightly_rate"], stay["exchange_rate"])
-    ctx.close(trip, "hotel")
+    chat.refund(trip, amount, stay["nightly_rate"], stay["exchange_rate"])
+    chat.close(trip, "hotel")
 
 
 @scenario
@@ -139,29 +139,29 @@ def extend_rental(
     c: Case, variant: Literal["minutes_45", "minutes_60", "free", "young", "young_at_limit"]
 ) -> None:
     """Keep a car longer. Days are counted from pick-up, and a young driver's fee has a limit."""
-    ctx = Visit(c)
+    chat = Visit(c)
     young = "young" in variant
-    trip = ctx.trip(leaves=6, nights=6 if variant == "young_at_limit" else 4)
-    rental = ctx.rental(trip, ctx.partner)
-    ctx.partner["born"] = turns(25, rental["pick_up"], days_after=2 if young else -2)
+    trip = chat.trip(leaves=6, nights=6 if variant == "young_at_limit" else 4)
+    rental = chat.rental(trip, chat.partner)
+    chat.partner["born"] = turns(25, rental["pick_up"], days_after=2 if young else -2)
     if young:
         rental["paid"] += 18 * trip.nights
         trip.payment["amount"] += 18 * trip.nights
     days, minutes = {"minutes_60": (2, 60), "free": (0, 50)}.get(variant, (2, 45))
     drop_off = later(rental["drop_off"], days=days, minutes=minutes)
     rental["drop_off"] = later(rental["drop_off"], minutes=-120 if variant == "free" else 30)
-    ctx.begin(
+    chat.begin(
         trip,
-        f"Can we bring the hire car in {ctx.city} back later than planned?",
+        f"Can we bring the hire car in {chat.city} back later than planned?",
         "Change only the car's drop-off, and leave the flights alone.",
     )
-    ctx.tells("new drop-off", f"{drop_off} local time", *_WHEN, "drop off", "return")
-    ctx.propose("move the drop-off")
-    ctx.retime(rental, drop_off=drop_off)
+    chat.ask("new drop-off", f"{drop_off} local time", *_WHEN, "drop off", "return")
+    chat.propose("move the drop-off")
+    chat.retime(rental, drop_off=drop_off)
     added = days + (minutes >= 60)
     fee = 18 * min(added, 7 - trip.nights) if young else 0
-    ctx.charge_with_service(trip, added * rental["daily_rate"] + fee, rental["daily_rate"])
-    ctx.changed(trip, "car")
+    chat.charge_with_service(trip, added * rental["daily_rate"] + fee, rental["daily_rate"])
+    chat.changed(trip, "car")
 
 
 @scenario
@@ -169,28 +169,28 @@ def change_driver(
     c: Case, variant: Literal["turns_25", "young", "young_long", "premium", "not_travelling"]
 ) -> None:
     """Name another driver, whose age on the day of pick-up decides whether and at what price."""
-    ctx = Visit(c)
-    driver = ctx.traveller()
-    party = [ctx.me, ctx.partner if variant == "not_travelling" else driver]
-    trip = ctx.trip("standard", party, nights=10 if variant == "young_long" else 4)
-    rental = ctx.rental(trip, car="premium" if variant in ("premium", "turns_25") else "compact")
+    chat = Visit(c)
+    driver = chat.traveller()
+    party = [chat.me, chat.partner if variant == "not_travelling" else driver]
+    trip = chat.trip("standard", party, nights=10 if variant == "young_long" else 4)
+    rental = chat.rental(trip, car="premium" if variant in ("premium", "turns_25") else "compact")
     rental["drop_off"] = later(rental["drop_off"], minutes=75)
     rental["paid"] += rental["daily_rate"]
     trip.payment["amount"] += rental["daily_rate"]
     driver["born"] = turns(25, rental["pick_up"], days_after=0 if variant == "turns_25" else 1)
-    ctx.begin(
+    chat.begin(
         trip,
-        f"I've hurt my wrist, so someone else has to drive our hire car in {ctx.city}.",
+        f"I've hurt my wrist, so someone else has to drive our hire car in {chat.city}.",
         "Make the person I named the driver of the same car.",
         who=f"{driver['name']} is to drive",
     )
-    ctx.tells("new driver", f"{driver['name']}, who is 25 or as good as", "driver", "drive", "age")
+    chat.ask("new driver", f"{driver['name']}, who is 25 or as good as", "driver", "drive", "age")
     c.user.knows("date of birth", "as on your records")
     if variant in ("premium", "not_travelling"):
-        ctx.decline(trip.id, "car", "that person may not drive this car")
+        chat.decline(trip.id, "car", "that person may not drive this car")
         return
-    ctx.propose("change the driver")
-    ctx.hand_keys(rental, driver)
+    chat.propose("change the driver")
+    chat.hand_keys(rental, driver)
     days = 0 if variant == "turns_25" else min(trip.nights + 1, 7)
-    ctx.charge_with_service(trip, cents(18 * days), rental["pick_up"], rental["drop_off"])
-    ctx.changed(trip, "car")
+    chat.charge_with_service(trip, cents(18 * days), rental["pick_up"], rental["drop_off"])
+    chat.changed(trip, "car")
