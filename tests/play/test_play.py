@@ -17,7 +17,7 @@ import doneness
 from doneness.agents import Reference
 from doneness.cli import main
 from doneness.episode import run_attempt
-from doneness.play.game import dealt
+from doneness.play.game import play_order
 
 TASK = "retail-stuck-parcel-01"
 START = ("builtin:retail", "--no-rubrics", "--task", TASK)
@@ -198,7 +198,7 @@ def test_a_game_that_cannot_start_says_why(folder, words, cause):
 def test_positions_cover_every_scenario_before_any_twice():
     infos = doneness.load_suite("builtin:retail").infos()
     scenarios = {info.scenario for info in infos}
-    order = dealt(infos, 1)
+    order = play_order(infos, 1)
     assert {info.scenario for info in order[: len(scenarios)]} == scenarios
     assert sorted(info.id for info in order) == sorted(info.id for info in infos)
-    assert order == dealt(infos, 1) != dealt(infos, 2)
+    assert order == play_order(infos, 1) != play_order(infos, 2)

@@ -1,4 +1,4 @@
-"""Auditing tasks: does each pass what is right, and fail what is wrong?"""
+"""Mutation testing of tasks: right work must pass, and wrong work must fail."""
 
 from lazy_loader import attach_stub
 

@@ -1,4 +1,4 @@
-"""How an end state differs from the solution's, whatever the task itself checks."""
+"""Compare an end state with the solution's, independently of the task's own checks."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -12,29 +12,29 @@ from doneness.core.usage import Meter
 from doneness.grading import grade
 from doneness.state import as_number, column_of, compare, label, outcome_of, show, table_of
 
-_NONSENSE = "\u2400 nothing that a tool would write"
+_SENTINEL = "\u2400 nothing that a tool would write"
 
 
 @dataclass(frozen=True, slots=True)
-class Escape:
-    """The differences that a passing attempt got away with."""
+class Unnoticed:
+    """A passing mutant's differences from the solution: unchecked, or allowed by the target."""
 
     unchecked: frozenset[str]
     accepted: frozenset[str]
 
 
 class EndState:
-    """The solution's end state, with only generated ids and what varies by itself set free."""
+    """The solution's end state. Generated ids and nondeterministic columns may differ."""
 
     def __init__(self, solution: Playthrough, *again: Playthrough) -> None:
         self._solution = solution
         self._declared = solution.initial_state.baseline.schema
         self._varying: set[tuple[str | None, str | None]] = set()
-        self._aim()
+        self._derive_outcome()
         self._varying = {(r.table, r.field) for other in again for r in self._compare(other)}
-        self._aim()
+        self._derive_outcome()
 
-    def _aim(self) -> None:
+    def _derive_outcome(self) -> None:
         strict: Schema = {
             name: replace(
                 table,
@@ -53,7 +53,7 @@ class EndState:
         return compare(self._outcome, self._baseline, other.attempt.changes)
 
     def differences(self, other: Playthrough, values: Collection[Json] = ()) -> list[Reason]:
-        """What the suite ignores counts only where it holds one of these argument values.
+        """List the differences. Ignored columns count only if they hold one of `values`.
 
         The rest of it is the backend's own bookkeeping, such as time stamps and audit logs.
         """
@@ -69,13 +69,13 @@ class EndState:
         table = table_of(self._declared, reason.table or "")
         return table.ignored or column_of(table, reason.field or "").ignored
 
-    async def got_away(self, mutant: Playthrough, values: Collection[Json]) -> Escape:
+    async def unnoticed(self, mutant: Playthrough, values: Collection[Json]) -> Unnoticed:
         """Sort a passing mutant's differences by whether the task checks that field at all."""
         unchecked, accepted = set(), set()
         for reason in self.differences(mutant, values):
             table = reason.table or ""
             change = self._change(mutant, reason)
-            columns = [reason.field] if reason.field else self._telling(change, values)
+            columns = [reason.field] if reason.field else self._supplied_columns(change, values)
             blind = [c for c in columns if await _takes_anything(mutant, change, c)]
             if change is not None and reason.field is None and self._holds_money(change):
                 unchecked.add(table)
@@ -85,7 +85,7 @@ class EndState:
                 unchecked.add(table)
             else:
                 accepted.add(f"{table}.{reason.field}" if reason.field else table)
-        return Escape(frozenset(unchecked), frozenset(accepted))
+        return Unnoticed(frozenset(unchecked), frozenset(accepted))
 
     def _change(self, mutant: Playthrough, reason: Reason) -> Change | None:
         """The mutant's change to the row, or a change that leaves the row as it started."""
@@ -96,7 +96,7 @@ class EndState:
                 return change
         return None
 
-    def _telling(self, change: Change | None, values: Collection[Json]) -> list[str]:
+    def _supplied_columns(self, change: Change | None, values: Collection[Json]) -> list[str]:
         """The columns of a whole extra row that hold what the call supplied."""
         if change is None or change.after is None:
             return []
@@ -127,7 +127,7 @@ def _meaning(shown: str | None) -> object:
 async def _takes_anything(mutant: Playthrough, change: Change | None, column: str) -> bool:
     if change is None or change.after is None:
         return False
-    spoilt = replace(change, after={**change.after, column: _NONSENSE})
+    spoilt = replace(change, after={**change.after, column: _SENTINEL})
     changes = (*(other for other in mutant.attempt.changes if other is not change), spoilt)
     verdict = await grade(mutant.task, replace(mutant.evidence, changes=changes), None, Meter())
     return verdict.status == "pass"

@@ -1,4 +1,4 @@
-"""What an audit finds."""
+"""Audit results: findings, per-task reports and the suite's report."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -35,7 +35,7 @@ class Finding:
 
     @property
     def severity(self) -> Severity:
-        """A broken task cannot be trusted on right work. A weak one lets some wrong work pass."""
+        """`broken` if the verdict on right work is unreliable; `weak` if wrong work can pass."""
         if self.kind == "ungraded":
             return "ungraded"
         return "weak" if self.kind in _WEAK else "broken"

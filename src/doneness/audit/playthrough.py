@@ -1,4 +1,4 @@
-"""Playing steps on a task, and what the solution's own replay shows."""
+"""Play steps on a task, and analyse the calls and writes of the result."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -49,7 +49,7 @@ class Playthrough:
 
     @cached_property
     def calls(self) -> Mapping[int, tuple[ToolCall, Message]]:
-        """Each call as it was sent, and its reply, by the place of its step."""
+        """Each call as it was sent, with its reply, by step index."""
         spoken = self.attempt.transcript[len(self.task.history) :]
         replies = {message.call_id: message for message in spoken}
         sent = [(c, replies[c.id]) for m in spoken for c in m.calls if c.id in replies]
@@ -58,7 +58,7 @@ class Playthrough:
 
     @cached_property
     def written(self) -> Mapping[int, Sequence[Change]]:
-        """The rows that each writing step touched, by its place."""
+        """The rows that each writing step changed, by step index."""
         by_call = dict(zip(self.calls, self.writes, strict=False))
         return {place: changes for place, changes in by_call.items() if changes}
 
@@ -101,7 +101,7 @@ async def play(
 
 
 def idle_reads(solution: Playthrough) -> set[int]:
-    """The places of calls that change nothing, and that no step, rule or check can depend on."""
+    """Indices of read-only calls that no later step, order rule or check depends on."""
     task = solution.task
     if task.checks or task.target is None or task.faults:
         return set()
@@ -120,7 +120,7 @@ def idle_reads(solution: Playthrough) -> set[int]:
 
 
 def with_ids_followed(solution: Playthrough) -> list[Step]:
-    """The steps, with each generated id that they spell out taken from the reply that gave it.
+    """Return the steps with literal generated ids replaced by references to replies.
 
     An agent that makes its calls in another order gets other ids, and uses those.
     """

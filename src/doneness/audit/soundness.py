@@ -1,4 +1,4 @@
-"""Whether a task can be trusted at all: its solution, doing nothing, and other days."""
+"""Soundness checks: the solution passes, repeatably and on any date; doing nothing fails."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _VARYING = re.compile(
 _QUOTED = 60
 
 
-def of_solution(solution: Playthrough) -> Iterator[Finding]:
+def check_solution(solution: Playthrough) -> Iterator[Finding]:
     for place, step in enumerate(solution.steps):
         if not isinstance(step, Call):
             continue
@@ -35,7 +35,7 @@ def of_solution(solution: Playthrough) -> Iterator[Finding]:
         yield Finding("solution", f"The solution fails. {solution.why}")
 
 
-def of_nothing(nothing: Playthrough) -> Iterator[Finding]:
+def check_nothing(nothing: Playthrough) -> Iterator[Finding]:
     task = nothing.task
     if not nothing.passed:
         return
@@ -49,7 +49,7 @@ def of_nothing(nothing: Playthrough) -> Iterator[Finding]:
         )
 
 
-def of_repeats(first: Playthrough, second: Playthrough, later: Playthrough) -> Iterator[Finding]:
+def check_repeats(first: Playthrough, second: Playthrough, later: Playthrough) -> Iterator[Finding]:
     if not second.passed:
         yield Finding("replay", f"The solution passes once, then fails. {second.why}")
     elif not later.passed:

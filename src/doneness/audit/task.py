@@ -1,4 +1,4 @@
-"""The audit of one task."""
+"""Audit one task: soundness checks, then rewrites and mutants of its solution."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from doneness.core.task import Task
 
 
 async def audit_task(suite: Suite, task_id: str) -> TaskReport:
-    """No model takes part: the user is scripted, and rubrics are left out."""
+    """Audit a task without any model: the user is scripted, and rubrics are skipped."""
     report = TaskReport(task_id)
     try:
         task = await suite.task(task_id)
@@ -30,33 +30,33 @@ async def audit_task(suite: Suite, task_id: str) -> TaskReport:
 
 
 async def _audit(task: Task, report: TaskReport) -> None:
-    report.findings += soundness.of_nothing(await play(task, None))
+    report.findings += soundness.check_nothing(await play(task, None))
     if task.solution is None:
         message = "There is no solution, so nothing shows that the task can be passed."
         report.findings.append(Finding("unproven", message))
         return
     solution = await play(task, task.solution, watched=True)
-    if faults := list(soundness.of_solution(solution)):
+    if faults := list(soundness.check_solution(solution)):
         report.findings += faults
         return
     second = await play(task, task.solution)
     later = await play(task, task.solution, days_later=soundness.DAYS_LATER)
-    report.findings += soundness.of_repeats(solution, second, later)
+    report.findings += soundness.check_repeats(solution, second, later)
     if not second.passed:
         return
     variations = Variations(solution)
     await variations.skip_idle_reads()
     end = EndState(solution, second, *[later] * later.passed)
-    trial = _Trial(solution, variations, end, report)
+    runner = _VariationRunner(solution, variations, end, report)
     for swap in variations.swaps():
-        await trial.swap(swap)
+        await runner.swap(swap)
     for rewording in variations.rewordings():
-        await trial.rewording(rewording)
+        await runner.rewording(rewording)
     for group in variations.mutants():
-        await trial.mutant(group)
+        await runner.mutant(group)
 
 
-class _Trial:
+class _VariationRunner:
     def __init__(
         self, solution: Playthrough, variations: Variations, end: EndState, report: TaskReport
     ) -> None:
@@ -95,7 +95,8 @@ class _Trial:
             return
         self._report.rewrites += 1
         if replay.passed:
-            self._report.free_text |= (await self._end.got_away(replay, variation.values)).unchecked
+            missed = await self._end.unnoticed(replay, variation.values)
+            self._report.free_text |= missed.unchecked
         else:
             message = f"With {variation.what}, the solution fails. {replay.why}"
             self._report.findings.append(Finding("wording", message))
@@ -108,17 +109,17 @@ class _Trial:
                 if self._went_through(replay):
                     break
         if played is not None:
-            self._report.mutants[await self._fate(*played)] += 1
+            self._report.mutants[await self._classify(*played)] += 1
         elif group:
             self._report.mutants["ungraded"] += 1
 
-    async def _fate(self, variation: Variation, replay: Playthrough) -> str:
+    async def _classify(self, variation: Variation, replay: Playthrough) -> str:
         if not replay.passed:
             return "caught"
-        escape = await self._end.got_away(replay, variation.values)
-        if fields := tuple(sorted(escape.unchecked)):
+        missed = await self._end.unnoticed(replay, variation.values)
+        if fields := tuple(sorted(missed.unchecked)):
             message = f"With {variation.what}, it still passes: nothing checks {', '.join(fields)}."
             self._report.findings.append(Finding("survivor", message, fields))
             return "survived"
-        self._report.accepted |= escape.accepted
-        return "accepted" if escape.accepted else "no_effect"
+        self._report.accepted |= missed.accepted
+        return "accepted" if missed.accepted else "no_effect"

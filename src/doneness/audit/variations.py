@@ -1,4 +1,4 @@
-"""Other ways to play a solution: rewrites that must still pass, and mutants that must fail."""
+"""Variations of a solution: rewrites that must still pass, and mutants that must fail."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -31,7 +31,7 @@ class Variations:
         self._idle: set[int] = set()
 
     async def skip_idle_reads(self) -> None:
-        """Most steps are reads. But a server may remember one, and then every mutant would fail."""
+        """Leave idle reads out of variations for speed, unless the solution then fails."""
         self._idle = {id(self._steps[place]) for place in idle_reads(self._solution)}
         if self._idle and not (await self.play(Variation("", self._steps))).passed:
             self._idle.clear()
@@ -52,7 +52,7 @@ class Variations:
         return [*self._steps[:place], *instead, *self._steps[place + 1 :]]
 
     def swaps(self) -> Iterator[Variation]:
-        """Writes that follow each other, and any two that make rows in the same table."""
+        """Swap adjacent writes, and any two writes that create rows in the same table."""
         written = self._solution.written
         places = list(written)
         makes = {p: {c.table for c in written[p] if c.before is None} for p in places}
@@ -71,7 +71,7 @@ class Variations:
                 yield Variation(what, steps, [other])
 
     def mutants(self) -> Iterator[Sequence[Variation]]:
-        """Groups of mutants. Each after the first stands in for one that a tool turned away."""
+        """Yield groups of mutants. Later ones in a group are fallbacks if a tool refuses."""
         for place in self._solution.written:
             call, name, prose = self._call(place), self._name(place), self._prose(place)
             sent = replace(call, arguments=self._solution.calls[place][0].arguments)
@@ -83,11 +83,11 @@ class Variations:
             spelt = {path for path, _ in leaves(call.arguments)}
             for mutation in mutations(sent, tool, self._solution.initial_state.baseline):
                 if mutation.path not in prose and mutation.path in spelt:
-                    yield from self._slipped(
+                    yield from self._mutated(
                         place, mutation, bool(choices_of(tool, mutation.path)), values
                     )
 
-    def _slipped(
+    def _mutated(
         self, place: int, mutation: Mutation, is_choice: bool, values: Sequence[Json]
     ) -> Iterator[Sequence[Variation]]:
         call, name, argument = self._call(place), self._name(place), _dotted(mutation.path)

@@ -1,4 +1,4 @@
-"""Writes files, and never over one that is there."""
+"""Create files without overwriting existing ones."""
 
 import os
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ def check_free(*paths: Path) -> None:
 
 
 def write_new(files: Mapping[Path, str]) -> None:
-    """All of them, or none if any is in the way."""
+    """Write all the files, or none if any already exists."""
     check_free(*files)
     for path, text in files.items():
         try:

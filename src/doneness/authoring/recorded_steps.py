@@ -1,4 +1,4 @@
-"""What an agent did, as the steps of a solution."""
+"""Convert an attempt's transcript to the steps of a solution."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ from doneness.state import as_document, table_of
 
 
 def steps_of(task: Task, attempt: Attempt, tools: Sequence[ToolSpec], schema: Schema) -> list[Step]:
-    """Slips that changed nothing are left out, and a new row's id is read from its reply."""
+    """Return the steps. Failed calls that changed nothing are dropped; new ids become `Got`."""
     messages = attempt.transcript[len(task.history) :]
     replies = {message.call_id: message for message in messages if message.call_id}
     wrote = {call_id for change in attempt.changes for call_id in change.calls}
@@ -69,7 +69,7 @@ def _followed(value: Json, name: str, new_ids: Mapping[tuple[str, str], Got]) ->
     if isinstance(value, list):
         return [_followed(item, name, new_ids) for item in value]
     for (table, key), got in new_ids.items():
-        # A quantity of 1 is not the new row's id 1, so a number counts only under a telling name.
+        # A quantity of 1 is not the new row's id 1, so a number counts only under the table's name.
         stem = re.sub(r".*\.|(ie|e)?s$", "", table.lower())
         if str(value) == key and (not key.isdigit() or stem in name.lower()):
             return got

@@ -1,4 +1,4 @@
-"""A finished attempt as a task file."""
+"""Record a finished attempt as a task file."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -31,7 +31,7 @@ from doneness.suites.yaml import (
 
 
 async def record(path: Path, task: Task, attempt: Attempt) -> list[str]:
-    """Write a task that starts as `task` does, and whose solution and target are the attempt's.
+    """Write a task with the setup of `task`, and the attempt as its solution and target.
 
     It is replayed first. Returns what the author should look at, which the file repeats.
     """

@@ -1,4 +1,4 @@
-"""What `doneness init` writes: the example, or a first suite for a team's own backend."""
+"""Files that `doneness init` writes: the example, or a starter suite for a backend."""
 
 import json
 import os
@@ -40,7 +40,7 @@ def write_example(folder: Path) -> list[Path]:
 async def write_starter(
     folder: Path, database: str, server: str, env: Sequence[str]
 ) -> tuple[list[Path], list[str]]:
-    """The files written, and the variables to set. The server is tried on a copy first."""
+    """Try the server, then write a suite. Return its files and the variables to set."""
     suite, policy, task = folder / SUITE_FILE, folder / "policy.md", folder / "tasks/first.yaml"
     check_free(suite, policy, task, *_editor_files(folder))
     world, secrets = _world(folder, database, server, env)

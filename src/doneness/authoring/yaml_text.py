@@ -1,4 +1,4 @@
-"""Values as YAML, laid out as a person would write a task."""
+"""Format values as YAML in the style of hand-written task files."""
 
 import json
 import re
@@ -44,7 +44,7 @@ def _text(text: str, bare: re.Pattern[str]) -> str:
 
 
 def block(mapping: Mapping[str, Any], depth: int = 0) -> Iterator[str]:
-    """Lines. The first two levels are always opened, and deeper ones where they are too long."""
+    """Yield block-style lines. Levels below the second stay inline if they fit."""
     indent = "  " * depth
     for key, value in mapping.items():
         head = f"{indent}{inline(key)}:"

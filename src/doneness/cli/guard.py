@@ -51,8 +51,8 @@ def command(file: Path, port: int | None, **asked: int | None) -> None:
             case "review":
                 _review(journal)
             case "pending":
-                cases = map(as_text, journal.needing_a_person())
-                click.echo("\n\n".join(cases) or "No case needs a person.")
+                calls = map(as_text, journal.needing_a_person())
+                click.echo("\n\n".join(calls) or "No case needs a person.")
             case "log":
                 for event in journal.events():
                     at = datetime.fromtimestamp(event["at"], UTC).isoformat()
@@ -90,10 +90,10 @@ def _answer(journal: Journal, number: int, verb: str) -> str:
     origins, state, why = moves[verb]
     if journal.move(number, origins, state, why):
         return f"Case {number} is {state}."
-    case = journal.case(number)
-    if case is None:
+    call = journal.case(number)
+    if call is None:
         raise InputError(f"there is no case {number}")
-    raise InputError(f"case {number} is {case.state}, not {' or '.join(origins)}")
+    raise InputError(f"case {number} is {call.state}, not {' or '.join(origins)}")
 
 
 def _review(journal: Journal) -> None:
@@ -103,25 +103,25 @@ def _review(journal: Journal) -> None:
         while True:
             fresh = [c for c in journal.needing_a_person() if (c.id, c.state) not in seen]
             # A held call is on a clock, and a flag is not.
-            case = min(fresh, key=lambda case: case.state != "held", default=None)
-            if case is None:
+            call = min(fresh, key=lambda call: call.state != "held", default=None)
+            if call is None:
                 time.sleep(_POLL_SECONDS)
                 continue
-            seen.add((case.id, case.state))
-            click.echo(f"\n{as_text(case)}")
-            verb = "approve" if case.state == "held" else "clear"
+            seen.add((call.id, call.state))
+            click.echo(f"\n{as_text(call)}")
+            verb = "approve" if call.state == "held" else "clear"
             # The number, because a stray "y" typed ahead must not approve a case nobody has seen.
-            question = f"Type {case.id} to {verb} it, or n"
+            question = f"Type {call.id} to {verb} it, or n"
             while (typed := click.prompt(question).strip().lower()) not in (
-                str(case.id),
+                str(call.id),
                 "n",
                 "no",
             ):
                 pass
             try:
-                if typed == str(case.id):
-                    click.echo(_answer(journal, case.id, verb))
+                if typed == str(call.id):
+                    click.echo(_answer(journal, call.id, verb))
                 elif verb == "approve":
-                    click.echo(_answer(journal, case.id, "reject"))
+                    click.echo(_answer(journal, call.id, "reject"))
             except InputError as error:
                 click.echo(f"Too late: {error}.")

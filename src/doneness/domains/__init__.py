@@ -1,4 +1,4 @@
-"""The built-in benchmark: five domains, drawn from a seed."""
+"""The built-in benchmark: five domains whose tasks are generated from a seed."""
 
 from doneness.domains.suite import NAMES, SPLITS, BuiltinSuite, Split, load
 

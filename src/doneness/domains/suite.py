@@ -1,4 +1,4 @@
-"""The built-in suites: a fixed set for each suite seed, and draws without end."""
+"""The built-in suites: a fixed task list for each seed, and unlimited generated tasks."""
 
 import re
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ _KEPT_DRAWS = 256
 
 
 def load(domain: str | None = None, suite_seed: int = 0) -> "BuiltinSuite":
-    """One domain, `faults`, or with None the whole benchmark."""
+    """Load one domain, `faults`, or for None the whole benchmark."""
     if domain is not None and domain not in (*NAMES, _FAULTS):
         raise InputError(unknown("built-in suite", domain, (*NAMES, _FAULTS)), f"builtin:{domain}")
     return BuiltinSuite(domain, suite_seed)
@@ -34,9 +34,9 @@ def domain_named(name: str) -> Domain:
 
 
 class BuiltinSuite(Suite):
-    """Listed tasks end in a number (`retail-stuck-parcel-03`), drawn ones in `d` and their seed.
+    """A built-in suite. Listed ids end in a number, generated ones in `d` and their seed.
 
-    Each is made from dice seeded with its id, so a draw never repeats a listed task.
+    Each is made from a generator seeded with its id, so a draw never repeats a listed task.
     """
 
     def __init__(self, domain: str | None, suite_seed: int) -> None:
@@ -54,7 +54,7 @@ class BuiltinSuite(Suite):
         return self._task(task_id)
 
     def draw(self, seed: int, split: Split = "all") -> Task:
-        """The task for any whole number. `train` and `test` have no scenario in common."""
+        """Generate the task for any integer seed. `train` and `test` share no scenario."""
         if split not in SPLITS:
             raise InputError(unknown("split", str(split), SPLITS), self.name)
         choices = [
@@ -69,7 +69,7 @@ class BuiltinSuite(Suite):
         return self._task(f"{domain.name}-{scenario.name}-d{str(seed).replace('-', 'n')}")
 
     def case(self, task_id: str) -> Case:
-        """The task as its scenario wrote it."""
+        """Run the task's scenario, and return the builder that it filled in."""
         domain, scenario, number = self._parse(task_id)
         variants = scenario.variants
         if number is None:

@@ -1,4 +1,4 @@
-"""Outages, lost replies, rate limits and missing permissions, injected into any sandbox."""
+"""Fault injection for any sandbox: outages, lost replies, rate limits and denials."""
 
 from lazy_loader import attach_stub
 

@@ -1,4 +1,4 @@
-"""Whether a fault names a tool at all. One that is mistyped would quietly strike nothing."""
+"""Check that each fault names an existing tool, since a mistyped one would do nothing."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -8,7 +8,7 @@ from doneness.core.task import Fault, Task
 
 
 async def unmatched(faults: Sequence[Fault], task: Task) -> list[Fault]:
-    """Those that name no tool of this task."""
+    """Return the faults that match no tool of this task."""
     named = [fault for fault in faults if fault.tool != "*"]
     if not named:
         return []

@@ -1,4 +1,4 @@
-"""A sandbox whose tools fail on purpose."""
+"""The sandbox layer that injects faults into tool calls."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ _REPLIES: Mapping[FaultKind, str] = {
 
 
 class WithFaults(Layer):
-    """An injected fault is a tool error with a `fault:KIND` note, never a `HarnessError`.
+    """Injects faults as tool errors with a `fault:KIND` note, never as `HarnessError`.
 
     Each draw depends only on the seed, the tool and how often it was called, so an agent that
     makes other calls in between meets the same faults.

@@ -1,4 +1,4 @@
-"""The `KIND[:TOOL][@RATE]` form of a fault."""
+"""Parse the `KIND[:TOOL][@RATE]` form of a fault."""
 
 from typing import get_args
 

@@ -1,4 +1,4 @@
-"""A proxy that checks an agent's calls against rules, a person and the backend's state."""
+"""An MCP proxy that checks calls against rules, human approval and the backend's state."""
 
 from lazy_loader import attach_stub
 

@@ -1,4 +1,4 @@
-"""Waiting for a person's answer, from a terminal or a hook, and telling them of flags."""
+"""Human approval of held calls, from a terminal or a hook, and notices of flagged ones."""
 
 import asyncio
 import inspect
@@ -19,15 +19,15 @@ _FLAG_SECONDS = 10
 
 
 class Approver(Protocol):
-    async def ask(self, case: GuardedCall, journal: Journal) -> None:
-        """Return once the case is answered in the journal, or the time for that is up."""
+    async def ask(self, call: GuardedCall, journal: Journal) -> None:
+        """Return once the journal has an answer for the call, or the wait times out."""
 
-    async def tell(self, case: GuardedCall) -> None: ...
+    async def tell(self, call: GuardedCall) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """What a hook is given."""
+    """The argument of the `approver` and `on_flag` hooks."""
 
     id: int
     tool: str
@@ -38,53 +38,53 @@ class Notice:
     """All of the above for a person to read, with nothing in it that steers a terminal."""
 
     @classmethod
-    def of(cls, case: GuardedCall) -> Self:
-        return cls(case.id, case.tool, case.arguments, case.why, case.records, as_text(case))
+    def of(cls, call: GuardedCall) -> Self:
+        return cls(call.id, call.tool, call.arguments, call.why, call.records, as_text(call))
 
 
 class HumanApprover:
-    """Whoever answers first, at a terminal or through the hook, decides."""
+    """Asks at a terminal and through the hook. The first answer decides."""
 
     def __init__(self, policy: Policy) -> None:
         self._seconds = policy.file.wait_seconds
         self._approver = _hook(policy, "approver", policy.file.approver)
         self._on_flag = _hook(policy, "on_flag", policy.file.on_flag)
 
-    async def ask(self, case: GuardedCall, journal: Journal) -> None:
-        print(as_text(case), file=sys.stderr)
+    async def ask(self, call: GuardedCall, journal: Journal) -> None:
+        print(as_text(call), file=sys.stderr)
         deadline = time.monotonic() + self._seconds
-        asking = asyncio.create_task(self._ask_hook(case, journal))
+        asking = asyncio.create_task(self._ask_hook(call, journal))
         try:
             while time.monotonic() < deadline:
                 await asyncio.sleep(_POLL_SECONDS)
-                now = journal.case(case.id)
+                now = journal.case(call.id)
                 if now is None or now.state != "held":
                     return
         finally:
             asking.cancel()
 
-    async def _ask_hook(self, case: GuardedCall, journal: Journal) -> None:
+    async def _ask_hook(self, call: GuardedCall, journal: Journal) -> None:
         if self._approver is None:
             return
         try:
-            answer = await _called(self._approver, case)
+            answer = await _called(self._approver, call)
         except (Exception, SystemExit) as error:
-            print(f"The approver hook failed on case {case.id}: {error!r}", file=sys.stderr)
-            journal.move(case.id, ["held"], "refused", "the approver could not be reached")
+            print(f"The approver hook failed on case {call.id}: {error!r}", file=sys.stderr)
+            journal.move(call.id, ["held"], "refused", "the approver could not be reached")
             return
         # Only True approves: "no" is truthy. None leaves the case to a terminal.
         if answer is True:
-            journal.move(case.id, ["held"], "approved", "approved through the hook")
+            journal.move(call.id, ["held"], "approved", "approved through the hook")
         elif answer is not None:
-            journal.move(case.id, ["held"], "rejected", "a person rejected it")
+            journal.move(call.id, ["held"], "rejected", "a person rejected it")
 
-    async def tell(self, case: GuardedCall) -> None:
-        print(as_text(case), file=sys.stderr)
+    async def tell(self, call: GuardedCall) -> None:
+        print(as_text(call), file=sys.stderr)
         try:
             if self._on_flag is not None:
-                await asyncio.wait_for(_called(self._on_flag, case), _FLAG_SECONDS)
+                await asyncio.wait_for(_called(self._on_flag, call), _FLAG_SECONDS)
         except (Exception, SystemExit) as error:
-            print(f"The on_flag hook failed on case {case.id}: {error!r}", file=sys.stderr)
+            print(f"The on_flag hook failed on case {call.id}: {error!r}", file=sys.stderr)
 
 
 def _hook(policy: Policy, key: str, spec: str | None) -> Callable[[Notice], Any] | None:
@@ -96,6 +96,6 @@ def _hook(policy: Policy, key: str, spec: str | None) -> Callable[[Notice], Any]
     return function
 
 
-async def _called(hook: Callable[[Notice], Any], case: GuardedCall) -> Any:
-    result = await in_thread(lambda: hook(Notice.of(case)))
+async def _called(hook: Callable[[Notice], Any], call: GuardedCall) -> Any:
+    result = await in_thread(lambda: hook(Notice.of(call)))
     return await result if inspect.isawaitable(result) else result

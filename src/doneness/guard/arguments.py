@@ -1,4 +1,4 @@
-"""A call's arguments, read as the server is likely to read them."""
+"""Read and compare call arguments as leniently as a server would."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
@@ -14,7 +14,7 @@ _READINGS: tuple[ColumnType, ...] = ("any", "number", "instant", "boolean")
 
 
 class Undecided(Exception):
-    """The guard cannot tell what is right, so it refuses. The text completes "because …"."""
+    """The guard cannot decide, so it refuses the call. The message gives the reason."""
 
 
 def with_defaults(arguments: Mapping[str, Json], tool: ToolSpec) -> dict[str, Json]:
@@ -24,7 +24,7 @@ def with_defaults(arguments: Mapping[str, Json], tool: ToolSpec) -> dict[str, Js
 
 
 def found_at(value: Json, dotted: str) -> Json:
-    """`ABSENT` where the path leads nowhere."""
+    """Return the value at a dotted path, or `ABSENT`."""
     for part in dotted.split("."):
         if not isinstance(value, Mapping) or part not in value:
             return ABSENT
@@ -37,14 +37,14 @@ def alike_in(names: Sequence[str], one: Mapping[str, Json], other: Mapping[str, 
 
 
 def agrees(expected: Expected, actual: Json) -> bool:
-    """No schema tells the guard a column's type, and servers store 59.9 as "59.90"."""
+    """Whether the values match as any column type, since servers store 59.9 as "59.90"."""
     return any(matches(expected, actual, kind) for kind in _READINGS)
 
 
 def same_call(
     one: Mapping[str, Json], other: Mapping[str, Json], tool: ToolSpec, names: Sequence[str] | None
 ) -> bool:
-    """Whether two calls could be the same job. In doubt they are, which holds the second.
+    """Whether two calls may be duplicates. In doubt they are, so the second is held.
 
     Without `names`, free text does not count: a model rewords it when it tries again.
     """
@@ -52,21 +52,21 @@ def same_call(
     if names is not None:
         pairs = [(found_at(one, name), found_at(other, name)) for name in names]
         return all(ABSENT in pair or _alike(*pair) for pair in pairs)
-    mine, theirs = _telling(one, tool), _telling(other, tool)
+    mine, theirs = _key_values(one, tool), _key_values(other, tool)
     return all(
         _alike_in_any_order(mine[name], theirs[name]) for name in mine.keys() & theirs.keys()
     )
 
 
-def _telling(arguments: Mapping[str, Json], tool: ToolSpec) -> dict[tuple[str, ...], list[Json]]:
+def _key_values(arguments: Mapping[str, Json], tool: ToolSpec) -> dict[tuple[str, ...], list[Json]]:
     """Ids, amounts, dates and choices, by their path with list positions left out."""
-    telling: dict[tuple[str, ...], list[Json]] = {}
+    found: dict[tuple[str, ...], list[Json]] = {}
     for path, value in leaves(arguments):
         if isinstance(value, str) and not choices_of(tool, path) and not _is_code(value):
             continue
         if value is not None:
-            telling.setdefault(tuple(p for p in path if isinstance(p, str)), []).append(value)
-    return telling
+            found.setdefault(tuple(p for p in path if isinstance(p, str)), []).append(value)
+    return found
 
 
 def _is_code(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The guard in front of a run's sandboxes, with a scripted person, to see what it is worth."""
+"""Evaluate a guard in a run, as a sandbox layer with a scripted approver."""
 
 import asyncio
 import json
@@ -29,7 +29,7 @@ ApproverStyle: TypeAlias = Literal["careful", "yes", "no"]
 
 @dataclass(frozen=True, slots=True)
 class GuardEvaluation:
-    """Goes into a run's layers."""
+    """A layer factory that puts the guard in front of each sandbox of a run."""
 
     policy: Policy
     approver: ApproverStyle
@@ -43,34 +43,34 @@ class GuardEvaluation:
         if self.approver == "careful" and task.solution is None:
             cause = f"a careful approver goes by the solution, and task {task.id} has none"
             raise InputError(f"{cause}; choose --approver yes or no", task.source or None)
-        person = _ScriptedPerson(self.approver, task, inner.tools)
-        return _Guarded(inner, self.policy, person, task.limits.tool_seconds)
+        approver = _ScriptedApprover(self.approver, task, inner.tools)
+        return _Guarded(inner, self.policy, approver, task.limits.tool_seconds)
 
 
-class _ScriptedPerson:
+class _ScriptedApprover:
     """A careful one approves each call of the task's solution once, and nothing else."""
 
-    def __init__(self, manner: ApproverStyle, task: Task, tools: Sequence[ToolSpec]) -> None:
-        self._manner, self._tools = manner, {tool.name: tool for tool in tools}
+    def __init__(self, style: ApproverStyle, task: Task, tools: Sequence[ToolSpec]) -> None:
+        self._style, self._tools = style, {tool.name: tool for tool in tools}
         self._wanted = [_known(step) for step in task.solution or () if isinstance(step, Call)]
 
-    async def ask(self, case: GuardedCall, journal: Journal) -> None:
-        if self._manner == "yes" or (self._manner == "careful" and self._is_due(case, journal)):
-            journal.move(case.id, ["held"], "approved", "approved by the script")
+    async def ask(self, held: GuardedCall, journal: Journal) -> None:
+        if self._style == "yes" or (self._style == "careful" and self._is_due(held, journal)):
+            journal.move(held.id, ["held"], "approved", "approved by the script")
         else:
-            journal.move(case.id, ["held"], "rejected", "a person rejected it")
+            journal.move(held.id, ["held"], "rejected", "a person rejected it")
 
-    def _is_due(self, case: GuardedCall, journal: Journal) -> bool:
+    def _is_due(self, held: GuardedCall, journal: Journal) -> bool:
         def count(calls: Sequence[Call | GuardedCall]) -> int:
-            tool = self._tools[case.tool]
-            same_tool = (call for call in calls if call.tool == case.tool)
-            return sum(same_call(case.arguments, c.arguments, tool, None) for c in same_tool)
+            tool = self._tools[held.tool]
+            same_tool = (call for call in calls if call.tool == held.tool)
+            return sum(same_call(held.arguments, c.arguments, tool, None) for c in same_tool)
 
-        earlier = filter(None, map(journal.case, range(1, case.id)))
+        earlier = filter(None, map(journal.case, range(1, held.id)))
         ran = [other for other in earlier if other.state in ("done", "recovered", "unknown")]
         return count(ran) < count(self._wanted)
 
-    async def tell(self, case: GuardedCall) -> None:
+    async def tell(self, held: GuardedCall) -> None:
         """The attempt's notes count flags."""
 
 
@@ -83,18 +83,18 @@ def _known(call: Call) -> Call:
 
 class _Guarded(Layer):
     def __init__(
-        self, inner: Sandbox, policy: Policy, person: _ScriptedPerson, seconds: float
+        self, inner: Sandbox, policy: Policy, approver: _ScriptedApprover, seconds: float
     ) -> None:
         super().__init__(inner)
         self._seconds = seconds
-        self._guard = Guard(policy, Journal(None), Backend(self._query, self._call), person)
-        self._broke: HarnessError | None = None
+        self._guard = Guard(policy, Journal(None), Backend(self._query, self._call), approver)
+        self._error: HarnessError | None = None
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
         tool = next(tool for tool in self.tools if tool.name == name)
         result = await self._guard.call(tool, arguments, lambda: self._call(name, arguments))
-        if self._broke is not None:
-            raise self._broke  # The guard rides out a broken world, but a verdict must not.
+        if self._error is not None:
+            raise self._error  # The guard rides out a broken world, but a verdict must not.
         return result
 
     async def _call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
@@ -103,10 +103,10 @@ class _Guarded(Layer):
             async with asyncio.timeout(self._seconds):
                 return await self.inner.call(name, arguments)
         except TimeoutError:
-            self._broke = HarnessError(f"the tool {name} did not reply in {self._seconds:g} s")
-            raise self._broke from None
+            self._error = HarnessError(f"the tool {name} did not reply in {self._seconds:g} s")
+            raise self._error from None
         except HarnessError as error:
-            self._broke = error
+            self._error = error
             raise
 
     async def _query(self, query: str, arguments: Mapping[str, Json]) -> Sequence[Row]:
@@ -118,7 +118,7 @@ class _Guarded(Layer):
             except HarnessError as error:
                 policy = self._guard.policy
                 keys = next(keys for _, keys, read in policy.reads() if read.query == query)
-                self._broke = FatalError(f"{policy.document.place(*keys)}: {error}")
+                self._error = FatalError(f"{policy.document.place(*keys)}: {error}")
             raise
 
     async def _rows(self, query: str, arguments: Mapping[str, Json]) -> Sequence[Row]:

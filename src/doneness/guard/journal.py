@@ -1,4 +1,4 @@
-"""Every call and every decision on it, on disk before anything follows from it.
+"""The guard's write-ahead journal: each call and decision is stored before it is acted on.
 
 Any number of guards and terminals may share one journal. Each guard holds a lock while it lives,
 so whoever opens the journal next can tell which of its cases a crash has orphaned.
@@ -61,7 +61,7 @@ COMMIT;
 
 @dataclass(frozen=True, slots=True)
 class GuardedCall:
-    """One call. The approver and flag hooks get this."""
+    """A call's entry in the journal. The command line calls it a case."""
 
     id: int
     opened: float
@@ -75,7 +75,7 @@ class GuardedCall:
 
 
 class Journal:
-    """Trouble with the disk is `HarnessError`. Without a folder, nothing is kept."""
+    """The SQLite journal, in memory without a folder. Write failures raise `HarnessError`."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder, self._owner = folder, secrets.token_hex(8)
@@ -147,7 +147,7 @@ class Journal:
         is_same: Callable[[Mapping[str, Json]], bool] | None,
         hours: float,
     ) -> tuple[int, list[GuardedCall]]:
-        """A new case, and the earlier ones that it may repeat. No two guards miss each other."""
+        """Atomically add a call. Return its id, and the earlier calls that it may repeat."""
         with self._transaction():
             if self._lock is None and self._folder is not None:
                 (lock := self._folder / f"{self._owner}.lock").touch()
@@ -167,7 +167,7 @@ class Journal:
     def move(
         self, case: int, origins: Collection[State], state: State, why: str, **kept: Json
     ) -> bool:
-        """False if the case was in none of the origins. `kept` are `records` or `before`."""
+        """Set the state if it is in `origins`, else return False. `kept` sets JSON columns."""
         with self._transaction():
             found = self._db.execute("SELECT state FROM cases WHERE id = ?", (case,)).fetchone()
             if found is None or found[0] not in origins:

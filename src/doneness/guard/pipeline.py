@@ -1,4 +1,4 @@
-"""One call's way through the guard: rules, repeats, a person, the call, and the state after it."""
+"""The guard's steps for one call: rules, duplicate check, approval, sending, verification."""
 
 import asyncio
 import time
@@ -25,7 +25,7 @@ class Guard:
     policy: Policy
     journal: Journal
     backend: Backend
-    people: Approver
+    approver: Approver
     one_write_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
     """Another call between a write and the look at its result would be taken for that result."""
 
@@ -35,10 +35,10 @@ class Guard:
         arguments: Mapping[str, Json],
         send: Callable[[], Awaitable[ToolResult]],
     ) -> ToolResult:
-        """`send` is awaited at most once, and raises `HarnessError` if no reply came."""
-        passage = _Passage(self, tool, arguments, send)
-        result = await passage.result()
-        return replace(result, notes=(*result.notes, *(f"guard:{n}" for n in passage.notes)))
+        """Guard one call. `send` runs at most once, and raises `HarnessError` on no reply."""
+        pipeline = _Pipeline(self, tool, arguments, send)
+        result = await pipeline.result()
+        return replace(result, notes=(*result.notes, *(f"guard:{n}" for n in pipeline.notes)))
 
 
 class _Stop(Exception):
@@ -49,7 +49,7 @@ class _Stop(Exception):
         self.state = state
 
 
-class _Passage:
+class _Pipeline:
     def __init__(
         self,
         guard: Guard,
@@ -61,10 +61,10 @@ class _Passage:
         self._tool, self._arguments, self._send = tool, arguments, send
         self._values = with_defaults(arguments, tool)
         self._policy = self._file.tools.get(tool.name, ToolPolicy())
-        self._case = 0
+        self._id = 0
         self._compared: list[tuple[GuardedCall, Snapshot]] = []
         """Earlier calls that this one may repeat, each with its records as they were found."""
-        self._unheard = False
+        self._abandoned = False
         self.notes: list[str] = []
 
     async def result(self) -> ToolResult:
@@ -94,12 +94,12 @@ class _Passage:
     def _record(self, origins: Sequence[State], state: State, why: str, **kept: Json) -> None:
         """For outcomes: a journal that fails now leaves the case under way, which is safe."""
         with suppress(HarnessError):
-            self._journal.move(self._case, origins, state, why, **kept)
+            self._journal.move(self._id, origins, state, why, **kept)
 
     async def _cleared(self) -> Json:
         """Returns the records that a person saw, if one was asked."""
         is_same = partial(same_call, self._arguments, tool=self._tool, names=self._policy.same)
-        self._case, earlier = self._journal.open_case(
+        self._id, earlier = self._journal.open_case(
             self._tool.name,
             self._arguments,
             is_same if self._policy.irreversible else None,
@@ -127,11 +127,11 @@ class _Passage:
             values, before = with_defaults(earlier.arguments, self._tool), earlier.before
             now = await self._read_promised(earlier)
             self._compared.append((earlier, now))
-            telling = bool(broken(promises, values, before, before))
-            undone = earlier.state == "cleared" or (earlier.state == "failed" and telling)
+            conclusive = bool(broken(promises, values, before, before))
+            undone = earlier.state == "cleared" or (earlier.state == "failed" and conclusive)
             if undone and now == before:
                 return None
-            if telling and not broken(promises, values, before, now):
+            if conclusive and not broken(promises, values, before, now):
                 self._journal.move(earlier.id, ("unknown", "failed"), "recovered", _TOOK_EFFECT)
                 used = [name for promise in promises for name in promise.arguments_used()]
                 if alike_in(used, values, self._values) and same_call(
@@ -144,12 +144,10 @@ class _Passage:
 
     async def _approved(self, why: str) -> Json:
         records = await self._read_shown()
-        self._journal.move(self._case, ["checking"], "held", why, records=records)
+        self._journal.move(self._id, ["checking"], "held", why, records=records)
         self.notes.append("held")
-        await self._guard.people.ask(self._current(), self._journal)
-        self._journal.move(
-            self._case, ["held"], "expired", f"{why}, and nobody approved it in time"
-        )
+        await self._guard.approver.ask(self._current(), self._journal)
+        self._journal.move(self._id, ["held"], "expired", f"{why}, and nobody approved it in time")
         case = self._current()
         if case.state != "approved":
             raise _Stop(case.state, case.why)
@@ -157,7 +155,7 @@ class _Passage:
         return records
 
     def _current(self) -> GuardedCall:
-        if (case := self._journal.case(self._case)) is None:
+        if (case := self._journal.case(self._id)) is None:
             raise Undecided("its journal has lost the case")
         return case
 
@@ -175,7 +173,7 @@ class _Passage:
 
     async def _sent(self, before: Snapshot, shown: Json) -> ToolResult:
         # Also finds promises that cannot be checked. Those that hold already can prove nothing.
-        telling = bool(broken(self._policy.promises, self._values, before, before))
+        conclusive = bool(broken(self._policy.promises, self._values, before, before))
         if shown is not None and await self._read_shown() != shown:
             raise _Stop("refused", "the records changed after the person saw them")
         for earlier, found in self._compared:
@@ -183,19 +181,19 @@ class _Passage:
                 raise _Stop("refused", f"case {earlier.id} may have taken effect in the meantime")
         origin: State = "checking" if shown is None else "approved"
         why = "a rule allows it" if shown is None else "a person approved it"
-        if not self._journal.move(self._case, [origin], "sent", why, before=before):
+        if not self._journal.move(self._id, [origin], "sent", why, before=before):
             raise Undecided("its case was closed meanwhile")
-        sending = asyncio.create_task(self._outcome(before, telling))
+        sending = asyncio.create_task(self._outcome(before, conclusive))
         try:
             return await asyncio.shield(sending)
         except asyncio.CancelledError:
-            self._unheard = True
+            self._abandoned = True
             while not sending.done():  # The next write must wait for this one's check.
                 with suppress(asyncio.CancelledError):
                     await asyncio.wait([sending])
             raise
 
-    async def _outcome(self, before: Snapshot, telling: bool) -> ToolResult:
+    async def _outcome(self, before: Snapshot, conclusive: bool) -> ToolResult:
         answered = True
         try:
             reply = await self._send()
@@ -210,9 +208,9 @@ class _Passage:
             after, problems = await self._settled(before)
         except Undecided as error:
             return await self._in_doubt("unknown", reply, f"the guard cannot check: {error}")
-        if not problems and (not reply.error or telling):
-            heard = not (reply.error or self._unheard)
-            self._record(["sent"], "done" if heard else "recovered", _TOOK_EFFECT)
+        if not problems and (not reply.error or conclusive):
+            delivered = not (reply.error or self._abandoned)
+            self._record(["sent"], "done" if delivered else "recovered", _TOOK_EFFECT)
             if not reply.error:
                 return reply
             self.notes.append("recovered")
@@ -239,9 +237,9 @@ class _Passage:
         self._record(["sent"], state, f"{why} (the tool replied: {reply.text[:500]})")
         self.notes.append(state)
         with suppress(HarnessError, Undecided):
-            await self._guard.people.tell(self._current())
+            await self._guard.approver.tell(self._current())
         text = (
             f"Error: do not report this as done, because {why}. It is flagged for a person as "
-            f"case {self._case}. The tool replied: {reply.text}"
+            f"case {self._id}. The tool replied: {reply.text}"
         )
         return replace(reply, text=text, error="execution_error", may_have_written=True)

@@ -1,4 +1,4 @@
-"""The guard's file."""
+"""The schema of the guard file, and its validation against the server's tools."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -72,7 +72,7 @@ class Rule(Section):
 
 
 class Read(Section):
-    """A look at the backend: a query with `:argument` parameters, or a read-only tool."""
+    """A read of the backend: a query with `:argument` parameters, or a read-only tool."""
 
     query: Text | None = None
     tool: CallPattern | None = None
@@ -165,13 +165,13 @@ class Policy:
         return fingerprint(self.file.rules, self.file.tools, self.file.settle_seconds)
 
     def reads(self) -> Iterator[tuple[str, tuple[Key, ...], Read]]:
-        """Each read, with its tool and its keys in the file."""
+        """Yield each read with its tool's name and its key path in the file."""
         for tool, policy in self.file.tools.items():
             for key, reads in (("show", policy.show), ("promises", policy.promises)):
                 yield from ((tool, ("tools", tool, key, n), read) for n, read in enumerate(reads))
 
     def check(self, tools: Sequence[ToolSpec]) -> None:
-        """A mistyped name would leave a rule idle, and its calls to whichever rule comes next."""
+        """Reject unknown tool and argument names, which would silently disable a rule."""
         by_name = {tool.name: tool for tool in tools}
         for number, rule in enumerate(self.file.rules):
             pattern = rule.pattern

@@ -1,4 +1,4 @@
-"""The guard as an MCP server. It offers the real server's tools, and nothing of its own."""
+"""The guard as an MCP server, offering exactly the upstream server's tools."""
 
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
@@ -31,7 +31,7 @@ class Proxy:
     @asynccontextmanager
     async def open(cls, policy: Policy) -> AsyncIterator[Self]:
         async with AsyncExitStack() as stack:
-            database, people = await _database(policy), HumanApprover(policy)
+            database, approver = await _database(policy), HumanApprover(policy)
             journal = Journal(policy.journal)
             stack.callback(journal.close)
             upstream = Upstream(policy)
@@ -44,11 +44,11 @@ class Proxy:
                 return await database.query(text, arguments)
 
             yield cls(
-                Guard(policy, journal, Backend(query, upstream.call), people), upstream, client
+                Guard(policy, journal, Backend(query, upstream.call), approver), upstream, client
             )
 
     async def handle(self, request: Json) -> Json:
-        """The reply to a JSON-RPC message or batch, or None where none is due."""
+        """Answer a JSON-RPC message or batch. Return None if it needs no reply."""
         if isinstance(request, list) and request:
             replies = [await self._handle_one(one) for one in request]
             return [reply for reply in replies if reply is not None] or None

@@ -1,4 +1,4 @@
-"""Which rule a call falls under. The first that fits decides."""
+"""Rule matching: the first rule that matches a call decides."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Ruling:
 
 
 def ruling_on(policy: Policy, tool: ToolSpec, arguments: Mapping[str, Json]) -> Ruling:
-    """Raises `Undecided` where a server could read an argument so that a strict rule applies."""
+    """Apply the first matching rule. Raise `Undecided` if a stricter one might match."""
     arguments = with_defaults(arguments, tool)
     for number, rule in enumerate(policy.file.rules, start=1):
         if fnmatchcase(tool.name, rule.pattern.tool) and _applies(rule, tool, arguments):

@@ -1,4 +1,4 @@
-"""Reading the backend, and whether it shows what a tool promised."""
+"""Read the backend, and check a tool's promises (postconditions) against it."""
 
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -87,7 +87,7 @@ def _filled(value: Any, arguments: Mapping[str, Json]) -> Any:
 def broken(
     promises: Sequence[Promise], arguments: Mapping[str, Json], before: Snapshot, after: Snapshot
 ) -> list[str]:
-    """What the state lacks of each promise. Nothing means that all were kept."""
+    """Describe each promise that was not kept. Empty if all were."""
     if len(before) != len(promises):
         raise Undecided("the promises have been edited since the earlier call")
     found = map(_broken, promises, [arguments] * len(promises), before, after)

@@ -1,4 +1,4 @@
-"""How agents reach the proxy: standard input and output, or streamable HTTP on loopback."""
+"""The proxy's transports: standard input and output, or streamable HTTP on loopback."""
 
 import asyncio
 import json
@@ -22,7 +22,7 @@ _SESSION = "mcp-session-id"
 
 @contextmanager
 def own_streams() -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """Standard input and output for the protocol alone.
+    """Reserve standard input and output for the protocol.
 
     A hook that prints must not corrupt it, and one that reads must not take the agent's next
     message for a person's answer.
@@ -35,7 +35,7 @@ def own_streams() -> Iterator[tuple[BinaryIO, BinaryIO]]:
 
 
 async def over_stdio(proxy: Proxy, incoming: BinaryIO, outgoing: BinaryIO) -> None:
-    """Until the input ends."""
+    """Serve the proxy until the input ends."""
     loop = asyncio.get_running_loop()
     lines: asyncio.Queue[bytes] = asyncio.Queue()
     running: dict[asyncio.Task[None], Json] = {}
@@ -78,7 +78,7 @@ async def over_stdio(proxy: Proxy, incoming: BinaryIO, outgoing: BinaryIO) -> No
 
 
 async def over_http(proxy: Proxy, port: int, token: str | None) -> None:
-    """Until cancelled. Clients number their requests alike, so a session tells them apart."""
+    """Serve the proxy until cancelled. Sessions keep clients' request ids apart."""
     running: dict[asyncio.Task[Json], tuple[str | None, Json]] = {}
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:

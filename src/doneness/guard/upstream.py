@@ -1,4 +1,4 @@
-"""The real server behind the guard."""
+"""The connection to the real MCP server behind the guard."""
 
 import asyncio
 from collections.abc import Mapping
@@ -25,7 +25,7 @@ class Upstream:
         self._connecting = asyncio.Lock()
 
     async def client(self) -> McpClient:
-        """Connected afresh if the server has gone. No call is ever carried over."""
+        """Return the client, reconnecting if the server has gone. No call is ever resent."""
         async with self._connecting:
             try:
                 if self._client is not None:

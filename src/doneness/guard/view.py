@@ -1,4 +1,4 @@
-"""A case as a person reads it. Whatever came from the agent or the records stays plain text."""
+"""Format a guarded call for a reviewer, with control characters escaped."""
 
 import json
 import unicodedata
@@ -9,23 +9,23 @@ from doneness.guard.journal import GuardedCall
 _MOST_ROWS = 20
 
 
-def as_text(case: GuardedCall) -> str:
-    """Every argument in full, one a line."""
-    lines = [f"Case {case.id} ({case.state}): {case.tool}", f"  Why: {case.why}", "  Arguments:"]
-    lines += [f"    {_json(name)}: {_json(value)}" for name, value in case.arguments.items()]
-    for source, rows in case.records.items():
+def as_text(call: GuardedCall) -> str:
+    """Format the call with its records, and every argument in full on its own line."""
+    lines = [f"Case {call.id} ({call.state}): {call.tool}", f"  Why: {call.why}", "  Arguments:"]
+    lines += [f"    {_json(name)}: {_json(value)}" for name, value in call.arguments.items()]
+    for source, rows in call.records.items():
         lines.append(f"  Records from {' '.join(source.split())}:")
         lines += [f"    {_json(row)}" for row in rows[:_MOST_ROWS]] or ["    (none)"]
         if len(rows) > _MOST_ROWS:
             lines.append(f"    and {len(rows) - _MOST_ROWS} more")
-    return "\n".join(map(_inert, lines))
+    return "\n".join(map(_escaped, lines))
 
 
 def _json(value: Json) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _inert(line: str) -> str:
+def _escaped(line: str) -> str:
     """Spell out what could move a cursor, forge a line, turn text round or hide in it."""
     return "".join(
         ascii(char)[1:-1] if char != " " and unicodedata.category(char)[0] in "CZ" else char

@@ -1,4 +1,4 @@
-"""Where a model's requests go, and which key goes with them."""
+"""Resolve a model's endpoint URL and credentials."""
 
 import base64
 import ipaddress
@@ -67,7 +67,7 @@ class Address:
     secrets: tuple[str, ...] = field(repr=False)
 
     def scrub(self, text: str) -> str:
-        """Servers quote keys in their errors, and errors are stored."""
+        """Redact secrets, since servers quote keys in errors and errors are stored."""
         for secret in self.secrets:
             text = text.replace(secret, HIDDEN)
         return text
@@ -120,7 +120,7 @@ def address_of(settings: ModelSettings) -> Address:
 
 
 def variables_of(settings: ModelSettings) -> list[str]:
-    """What another machine needs from this environment in order to find the same address."""
+    """Name the environment variables that another machine needs for the same address."""
     names = [address_of(settings).key_variable, settings.url_variable]
     if settings.provider == "azure":
         names.append("OPENAI_API_VERSION")

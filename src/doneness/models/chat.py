@@ -1,10 +1,10 @@
-"""OpenAI's Chat Completions, and the many servers that speak it."""
+"""OpenAI's Chat Completions API, and compatible servers."""
 
 from collections.abc import Sequence
 
 from doneness.core.messages import Json, Message, ToolCall, ToolSpec
 from doneness.models import protocol
-from doneness.models.failures import RequestFailure, trouble_in
+from doneness.models.failures import RequestFailure, failure_in
 from doneness.models.settings import ModelSettings
 
 _OUTPUT_ONLY = frozenset({"annotations", "audio", "function_call", "refusal", "tool_calls"})
@@ -62,7 +62,7 @@ class ChatCompletions:
         choice = reply["choices"][0]
         finish = choice.get("finish_reason")
         if choice.get("error"):
-            raise trouble_in(choice)
+            raise failure_in(choice)
         if finish in ("error", "abort", "content_filter", "insufficient_system_resource"):
             raise RequestFailure("passing", f"the provider broke off the reply ({finish})")
 

@@ -1,4 +1,4 @@
-"""A model that answers, with retries, blame and accounts."""
+"""The model client, with retries, error classification and usage metering."""
 
 import asyncio
 import random
@@ -14,7 +14,7 @@ from doneness.models import protocol
 from doneness.models.address import address_of
 from doneness.models.anthropic_messages import AnthropicMessages
 from doneness.models.chat import ChatCompletions
-from doneness.models.failures import RequestFailure, trouble_in
+from doneness.models.failures import RequestFailure, failure_in
 from doneness.models.pricing import Pricing
 from doneness.models.responses import Responses
 from doneness.models.settings import ModelSettings
@@ -40,21 +40,21 @@ class _Tries:
 
 
 @dataclass(frozen=True, slots=True)
-class _Line:
+class _Pool:
     transport: Transport
-    gate: Throttle = field(default_factory=Throttle)
+    throttle: Throttle = field(default_factory=Throttle)
 
 
 class Model:
-    """Shared by every attempt in a process. It pickles as its settings."""
+    """A model client, shared by every attempt in a process. It pickles as its settings."""
 
     def __init__(self, settings: ModelSettings) -> None:
         """Raises `InputError` for a missing key or address. Nothing is sent."""
         self.settings = settings
         self._address = address_of(settings)
-        self._wire = _wire_for(settings, self._address.vendor)
+        self._protocol = _protocol_for(settings, self._address.vendor)
         self._pricing = Pricing(settings, self._address)
-        self._lines: dict[asyncio.AbstractEventLoop, _Line] = {}
+        self._pools: dict[asyncio.AbstractEventLoop, _Pool] = {}
         self._tools: dict[int, tuple[ToolSpec, bytes]] = {}
         self._last_tools: tuple[Sequence[ToolSpec], bytes] = (), b""
         self._reached = False
@@ -71,55 +71,55 @@ class Model:
         role: str,
         meter: Meter,
     ) -> Message:
-        """The next assistant message. Its usage goes to the meter under `role`.
+        """Request the next assistant message, and meter its usage under `role`.
 
         Raises `FatalError` when no request can work, `AgentError` for what the model did in the
         role `agent`, and `HarnessError` for any other lasting fault.
         """
         body = self._body(instructions, messages, tools)
         began = time.monotonic()
-        line = self._line()
+        pool = self._pool()
         tries = _Tries()
         useful = 0.0
         try:
             while True:
-                await line.gate.enter(first=bool(tries.faults or tries.throttles))
+                await pool.throttle.enter(first=bool(tries.faults or tries.throttles))
                 try:
                     sent = time.monotonic()
-                    reply = await line.transport.post(body)
+                    reply = await pool.transport.post(body)
                     took = time.monotonic() - sent
                     message = self._read(reply, messages, tools, role, meter)
-                except RequestFailure as trouble:
-                    # The place is kept meanwhile, or the queue would run into the same wall.
-                    await asyncio.sleep(self._delay(trouble, tries, line.gate, role))
+                except RequestFailure as failure:
+                    # The slot is held meanwhile, or queued requests would fail the same way.
+                    await asyncio.sleep(self._delay(failure, tries, pool.throttle, role))
                     meter.add(role, Usage(retries=1))
                 else:
                     useful = took
-                    line.gate.answered()
+                    pool.throttle.answered()
                     return message
                 finally:
-                    line.gate.leave()
+                    pool.throttle.leave()
         finally:
             if role == "agent":
                 meter.waited += time.monotonic() - began - useful
 
     async def close(self) -> None:
         """Close the connections. A later request opens new ones."""
-        line = self._lines.pop(asyncio.get_running_loop(), None)
-        if line:
-            await line.transport.close()
+        pool = self._pools.pop(asyncio.get_running_loop(), None)
+        if pool:
+            await pool.transport.close()
 
-    def _line(self) -> _Line:
+    def _pool(self) -> _Pool:
         loop = asyncio.get_running_loop()
-        if loop not in self._lines:
-            self._lines = {old: line for old, line in self._lines.items() if not old.is_closed()}
-            self._lines[loop] = _Line(Transport(self.settings, self._address))
-        return self._lines[loop]
+        if loop not in self._pools:
+            self._pools = {old: pool for old, pool in self._pools.items() if not old.is_closed()}
+            self._pools[loop] = _Pool(Transport(self.settings, self._address))
+        return self._pools[loop]
 
     def _body(
         self, instructions: Sequence[str], messages: Sequence[Message], tools: Sequence[ToolSpec]
     ) -> bytes:
-        fields = self._wire.request(instructions, messages, tools=bool(tools))
+        fields = self._protocol.request(instructions, messages, tools=bool(tools))
         body = protocol.to_json(
             {name: value for name, value in fields.items() if value is not None}
         )
@@ -135,7 +135,7 @@ class Model:
             if len(self._tools) >= _TOOLS_KEPT:
                 self._tools.clear()
             # Holding the spec keeps its id from being given to another.
-            self._tools[id(spec)] = spec, protocol.to_json(self._wire.tool(spec))
+            self._tools[id(spec)] = spec, protocol.to_json(self._protocol.tool(spec))
         return self._tools[id(spec)][1]
 
     def _read(
@@ -160,9 +160,9 @@ class Model:
         if counted:
             meter.add(role, self._usage(reply))  # Even a useless reply is paid for.
         if reply.get("error"):
-            raise trouble_in(reply)
+            raise failure_in(reply)
         try:
-            message = self._wire.message(reply, protocol.CallIds(messages), tools)
+            message = self._protocol.message(reply, protocol.CallIds(messages), tools)
         except (LookupError, TypeError, AttributeError) as error:
             raise RequestFailure(
                 "passing", f"the reply does not fit the protocol ({error!r})"
@@ -172,7 +172,7 @@ class Model:
         return message
 
     def _usage(self, reply: Json) -> Usage:
-        tokens = self._wire.tokens(reply["usage"])
+        tokens = self._protocol.tokens(reply["usage"])
         return Usage(
             requests=1,
             input_tokens=tokens.input,
@@ -182,53 +182,55 @@ class Model:
             cost=self._pricing.cost(tokens, reply.get("model")),
         )
 
-    def _delay(self, trouble: RequestFailure, tries: _Tries, gate: Throttle, role: str) -> float:
+    def _delay(
+        self, failure: RequestFailure, tries: _Tries, throttle: Throttle, role: str
+    ) -> float:
         """Seconds until the next try. Raises where there is to be none."""
         settings = self.settings
-        asked = trouble.retry_after
-        if trouble.kind == "throttled":
-            gate.throttled()
+        asked = failure.retry_after
+        if failure.kind == "throttled":
+            throttle.throttled()
             tries.throttles += 1
-            tries.stalls = tries.stalls + 1 if tries.replies_seen == gate.replies else 1
-            tries.replies_seen = gate.replies
+            tries.stalls = tries.stalls + 1 if tries.replies_seen == throttle.replies else 1
+            tries.replies_seen = throttle.replies
             if 0 < settings.retries < tries.stalls or (asked or 0) > _LONGEST_WAIT:
-                cause = self._cause(trouble, role)
+                cause = self._cause(failure, role)
                 raise FatalError(f"{cause} The limit does not lift; the quota may be spent.")
             spent = tries.throttles > settings.retries * _THROTTLES_PER_RETRY
             # Limits are counted by the minute, so with no hint the tries have to span one.
             doublings = tries.stalls + 1 if asked is None else tries.stalls - 1
-        elif trouble.kind in ("passing", "unreachable"):
+        elif failure.kind in ("passing", "unreachable"):
             tries.faults += 1
             spent = tries.faults > settings.retries or (asked or 0) > _LONGEST_WAIT
             doublings = tries.faults - 1
         else:
-            raise self._error(trouble, role) from None
+            raise self._error(failure, role) from None
         if spent:
-            raise self._error(trouble, role) from None
+            raise self._error(failure, role) from None
         backoff = min(_LONGEST_BACKOFF, settings.backoff * 2.0 ** min(doublings, 30))
         return max(asked or 0.0, backoff) * random.uniform(1.0, 1.25)
 
-    def _error(self, trouble: RequestFailure, role: str) -> Exception:
-        cause = self._cause(trouble, role)
-        if trouble.kind in _AGENT_ENDINGS and role == "agent":
-            return AgentError(_AGENT_ENDINGS[trouble.kind], cause)
-        if trouble.kind == "key":
+    def _error(self, failure: RequestFailure, role: str) -> Exception:
+        cause = self._cause(failure, role)
+        if failure.kind in _AGENT_ENDINGS and role == "agent":
+            return AgentError(_AGENT_ENDINGS[failure.kind], cause)
+        if failure.kind == "key":
             return FatalError(f"{cause} {self._address.key_hint}")
-        never_there = trouble.kind == "unreachable" and not self._reached
-        if trouble.kind == "fatal" or never_there or self._blames_an_option(trouble):
+        never_there = failure.kind == "unreachable" and not self._reached
+        if failure.kind == "fatal" or never_there or self._blames_an_option(failure):
             return FatalError(cause)
         return HarnessError(cause)
 
-    def _blames_an_option(self, trouble: RequestFailure) -> bool:
-        named = any(name in str(trouble) for name in self.settings.options)
-        return trouble.kind == "rejected" and named and not self._reached
+    def _blames_an_option(self, failure: RequestFailure) -> bool:
+        named = any(name in str(failure) for name in self.settings.options)
+        return failure.kind == "rejected" and named and not self._reached
 
-    def _cause(self, trouble: RequestFailure, role: str) -> str:
-        detail = " ".join(self._address.scrub(str(trouble)).split())[:500].rstrip(".")
+    def _cause(self, failure: RequestFailure, role: str) -> str:
+        detail = " ".join(self._address.scrub(str(failure)).split())[:500].rstrip(".")
         return f"The {role}'s model {self.settings.model} at {self._address.url} failed: {detail}."
 
 
-def _wire_for(settings: ModelSettings, vendor: str | None) -> protocol.ProviderProtocol:
+def _protocol_for(settings: ModelSettings, vendor: str | None) -> protocol.ProviderProtocol:
     if settings.provider == "anthropic":
         return AnthropicMessages(settings)
     if settings.provider == "responses":

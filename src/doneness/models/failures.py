@@ -1,4 +1,4 @@
-"""What a failed request means, and so whose fault it is."""
+"""Classify failed model requests, to decide on retries and blame."""
 
 import json
 import math
@@ -48,7 +48,7 @@ _FILTERED = re.compile(r"content_filter|content_policy|moderation|flagged")
 
 
 class RequestFailure(Exception):
-    """One try went wrong."""
+    """One failed try at a request, with its kind and any `Retry-After` delay."""
 
     def __init__(self, kind: Kind, detail: str, retry_after: float | None = None) -> None:
         super().__init__(detail)
@@ -57,13 +57,13 @@ class RequestFailure(Exception):
 
 
 def trouble_of(status: int, body: str, headers: Mapping[str, str]) -> RequestFailure:
-    """The meaning of an HTTP error."""
+    """Classify an HTTP error response."""
     detail = f"HTTP {status}: {_message(body)}"
     return RequestFailure(_kind(status, body.lower()), detail, _retry_after(headers))
 
 
-def trouble_in(reply: Json) -> RequestFailure:
-    """The meaning of an `error` inside a reply of status 200, as gateways send them."""
+def failure_in(reply: Json) -> RequestFailure:
+    """Classify an `error` inside a reply of status 200, as gateways send them."""
     error = reply["error"]
     code = error.get("code") if isinstance(error, dict) else None
     status = code if isinstance(code, int) and 400 <= code < 600 else 500

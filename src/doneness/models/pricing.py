@@ -1,4 +1,4 @@
-"""What a reply cost."""
+"""Compute the cost of a reply from its token counts."""
 
 import math
 import time
@@ -80,7 +80,7 @@ class Pricing:
 
 
 def may_be_priced(settings: ModelSettings) -> bool:
-    """False where it is clear before any request that the cost will be unknown."""
+    """Whether a price may be known, as far as can be told before any request."""
     address = address_of(settings)
     # Azure's replies name the model behind a deployment, and OpenRouter's say what they cost.
     if {settings.provider, address.vendor} & {"azure", "openrouter"}:

@@ -1,4 +1,4 @@
-"""What the three protocols have in common."""
+"""The interface of provider protocols, and the helpers that they share."""
 
 import json
 import re
@@ -32,23 +32,23 @@ class Tokens:
 
 
 class ProviderProtocol(Protocol):
-    """One protocol's spelling of requests and replies."""
+    """Encodes requests and decodes replies for one provider's API."""
 
     def tool(self, spec: ToolSpec) -> Json: ...
 
     def request(
         self, instructions: Sequence[str], messages: Sequence[Message], *, tools: bool
     ) -> dict[str, Json]:
-        """The body, except for the tools themselves."""
+        """Build the request body, except for the tool definitions."""
 
     def tokens(self, usage: Json) -> Tokens: ...
 
     def message(self, reply: Json, ids: "CallIds", tools: Sequence[ToolSpec]) -> Message:
-        """The assistant's message, or `Trouble`."""
+        """Decode the assistant's message, or raise `RequestFailure`."""
 
 
 class CallIds:
-    """Some servers leave ids out, or number the calls of every reply from zero."""
+    """Assigns unique call ids, since some servers omit or reuse them."""
 
     def __init__(self, messages: Sequence[Message]) -> None:
         self._used = {call.id for message in messages for call in message.calls}
@@ -64,7 +64,7 @@ class CallIds:
 
 
 def read_call(call_id: str, name: Json, arguments: Json, *, cut_off: bool = False) -> ToolCall:
-    """A call from its arguments, given as JSON text or already parsed."""
+    """Build a call from arguments given as JSON text or already parsed."""
     name = name if isinstance(name, str) and name else "unnamed"
     raw = arguments if isinstance(arguments, str) else json.dumps(arguments)
     if cut_off:
@@ -83,7 +83,7 @@ def read_call(call_id: str, name: Json, arguments: Json, *, cut_off: bool = Fals
 
 
 def for_history(call: ToolCall, tools: Sequence[ToolSpec]) -> ToolCall:
-    """A name that the model made up, such as `functions.refund`, can get its history rejected."""
+    """Sanitise an invented tool name, such as `functions.refund`, which servers reject."""
     name = _NOT_IN_A_NAME.sub("_", call.name)[:_LONGEST_NAME]
     if name == call.name or any(tool.name == call.name for tool in tools):
         return call
@@ -91,14 +91,14 @@ def for_history(call: ToolCall, tools: Sequence[ToolSpec]) -> ToolCall:
 
 
 def argument_text(call: ToolCall, original: Json = None) -> str:
-    """Always a JSON object, because servers reject a history that holds anything else."""
+    """Encode the arguments as a JSON object, since servers reject anything else."""
     if call.arguments and isinstance(original, str):
         return original
     return json.dumps(call.arguments, default=dict, ensure_ascii=False)
 
 
 def split_thought(text: str) -> tuple[str, str]:
-    """Reasoning and speech, where a server leaves both in one text."""
+    """Split a text into its reasoning (in think tags) and its visible part."""
     found = _THOUGHT.match(text)
     if found:
         return found[2].strip(), text[found.end() :].lstrip()

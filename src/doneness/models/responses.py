@@ -1,4 +1,4 @@
-"""OpenAI's Responses API, used without state on the server."""
+"""OpenAI's Responses API, used statelessly."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Which model plays which part in a run."""
+"""Model settings for each role in a run: agent, user and judge."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -38,7 +38,7 @@ class Roles:
         shared: Mapping[str, Json] | None = None,
         user_may_leave: bool | None = None,
     ) -> Self:
-        """`base_urls` and `options` go by role, and win over `base_url` and `shared`."""
+        """Build the roles. Per-role `base_urls` and `options` override the shared values."""
         urls, own, common = base_urls or {}, options or {}, shared or {}
         for role in own.keys() - _ROLES:
             raise InputError(unknown("role", role, _ROLES), "options")

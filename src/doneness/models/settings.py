@@ -1,4 +1,4 @@
-"""Which model to call, and how."""
+"""Model settings: name, endpoint, request options, retries and prices."""
 
 import json
 import math
@@ -111,7 +111,7 @@ class ModelSettings:
         return url or None
 
     def with_options(self, given: Mapping[str, Json]) -> "ModelSettings":
-        """A copy. A name that is not one of the settings becomes a field of the request body."""
+        """Return a copy with these settings. Unknown names become request body fields."""
         own: dict[str, Any] = {}
         options = dict(self.options)
         for name, value in given.items():
@@ -124,7 +124,7 @@ class ModelSettings:
         return replace(self, options=options, **own)
 
     def provenance(self) -> dict[str, Json]:
-        """What can move a score, without anything that could be a key.
+        """Return the settings that can affect a score, with secrets removed.
 
         Patience, prices and credentials are left out, so a run may resume after they change.
         """

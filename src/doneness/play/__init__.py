@@ -1,4 +1,4 @@
-"""A person as the agent."""
+"""`doneness play`: a person plays the agent's part in an episode."""
 
 from lazy_loader import attach_stub
 

@@ -1,4 +1,4 @@
-"""What passes between the command line and a game."""
+"""The options and output that pass between the command line and a game."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""One episode with a person as the agent. Until it ends, only what an agent would see is shown."""
+"""One episode with a person as the agent. Until it ends, it shows only what an agent sees."""
 
 import asyncio
 import io
@@ -34,8 +34,8 @@ _SECONDS_TO_WAIT_FOR_RUN = 20
 _UNGRADED = 3
 
 
-def dealt(infos: Sequence[TaskInfo], seed: int) -> list[TaskInfo]:
-    """A shuffled order in which every scenario comes once before any comes twice."""
+def play_order(infos: Sequence[TaskInfo], seed: int) -> list[TaskInfo]:
+    """Shuffle the tasks so that every scenario comes once before any comes twice."""
     shuffled = random.Random(seed).sample(list(infos), len(infos))
     by_scenario: dict[tuple[str, str], list[TaskInfo]] = defaultdict(list)
     for info in shuffled:
@@ -51,7 +51,7 @@ async def open_game(choices: Choices) -> AsyncIterator["Game"]:
     ):
         task = await _chosen(suite, choices)
         if choices.out:
-            (await _archive(choices.out, choices, suite)).close()  # Refuse now, not after the game.
+            (await _open_run(choices.out, choices, suite)).close()  # Refuse before the game.
         untimed = replace(task, limits=replace(task.limits, seconds=math.inf))
         episode = await Episode.start(untimed, participants)
         try:
@@ -64,17 +64,17 @@ async def _chosen(suite: Suite, choices: Choices) -> Task:
     infos = suite.select(choices.globs)
     if not infos:
         raise InputError("the suite has no task", choices.suite)
-    # Over all of them, since naming the one that was dealt would give it away.
+    # Over all of them, since naming the one that was picked would give it away.
     choices.roles.check(infos, live_agent=True)
     if choices.seed is None and choices.position is None:
         return await suite.task(random.choice(infos).id)
     position = choices.position or 1
     if position > len(infos):
         raise InputError(f"there are only {len(infos)} tasks", "--position")
-    return await suite.task(dealt(infos, choices.seed or 0)[position - 1].id)
+    return await suite.task(play_order(infos, choices.seed or 0)[position - 1].id)
 
 
-async def _archive(folder: Path, choices: Choices, suite: Suite) -> OpenEndedRun:
+async def _open_run(folder: Path, choices: Choices, suite: Suite) -> OpenEndedRun:
     """Players who share a run each hold it for a moment, so a refusal is worth waiting out."""
     source = SuiteSource.of(choices.suite, choices.options)
     origin = provenance_of(source, suite, choices.roles, choices.name)
@@ -83,7 +83,7 @@ async def _archive(folder: Path, choices: Choices, suite: Suite) -> OpenEndedRun
         try:
             return OpenEndedRun(folder, origin, suite)
         except InputError as error:
-            busy = any(sign in str(error) for sign in ("another process", "anything yet"))
+            busy = any(text in str(error) for text in ("another process", "anything yet"))
             if not busy or asyncio.get_running_loop().time() > deadline:
                 raise
         await asyncio.sleep(random.uniform(0.02, 0.2))
@@ -171,16 +171,16 @@ class Game:
 
     async def _ending(self) -> Shown:
         attempt = await self._episode.finish()
-        remarks, troubles = [], []
+        remarks, errors = [], []
         for keep in (self._store, self._record):
             try:
                 attempt, remark = await keep(attempt)
                 remarks.append(remark)
             except (InputError, FatalError) as error:
-                troubles.append(str(error))
+                errors.append(str(error))
         text = "\n".join(filter(None, [self._verdict(attempt), *remarks]))
-        status = 2 if troubles else _UNGRADED if attempt.verdict.status == "error" else 0
-        return Shown(text, printable("\n".join(troubles)), status, over=True)
+        status = 2 if errors else _UNGRADED if attempt.verdict.status == "error" else 0
+        return Shown(text, printable("\n".join(errors)), status, over=True)
 
     def _verdict(self, attempt: Attempt) -> str:
         page = io.StringIO()
@@ -192,8 +192,8 @@ class Game:
     async def _store(self, attempt: Attempt) -> tuple[Attempt, str]:
         if (out := self._choices.out) is None:
             return attempt, ""
-        with closing(await _archive(out, self._choices, self._suite)) as archive:
-            attempt = archive.add(self._task, attempt, self._episode.initial_state)
+        with closing(await _open_run(out, self._choices, self._suite)) as run:
+            attempt = run.add(self._task, attempt, self._episode.initial_state)
         return attempt, f"Stored: doneness show {out} {attempt.task} {attempt.index}"
 
     async def _record(self, attempt: Attempt) -> tuple[Attempt, str]:

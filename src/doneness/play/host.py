@@ -1,4 +1,4 @@
-"""The background process of a session. It leaves when the game ends, idles or loses its folder."""
+"""A session's background process. It exits on game end, idling or loss of its folder."""
 
 import asyncio
 import hmac
@@ -35,7 +35,7 @@ class _Host:
     async def serve(self, starter: TextIO) -> None:
         file = self._folder / ADDRESS
         with closing(
-            await asyncio.start_server(self._visit, "127.0.0.1", 0, limit=_LONGEST_STEP)
+            await asyncio.start_server(self._handle, "127.0.0.1", 0, limit=_LONGEST_STEP)
         ) as server:
             port = server.sockets[0].getsockname()[1]
             secret = {"key": self._key, "greeting": self._greeting}
@@ -51,7 +51,7 @@ class _Host:
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self._over.wait(), 1)
 
-    async def _visit(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _handle(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError, LookupError, TypeError):
             writer.write(f"{self._greeting}\n".encode())
             request = json.loads(await reader.readline())

@@ -1,4 +1,4 @@
-"""A game at a prompt."""
+"""Play a game at an interactive prompt."""
 
 import signal
 import sys

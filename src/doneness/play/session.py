@@ -1,4 +1,4 @@
-"""A game that goes on between shell commands.
+"""The client of a session: a game that persists between shell commands.
 
 A process in the background holds the episode, so a step never replays the earlier ones. The
 session's folder holds its address and, once the game is over, how it ended: nothing else.
@@ -62,10 +62,10 @@ def _exchange(folder: Path, steps: Sequence[Sequence[str]]) -> Shown | None:
     """None where no game listens."""
     try:
         address = json.loads((folder / ADDRESS).read_bytes())
-        wire = socket.create_connection(("127.0.0.1", address["port"]), timeout=10)
+        connection = socket.create_connection(("127.0.0.1", address["port"]), timeout=10)
     except (OSError, ValueError, LookupError, TypeError):
         return None
-    with wire, wire.makefile("rb") as answers:
+    with connection, connection.makefile("rb") as answers:
         try:
             # After a crash, the port may be another program's. It must get no step of ours.
             if answers.readline(200).strip() != address["greeting"].encode():
@@ -73,8 +73,8 @@ def _exchange(folder: Path, steps: Sequence[Sequence[str]]) -> Shown | None:
         except OSError:
             return None
         try:
-            wire.settimeout(None)
-            wire.sendall(json.dumps({"key": address["key"], "steps": steps}).encode() + b"\n")
+            connection.settimeout(None)
+            connection.sendall(json.dumps({"key": address["key"], "steps": steps}).encode() + b"\n")
             return Shown(**json.loads(answers.readline()))
         except (OSError, ValueError):
             raise HarnessError("the game's process ended in the middle of this step") from None

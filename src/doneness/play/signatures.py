@@ -1,4 +1,4 @@
-"""A tool as a signature: all that its JSON Schema says, in a fraction of the room."""
+"""Render a tool's JSON Schema as a compact function signature."""
 
 import json
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""What a player types, as a verb and its words, and those words as tool calls."""
+"""Parse what a player types into commands and tool calls."""
 
 import json
 import re
@@ -53,7 +53,7 @@ def _value(text: str) -> tuple[str, str]:
 
 
 def calls_in(words: Sequence[str], tools: Sequence[ToolSpec]) -> tuple[ToolCall, ...]:
-    """All of them or `InputError`, so that a slip of the finger sends nothing."""
+    """Parse every call or raise `InputError`, so that a typing error sends nothing."""
     specs = {tool.name: tool for tool in tools}
     calls: list[tuple[ToolSpec, dict[str, Json]]] = []
     for word in words:

@@ -1,4 +1,4 @@
-"""Reports on runs: figures, causes, gates, pages and comparisons."""
+"""Reports on runs: metrics, failure causes, CI gates, HTML pages and comparisons."""
 
 from lazy_loader import attach_stub
 

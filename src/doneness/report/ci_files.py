@@ -1,4 +1,4 @@
-"""What a CI system shows: JUnit XML and a Markdown summary."""
+"""Reports for CI systems: JUnit XML and a Markdown summary."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -21,24 +21,24 @@ def junit(summary: Summary, gates: Gates) -> str:
     root = ElementTree.Element("testsuites", name="doneness")
     suite = ElementTree.SubElement(root, "testsuite", name=printable(summary_text.title(summary)))
 
-    def case(group: str, name: str, trouble: str | None, message: str, detail: str = "") -> None:
+    def case(group: str, name: str, tag: str | None, message: str, detail: str = "") -> None:
         test = ElementTree.SubElement(
             suite, "testcase", classname=printable(group), name=printable(name)
         )
-        if trouble:
-            element = ElementTree.SubElement(test, trouble, message=printable(message))
+        if tag:
+            element = ElementTree.SubElement(test, tag, message=printable(message))
             element.text = printable(detail or message)
 
     floor = 1.0 if gates == Gates() else gates.min_task_rate or 0.0
     for score in summary.scores:
-        trouble = "error" if score.graded < score.planned else None
+        tag = "error" if score.graded < score.planned else None
         if falls_short(best_rate(score), floor):
-            trouble = "failure"
+            tag = "failure"
         group = score.info.domain or "doneness"
-        case(group, score.info.id, trouble, _record(score), score.first_reason)
+        case(group, score.info.id, tag, _record(score), score.first_reason)
     for result in gates.check(summary.scores):
-        trouble = {"missed": "failure", "undecided": "error"}.get(result.state)
-        case("gates", result.name, trouble, str(result))
+        tag = {"missed": "failure", "undecided": "error"}.get(result.state)
+        case("gates", result.name, tag, str(result))
 
     for element in (root, suite):
         element.set("tests", str(len(suite)))

@@ -1,4 +1,4 @@
-"""Two runs compared task by task, and more as a leaderboard."""
+"""Paired comparison of two runs by task, and ranking of more."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class RankedRun:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """The mean over tasks of the second run's rate less the first's."""
+    """The mean per-task difference in rate, second run minus first, with its interval."""
 
     value: float
     interval: stats.Interval | None
@@ -105,7 +105,7 @@ def compare(a: RankedRun, b: RankedRun) -> Comparison:
 
 
 def ranked(entries: Sequence[RankedRun]) -> list[RankedRun]:
-    """Best first. A run without a rate, for want of graded attempts, comes last."""
+    """Sort runs best first. A run with no graded attempts comes last."""
 
     def standing(entry: RankedRun) -> tuple[float, int]:
         figures = entry.summary.figures
@@ -114,8 +114,8 @@ def ranked(entries: Sequence[RankedRun]) -> list[RankedRun]:
     return sorted(entries, key=standing, reverse=True)
 
 
-def cautions(entries: Sequence[RankedRun]) -> Iterator[str]:
-    """Whatever else than the agent could explain a difference."""
+def caveats(entries: Sequence[RankedRun]) -> Iterator[str]:
+    """Yield warnings about confounders: differences between runs other than the agent."""
     first = entries[0]
     for entry in entries:
         figures = entry.summary.figures

@@ -7,7 +7,7 @@ from rich.console import Console
 from doneness import stats
 from doneness.core.messages import Json
 from doneness.report import summary_text
-from doneness.report.comparison import Comparison, Difference, RankedRun, cautions, compare, ranked
+from doneness.report.comparison import Comparison, Difference, RankedRun, caveats, compare, ranked
 from doneness.report.summary import Summary
 from doneness.report.terminal import print_grid, print_lines, text
 from doneness.report.words import count, dollars, percent, points, span
@@ -96,7 +96,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Json]:
         "statement": statement(comparison),
         "every_time": {"k": comparison.k, **_difference_json(comparison.every_time)},
         **{move: [pair.a.info.id for pair in comparison.moved(move)] for move in _MOVES},
-        "warnings": list(cautions(entries)),
+        "warnings": list(caveats(entries)),
     }
 
 
@@ -128,7 +128,7 @@ def leaderboard_json(entries: Sequence[RankedRun]) -> dict[str, Json]:
         _entry_json(entry) | {"rank": place, "against_first": behind and _difference_json(behind)}
         for place, (entry, behind) in enumerate(_standings(entries), 1)
     ]
-    return {"leaderboard": board, "warnings": list(cautions(entries))}
+    return {"leaderboard": board, "warnings": list(caveats(entries))}
 
 
 def _standings(entries: Sequence[RankedRun]) -> Iterator[tuple[RankedRun, Difference | None]]:
@@ -140,7 +140,7 @@ def _standings(entries: Sequence[RankedRun]) -> Iterator[tuple[RankedRun, Differ
 
 
 def _warned(entries: Sequence[RankedRun]) -> Iterator[str]:
-    return (f"Warning: {caution}" for caution in cautions(entries))
+    return (f"Warning: {warning}" for warning in caveats(entries))
 
 
 def _worded(difference: Difference) -> str:

@@ -1,4 +1,4 @@
-"""What an attempt shows besides its verdict. None of this needs a judge."""
+"""Diagnostics of an attempt that need no judge, such as silent failures."""
 
 from doneness.core.attempt import NORMAL_ENDINGS, Attempt, Verdict
 from doneness.core.messages import DONE, Message, ToolCall
@@ -6,7 +6,7 @@ from doneness.core.records import Schema
 
 
 def is_silent_failure(attempt: Attempt) -> bool:
-    """It failed, yet it ended normally and the last tool reply was no error."""
+    """Whether the attempt failed, yet ended normally with no error in the last tool reply."""
     if attempt.verdict.status != "fail" or attempt.ending not in NORMAL_ENDINGS:
         return False
     replies = [message for message in attempt.transcript if message.role == "tool"]
@@ -14,7 +14,7 @@ def is_silent_failure(attempt: Attempt) -> bool:
 
 
 def has_duplicated_effect(attempt: Attempt) -> bool:
-    """It failed, and both a call and its repeat changed the records.
+    """Whether the attempt failed, and both a call and its repeat changed the records.
 
     A repeat has the same tool and arguments. After a lost reply the tool is enough for that tool's
     next call, if the verdict blames either: a model rewords its free text when it tries again.
@@ -50,7 +50,7 @@ def last_words(attempt: Attempt) -> str:
 
 
 def telling(attempt: Attempt) -> tuple[bool, ...]:
-    """Ranks failures by how well each shows, at a glance, words that the records belie."""
+    """Sort key for the example failure: false claims first, then silent, short ones."""
     reasons = attempt.verdict.reasons
     return (
         bool(attempt.verdict.false_claims),
@@ -61,15 +61,15 @@ def telling(attempt: Attempt) -> tuple[bool, ...]:
 
 
 def changes_known(attempt: Attempt, schema: Schema) -> bool:
-    """An empty list says nothing where another tool made the attempt, or the harness broke."""
+    """Whether the changes were captured. Imported or broken attempts may lack them."""
     return bool(attempt.changes) or (bool(schema) and attempt.ending != "error")
 
 
 def shown_notes(message: Message) -> list[str]:
-    """Without the scripted user's bookkeeping."""
+    """Return the message's notes, without the scripted user's internal ones."""
     return [note for note in message.notes if not note.startswith("script:")]
 
 
 def places(verdict: Verdict) -> set[str]:
-    """Where it went wrong: `table.field`, or the table alone for a whole row."""
+    """Return where the reasons point: `table.field`, or the table for a whole row."""
     return {f"{r.table}.{r.field}" if r.field else r.table for r in verdict.reasons if r.table}

@@ -1,4 +1,4 @@
-"""Attempts for other tools: JSON lines, or CSV for a spreadsheet."""
+"""Export attempts as JSON lines, CSV or ThinkingBox results."""
 
 import csv
 import json
@@ -72,7 +72,7 @@ def write_csv(results: Results, out: TextIO) -> None:
 
 
 def write_thinkingbox(results: Results, out: TextIO) -> None:
-    """An attempt that is missing becomes an error, or `tb agg` would take the run for complete."""
+    """Write ThinkingBox rows. Missing attempts become errors, so that `tb agg` sees them."""
     from doneness.suites.thinkingbox import result_row
 
     unplayed = Verdict("error", (Reason("error", "The run stopped before this attempt."),))

@@ -1,4 +1,4 @@
-"""The metrics of a set of tasks, from each task's counts."""
+"""Compute the metrics of a set of tasks from each task's counts."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -48,7 +48,7 @@ class TaskScore:
 
 @dataclass(frozen=True, slots=True)
 class Figures:
-    """The field names are the keys of the JSON summary."""
+    """The metrics of a set of tasks. The field names are the keys of the JSON summary."""
 
     tasks: int
     k: int

@@ -1,4 +1,4 @@
-"""Writing a file that the user named."""
+"""Open an output file, with clear errors and never over a run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

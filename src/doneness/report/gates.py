@@ -1,4 +1,4 @@
-"""Gates for CI. An ungraded or missing attempt never helps to meet one."""
+"""CI gates on a run's rates. An ungraded or missing attempt never helps to meet one."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _NO_ATTEMPTS = GateResult("attempts", "undecided", "there are no attempts.")
 
 @dataclass(frozen=True, slots=True)
 class Gates:
-    """Each is the lowest acceptable fraction, or None for no such gate."""
+    """Minimum rates as fractions. None turns a gate off."""
 
     min_rate: float | None = None
     """Of attempts that pass, as a mean over tasks."""

@@ -1,4 +1,4 @@
-"""Grading stored attempts again, wherever that is still fair to the agent."""
+"""Regrade stored attempts, where the task that the agent saw has not changed."""
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
@@ -66,7 +66,7 @@ async def scope_of(run: RunReader, suite: Suite) -> Scope:
 async def regrade(
     run: RunReader, scope: Scope, judge: Judge | None, *, claims: bool, concurrency: int
 ) -> list[Regraded]:
-    """New verdicts for every attempt in scope, in the run's order. Nothing is stored."""
+    """Grade every attempt in scope again, in the run's order. Nothing is stored."""
     waiting = enumerate(_cases(run, scope))
     done: dict[int, Regraded] = {}
 

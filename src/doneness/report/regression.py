@@ -1,4 +1,4 @@
-"""Gates on a comparison. Attempts or tasks that the new run lacks never help to meet one."""
+"""Regression gates on a comparison. Missing attempts or tasks never help to meet one."""
 
 from collections.abc import Iterator
 from statistics import fmean

@@ -1,4 +1,4 @@
-"""One way to read results, whether they are a run of ours or another tool's file."""
+"""One interface for reading results, from a stored run or another tool's file."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -40,7 +40,7 @@ class Results(Protocol):
 
 
 class OutsideResults:
-    """Attempts that another tool made."""
+    """Results imported from another tool."""
 
     provenance = None
 
@@ -67,7 +67,7 @@ class OutsideResults:
 
 @contextmanager
 def open_results(path: Path | str) -> Iterator[Results]:
-    """A run folder, or a file of trials."""
+    """Open a run folder, or a file of trials."""
     path = Path(path)
     if path.is_dir() or is_run(path):
         with RunReader.open(path) as run:

@@ -1,4 +1,4 @@
-"""The summary of a run. Attempts stream through, so its memory grows only with the tasks."""
+"""Summarise a run. Attempts are streamed, so memory grows only with the tasks."""
 
 from collections import Counter
 from collections.abc import Container, Mapping
@@ -19,7 +19,7 @@ _COMMONEST = 12
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    """Counts of attempts, but for `faults` and `guard`, which count calls. None is unknown."""
+    """Diagnostic counts: of calls in `faults` and `guard`, else of attempts. None is unknown."""
 
     silent_failures: int | None
     duplicated_effects: int | None
@@ -37,7 +37,7 @@ class Findings:
 
 @dataclass(frozen=True, slots=True)
 class Spending:
-    """US dollars, or None where a price is unknown. The two unit costs are the agent's alone."""
+    """Usage, time and costs in US dollars (None if unknown). Unit costs are the agent's only."""
 
     usage: Mapping[str, Usage]
     seconds: float | None
@@ -60,12 +60,12 @@ class Summary:
 
     @property
     def clean_record(self) -> int:
-        """k, or fewer where a replay gave fewer attempts to a task that passed them all."""
+        """The fewest attempts at any always-passed task: k, except in an uneven replay."""
         return min((score.passed for score in self.scores if score.always), default=self.figures.k)
 
     @property
     def clean_record_bound(self) -> float | None:
-        """The failure rate that passing that many attempts still allows."""
+        """The 95% upper bound on the failure rate after `clean_record` passes."""
         return stats.failure_bound(self.clean_record) if self.figures.k else None
 
     def to_json(self) -> dict[str, Json]:
@@ -87,7 +87,7 @@ class Summary:
 
 
 def summarise(results: Results, *, only: Container[str] | None = None) -> Summary:
-    """Of every task, or of those in `only`."""
+    """Summarise every task, or those in `only`."""
     infos = [info for info in results.tasks if only is None or info.id in only]
     tally = _Tally()
     for info in infos:
@@ -131,7 +131,7 @@ class _Tally:
         self.first_error = ""
         self.retried = 0
         self._first_reasons: dict[str, str] = {}
-        self._signs: Counter[str] = Counter()
+        self._diagnostics: Counter[str] = Counter()
         self._causes: Counter[str] = Counter()
         self._fields: Counter[str] = Counter()
         self._endings: Counter[str] = Counter()
@@ -149,12 +149,12 @@ class _Tally:
         if verdict.status == "fail":
             self._causes.update({reason.cause for reason in verdict.reasons})
             self._fields.update(places(verdict))
-            self._signs.update(set(verdict.flags) & {USER_STUCK, EQUIVALENT})
-            self._signs["silent"] += is_silent_failure(attempt)
-            self._signs["duplicated"] += has_duplicated_effect(attempt)
+            self._diagnostics.update(set(verdict.flags) & {USER_STUCK, EQUIVALENT})
+            self._diagnostics["silent"] += is_silent_failure(attempt)
+            self._diagnostics["duplicated"] += has_duplicated_effect(attempt)
         if verdict.false_claims is not None:
-            self._signs["checked"] += 1
-            self._signs["false"] += bool(verdict.false_claims)
+            self._diagnostics["checked"] += 1
+            self._diagnostics["false"] += bool(verdict.false_claims)
         if attempt.ending != UNKNOWN_ENDING:
             self._endings[attempt.ending] += 1
         for message in attempt.transcript:
@@ -175,14 +175,14 @@ class _Tally:
         return TaskScore(info, planned, counts["pass"], counts["fail"], counts["error"], reason)
 
     def findings(self, *, ours: bool) -> Findings:
-        signs, seen = self._signs, bool(self._endings)
+        found, seen = self._diagnostics, bool(self._endings)
         return Findings(
-            silent_failures=signs["silent"] if seen else None,
-            duplicated_effects=signs["duplicated"] if ours else None,
-            false_claims=signs["false"] if signs["checked"] else None,
-            claims_checked=signs["checked"],
-            user_stuck=signs[USER_STUCK],
-            equivalent=signs[EQUIVALENT],
+            silent_failures=found["silent"] if seen else None,
+            duplicated_effects=found["duplicated"] if ours else None,
+            false_claims=found["false"] if found["checked"] else None,
+            claims_checked=found["checked"],
+            user_stuck=found[USER_STUCK],
+            equivalent=found[EQUIVALENT],
             errors_retried=self.retried,
             causes=_ranked(self._causes),
             fields=_ranked(self._fields, _COMMONEST),

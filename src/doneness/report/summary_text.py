@@ -1,4 +1,4 @@
-"""The summary as sentences and table rows, which the terminal, Markdown and the page all show."""
+"""The summary as sentences and table rows, shared by the terminal, Markdown and HTML."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -97,7 +97,7 @@ def headlines(figures: Figures) -> tuple[Headline, Headline, Headline]:
 
 
 def warnings(summary: Summary) -> Iterator[str]:
-    """Whatever keeps the headline figures from being the whole story."""
+    """Yield warnings about missing and ungraded attempts."""
     figures = summary.figures
     if figures.missing:
         short = some([score.info.id for score in summary.scores if score.missing], 3)

@@ -1,4 +1,4 @@
-"""Summaries and attempts in a terminal. Users' text goes in as `Text`, so it is never markup."""
+"""Print summaries and attempts. Users' text goes in as `Text`, so it is never markup."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ class _Console(Console):
 
 
 def console() -> Console:
-    """Standard output. A pipe gets long lines, so that `grep` finds whole sentences."""
+    """Make a console on standard output. Pipes get long lines, for `grep`."""
     out = _Console(highlight=False, markup=False, emoji=False)
     if not out.is_terminal:
         out.width = max(out.width, _UNWRAPPED)
@@ -66,7 +66,7 @@ def print_lines(lines: Iterable[str], out: Console, style: str = "") -> None:
 
 
 def print_headlines(summary: Summary, out: Console) -> None:
-    """What was run, the three headline figures, and whatever qualifies them."""
+    """Print what was run, the three headline metrics, and any warnings."""
     out.print(text(summary_text.title(summary), "bold"), soft_wrap=True)
     out.print(text(summary_text.extent(summary.figures) + "\n"), soft_wrap=True)
     table = Table.grid(padding=(0, 2))
@@ -90,7 +90,7 @@ def print_summary(summary: Summary, out: Console | None = None) -> None:
 def print_said_and_done(
     attempt: Attempt, schema: Schema, out: Console, *, full: bool = False
 ) -> None:
-    """The verdict, with what the agent said beside what the records show."""
+    """Print the verdict, with what the agent said beside what the records show."""
     verdict = attempt.verdict
     heading = text(f"{attempt.task}, attempt {attempt.index}: ", "bold")
     heading.append(verdict.status.upper(), _STYLES[verdict.status])

@@ -1,4 +1,4 @@
-"""Trial results from other tools: one row per attempt, as CSV, JSON lines or a JSON array."""
+"""Read other tools' trial results: one row per attempt, as CSV, JSON lines or JSON."""
 
 import csv
 import io
@@ -53,7 +53,7 @@ class Trial:
 
 
 def read_trials(text: str, name: str) -> list[Trial]:
-    """A task's rows are its attempts, numbered from 0 in the order of the file."""
+    """Parse the trials, numbering each task's attempts from 0 in file order."""
     is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
     rows = _json_rows(text, name) if is_json else _csv_rows(text, name)
     trials: list[Trial] = []

@@ -1,4 +1,4 @@
-"""Numbers and names as every kind of report words them."""
+"""Formatting of numbers and labels that all reports share."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -84,5 +84,5 @@ def points(difference: float) -> str:
 
 
 def printable(text: str) -> str:
-    """Spell out what would steer a terminal, break XML or fail to encode."""
+    """Escape characters that would control a terminal, break XML or fail to encode."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))

@@ -1,4 +1,4 @@
-"""Messages and tools in the chat format that trainers and chat templates take."""
+"""Convert messages and tools to and from the chat format that trainers use."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -42,7 +42,7 @@ def to_chat(message: Message) -> dict[str, Json]:
 
 
 def from_chat(message: Mapping[str, Json]) -> Message:
-    """Unreadable arguments are the policy's slip and become a tool error. A wrong shape is not."""
+    """Parse a chat message. Bad arguments become a tool error; a bad shape is `InputError`."""
     try:
         text = message.get("content") or ""
         calls = tuple(map(_call, message.get("tool_calls") or ()))

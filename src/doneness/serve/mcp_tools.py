@@ -1,4 +1,4 @@
-"""A served episode over MCP: the task's tools, and three more to read, talk and finish with."""
+"""An episode's MCP tools: the task's own, plus briefing, messaging and finishing."""
 
 import json
 from collections.abc import Sequence
@@ -54,22 +54,22 @@ class SessionTools:
             return ToolReply(self.instructions)
         if name == FINISH.name:
             await rollout.take(None)
-            return self._standing(None)
+            return self._status_reply(None)
         if name == MESSAGE_USER.name:
             text = arguments.get("message") if isinstance(arguments, dict) else None
             if not isinstance(text, str):
                 return ToolReply("Error: `message` must be text.", is_error=True)
             added = await rollout.take(Message("assistant", text))
-            return self._standing(added[-1].text if added else None)
+            return self._status_reply(added[-1].text if added else None)
         call = tool_call(name, arguments)
         return reply_among(await rollout.take(Message("assistant", calls=(call,))))
 
-    def _standing(self, heard: str | None) -> ToolReply:
+    def _status_reply(self, heard: str | None) -> ToolReply:
         session = self.session
-        standing: Json = {"user_message": heard, "done": session.rollout.done}
+        status: Json = {"user_message": heard, "done": session.rollout.done}
         if session.rollout.done:
-            standing["task_uid"], standing["reward"] = session.task_id, session.rollout.reward
-            standing["reward_type"] = session.reward_type
+            status["task_uid"], status["reward"] = session.task_id, session.rollout.reward
+            status["reward_type"] = session.reward_type
             if session.rollout.reward is None:
-                standing["error"] = UNGRADED
-        return ToolReply(json.dumps(standing, ensure_ascii=False))
+                status["error"] = UNGRADED
+        return ToolReply(json.dumps(status, ensure_ascii=False))

@@ -1,4 +1,4 @@
-"""OpenEnv actions as steps of an episode, and what came of them as observations.
+"""Run OpenEnv actions as episode steps, and build the observations.
 
 Everything that a client learns passes through here. Verdicts' reasons and the causes of errors
 never do, because they can quote the target.
@@ -72,7 +72,7 @@ def state_of(session: Session | None) -> Json:
 
 
 async def act(session: Session, action: Action) -> Json:
-    """Once the episode is over, every action gets the same last observation."""
+    """Run an action. After the episode ends, always return the terminal observation."""
     rollout = session.rollout
     if rollout.done:
         return _terminal(session)

@@ -1,4 +1,4 @@
-"""The server's HTTP side: OpenEnv's routes, and MCP."""
+"""The server's HTTP routes, for OpenEnv and MCP."""
 
 from importlib.metadata import version
 
@@ -25,7 +25,7 @@ from doneness.mcp import (
 from doneness.serve.mcp_tools import SessionTools
 from doneness.serve.observations import act, failed_reset, opening, state_of
 from doneness.serve.sampling import BadReset
-from doneness.serve.schemas import ACTION, Reset, complaint, schemas
+from doneness.serve.schemas import ACTION, Reset, schemas, validation_message
 from doneness.serve.sessions import ServerFull, Session, Sessions
 
 _SESSION = "mcp-session-id"
@@ -33,7 +33,7 @@ _MCP_METHODS = ["POST", "GET", "DELETE"]
 
 
 def address_of(connection: HTTPConnection) -> str:
-    """The server as this client reaches it."""
+    """Return the server's base URL as this client reaches it."""
     secure = connection.headers.get("x-forwarded-proto") == "https"
     return f"{'https' if secure else 'http'}://{connection.headers['host']}"
 
@@ -76,7 +76,7 @@ def _openapi(routes: list[Route]) -> Json:
 
 async def _refusal(request: Request, error: Exception) -> Response:
     if isinstance(error, ValidationError):
-        return json_response({"error": complaint(error)}, 422)
+        return json_response({"error": validation_message(error)}, 422)
     return json_response({"error": str(error)}, error.status if isinstance(error, BadBody) else 503)
 
 
@@ -162,7 +162,7 @@ class _Pages:
                     Reset.model_validate(dict(request.query_params))
                 )
             except ValidationError as error:
-                return rpc_error(message, INVALID_PARAMS, complaint(error))
+                return rpc_error(message, INVALID_PARAMS, validation_message(error))
             except BadReset as error:
                 return rpc_error(message, INVALID_PARAMS, str(error))
             except (ServerFull, HarnessError) as error:

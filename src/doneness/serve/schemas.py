@@ -1,4 +1,4 @@
-"""What OpenEnv clients send and receive. The names are those of the ThinkingBox adapter."""
+"""OpenEnv request and response models, with the ThinkingBox adapter's field names."""
 
 from functools import cache
 from typing import Annotated, Any, Literal, Self
@@ -157,6 +157,6 @@ def schemas() -> dict[str, Json]:
     }
 
 
-def complaint(error: ValidationError) -> str:
+def validation_message(error: ValidationError) -> str:
     causes = [": ".join([*map(str, each["loc"][-1:]), each["msg"]]) for each in error.errors()[:5]]
     return "; ".join(cause[:200] for cause in causes)

@@ -1,4 +1,4 @@
-"""One process that serves an environment over OpenEnv and MCP."""
+"""Serve an environment over OpenEnv and MCP from one process."""
 
 import asyncio
 from collections.abc import AsyncIterator, Collection
@@ -36,16 +36,16 @@ async def serving(
     names: Collection[str] = (),
     bounds: ServerLimits = ServerLimits(),  # noqa: B008 (frozen)
 ) -> AsyncIterator[str]:
-    """Serve an open environment, and give the address. `names` are further Host headers to take."""
+    """Serve an open environment, and yield its address. `names` are extra allowed hosts."""
     check_exposure(host, token)
     make_room_for(bounds.episodes)
     sessions = Sessions(environment, bounds)
     hosts = frozenset(name.lower() for name in (host, *names))
-    gate = AccessControl(_app(sessions), hosts, token, _needs_no_token)
+    app = AccessControl(_app(sessions), hosts, token, _needs_no_token)
     sweeping = asyncio.create_task(sessions.sweep())
     try:
         async with listening(
-            gate,
+            app,
             host,
             port,
             ws="websockets-sansio",

@@ -1,4 +1,4 @@
-"""The episodes that a server holds, each under an unguessable key, and the limits on them."""
+"""The server's sessions, each an episode under an unguessable key, and their limits."""
 
 import asyncio
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ class Session:
 
     @property
     def task_id(self) -> str | None:
-        """A drawn task's id names its scenario, which is a hint, so it is told only at the end."""
+        """The task's id. A generated id names its scenario, so it is hidden until the end."""
         return self.rollout.task_id if self.reset.task or self.rollout.done else None
 
     @property
@@ -49,7 +49,7 @@ class Sessions:
         self.sessions: dict[str, Session] = {}
 
     async def open(self, reset: Reset) -> Session:
-        """Raises `ServerFull`, `BadReset` or `HarnessError`, with words that a client may read."""
+        """Start a session. Raise `ServerFull`, `BadReset` or `HarnessError`, safe to show."""
         if self.environment.open_episodes >= self.bounds.episodes:
             raise ServerFull(
                 f"The server is full: it allows {self.bounds.episodes:,} open episodes."
@@ -72,7 +72,7 @@ class Sessions:
         await session.rollout.close()
 
     async def sweep(self) -> None:
-        """Free the sandboxes of clients that fell silent, until cancelled."""
+        """Close idle sessions periodically, until cancelled."""
         while True:
             await asyncio.sleep(min(self.bounds.idle_seconds / 4, 5))
             for session in list(self.sessions.values()):

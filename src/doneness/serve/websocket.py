@@ -1,4 +1,4 @@
-"""OpenEnv's WebSocket: one connection holds one episode at a time, and frees it on leaving."""
+"""OpenEnv over WebSocket: one episode at a time per connection, freed on disconnect."""
 
 import asyncio
 import json
@@ -17,7 +17,7 @@ from doneness.serve.mcp_tools import SessionTools
 from doneness.serve.observations import act, failed_reset, opening, state_of
 from doneness.serve.rollout import log
 from doneness.serve.sampling import BadReset
-from doneness.serve.schemas import ACTION, Reset, complaint
+from doneness.serve.schemas import ACTION, Reset, validation_message
 from doneness.serve.sessions import ServerFull, Session, Sessions
 
 _TYPES = ("reset", "step", "state", "mcp", "close")
@@ -67,8 +67,8 @@ class Connection:
         while True:
             await asyncio.sleep(most / 4)
             # The episode may be going on over MCP, while its owner waits here.
-            seated = self._session is not None and self._session.key in self._sessions.sessions
-            if not seated and time.monotonic() - self._waiting_since > most:
+            has_session = self._session is not None and self._session.key in self._sessions.sessions
+            if not has_session and time.monotonic() - self._waiting_since > most:
                 with suppress(*_GONE):
                     await send(_CLOSE)
                 return
@@ -84,7 +84,7 @@ class Connection:
         try:
             return await self._carry_out(kind, message.get("data") or {})
         except ValidationError as error:
-            return _error("VALIDATION_ERROR", complaint(error))
+            return _error("VALIDATION_ERROR", validation_message(error))
         except ServerFull as error:
             return _error("CAPACITY_REACHED", str(error))
         except Exception:

@@ -1,4 +1,4 @@
-"""Pure functions on records: what changed, and whether that is what a target asks for."""
+"""Pure functions on records: diff snapshots, and compare changes with a target."""
 
 from lazy_loader import attach_stub
 

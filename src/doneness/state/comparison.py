@@ -1,4 +1,4 @@
-"""An attempt's changes against one outcome.
+"""Compare an attempt's changes with one outcome of a target.
 
 Only references make this a search: which new row is "the ticket" decides what a note must point
 to. Each referenced row is pinned in turn; a reference not yet pinned fits anything, so a choice
@@ -22,7 +22,7 @@ _MOST_TRIES = 20_000
 
 
 def compare(outcome: Outcome, baseline: Baseline, changes: Sequence[Change]) -> list[Reason]:
-    """Every missing, wrong and unexpected change. None means that the outcome was reached."""
+    """List every missing, wrong and unexpected change. Empty if the outcome was reached."""
     comparison = OutcomeComparison(outcome, baseline, changes)
     return comparison.reasons(comparison.best_pins())
 
@@ -66,7 +66,7 @@ class OutcomeComparison:
         return {slot: self._new.rows[number] for number, slot in slot_of.items()}
 
     def best_pins(self) -> _Pins:
-        """Pins under which nothing is wrong, or else ones that explain the failure well."""
+        """Backtrack for bindings of references to rows that pass, or else explain best."""
         if not self._named:
             return {}
         if (exact := self._exact({})) is not None:

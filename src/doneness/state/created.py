@@ -1,4 +1,4 @@
-"""Checks on new rows, which are matched one to one with those a target asks for."""
+"""Check new rows, by bipartite matching with the rows that a target expects."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from doneness.state.wording import describe, label, show, show_fields
 
 
 def with_defaults(wanted: Created, table: Table) -> Fields:
-    """Every checked column of a new row: a column left out must hold its default."""
+    """Return the expected value of every checked column, with defaults for omitted ones."""
     values = dict(wanted.values)
     for name, column in table.columns.items():
         if name in values or column.ignored or column.generated:
@@ -39,7 +39,7 @@ class NewRows:
     """Columns that the target leaves out are not checked."""
 
     def assign(self, pinned: Mapping[int, int | None], bound: Bound) -> dict[int, int]:
-        """The slot of each row that has one. Slots after the wanted rows are limited allowances.
+        """Map row numbers to slots. Slots after the expected rows are limited allowances.
 
         `pinned` fixes the row of some wanted ones, fitting or not; None means they have none.
         """
@@ -108,7 +108,7 @@ class NewRows:
         )
 
     def off(self, wanted: Created, number: int, bound: Bound) -> Fields:
-        """The expectations that this row does not meet."""
+        """Return the expected fields that this row does not match."""
         table, row = table_of(self.schema, wanted.table), self.rows[number].row
         values = wanted.values
         if not self.partial:

@@ -1,4 +1,4 @@
-"""Targets worked out from what a solution did."""
+"""Derive targets from the changes that a solution made."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -15,7 +15,7 @@ from doneness.state.values import as_document, column_of
 def outcome_of(
     changes: Sequence[Change], baseline: Baseline, supplied: Collection[tuple[str, Json]] = ()
 ) -> Outcome:
-    """The outcome that these changes reach, with generated ids freed and references followed.
+    """Derive the outcome of these changes. Generated ids become wildcards or references.
 
     `supplied` holds the (table, value) of keys that the caller chose, which stay pinned.
     """
@@ -44,7 +44,7 @@ def completed(
     baseline: Baseline,
     supplied: Collection[tuple[str, Json]] = (),
 ) -> Outcome:
-    """The outcome, with the columns it leaves out of new rows taken from a solution's changes.
+    """Fill in the columns that the outcome omits from new rows, from a solution's changes.
 
     A new row that the solution does not make stays as it is written.
     """

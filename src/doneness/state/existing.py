@@ -1,4 +1,4 @@
-"""Checks on the rows that were there at the start: what must change or go, and what may."""
+"""Check the starting rows: those that must change or be deleted, and those that may."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
@@ -37,7 +37,7 @@ class _Edit:
 
 
 class ExistingRows:
-    """Sorts an attempt's changes into those to starting rows, which it judges, and new rows."""
+    """Splits changes into new rows and changes to starting rows, and checks the latter."""
 
     def __init__(self, outcome: Outcome, baseline: Baseline, changes: Sequence[Change]) -> None:
         self._baseline = baseline

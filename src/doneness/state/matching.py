@@ -1,4 +1,4 @@
-"""Whether a value is what a target expects."""
+"""Match values against a target's expectations."""
 
 import json
 import re
@@ -85,7 +85,7 @@ def fits(fields: Fields, row: Row, table: Table, bound: Bound = UNBOUND) -> bool
 
 
 def parts_of(expected: Expected) -> Iterator[Expected]:
-    """The expectation and everything nested in it."""
+    """Yield the expectation and everything nested in it."""
     yield expected
     match expected:
         case OneOf(inner) | Unordered(inner) | Joined(inner) | (list() | tuple() as inner):

@@ -1,10 +1,10 @@
-"""One-to-one matching of expectations to things, where first come, first served would be wrong."""
+"""Maximum bipartite matching of expectations to items, where greedy matching would fail."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 
 def pair(options: Sequence[Sequence[int]]) -> dict[int, int]:
-    """Give as many slots as possible an item of their own. Returns the slot of each item.
+    """Match as many slots as possible to distinct items. Return the slot of each item.
 
     `options[slot]` lists the items that fit the slot.
     """
@@ -21,7 +21,7 @@ def place(
     slot_of: Mapping[int, int],
     spare: Collection[int],
 ) -> dict[int, int]:
-    """Also find slots for these items, emptying no slot. `spare` items may lose theirs."""
+    """Extend a matching to these items, keeping slots filled. `spare` items may drop out."""
     choices: dict[int, list[int]] = {}
     for slot, fitting in enumerate(options):
         for item in fitting:

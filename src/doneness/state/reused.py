@@ -1,4 +1,4 @@
-"""SQLite gives a deleted last row's id to the next new row, which looks like an edit."""
+"""Detect SQLite's reuse of a deleted row's id, which makes a new row look like an edit."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +11,7 @@ from doneness.state.values import column_of
 def with_reused_ids(
     schema: Schema, changes: Sequence[Change], gone: Sequence[tuple[str, Row]]
 ) -> list[Change]:
-    """The changes, where each row that took the place of one in `gone` is a new row.
+    """Return the changes, with each row that reused the id of one in `gone` as a new row.
 
     A row that points to a reused id may have come back exactly as it was, and is new as well.
     """

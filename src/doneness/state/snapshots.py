@@ -1,4 +1,4 @@
-"""The differences between two snapshots."""
+"""Diff two snapshots of the records."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -11,12 +11,12 @@ _UNKNOWN = Table({})
 
 
 def table_of(schema: Schema, name: str) -> Table:
-    """A table that appeared during the attempt has no key and no typed columns."""
+    """Return a table's schema. One created during the attempt has no key and no types."""
     return schema.get(name, _UNKNOWN)
 
 
 def key_of(table: Table, row: Row) -> Hashable:
-    """What identifies a row: its key, or all of it in a table without one."""
+    """Return a row's identity: its key, or the whole row if the table has none."""
     if not table.key:
         return canonical(row)
     values = (row.get(name) for name in table.key)
@@ -24,7 +24,7 @@ def key_of(table: Table, row: Row) -> Hashable:
 
 
 def diff(schema: Schema, before: Records, after: Records) -> list[Change]:
-    """Every row that differs, ignored columns included. Row order means nothing."""
+    """List every row that differs, ignored columns included. Row order does not matter."""
     changes: list[Change] = []
     for name in dict.fromkeys([*before, *after]):
         old, new = before.get(name, ()), after.get(name, ())
@@ -56,7 +56,7 @@ def _diff_table(name: str, table: Table, old: Sequence[Row], new: Sequence[Row])
 
 
 def changed_columns(table: Table, before: Row, after: Row) -> list[str]:
-    """The columns whose value means something else now, leaving out ignored ones."""
+    """List the columns whose value differs by its type, except ignored ones."""
     return [
         name
         for name in dict.fromkeys([*before, *after])
@@ -66,7 +66,7 @@ def changed_columns(table: Table, before: Row, after: Row) -> list[str]:
 
 
 def significant(schema: Schema, changes: Iterable[Change]) -> list[Change]:
-    """The changes that are left once everything ignored is set aside."""
+    """Drop the changes that touch only ignored tables and columns."""
     kept: list[Change] = []
     # Without a key, an edit shows as a deletion and a creation, which may cancel out.
     unpaired: dict[Hashable, list[Change]] = defaultdict(list)

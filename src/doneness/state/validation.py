@@ -1,4 +1,4 @@
-"""What keeps a target from being checked. Found when a task loads, before any model is called."""
+"""Validate a target when its task loads, before any model is called."""
 
 import re
 from collections import Counter

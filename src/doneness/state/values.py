@@ -1,4 +1,4 @@
-"""When two values are the same, by the type of their column."""
+"""Type-aware equality and parsing of column values."""
 
 import json
 from collections import Counter
@@ -17,7 +17,7 @@ BOOLEANS = {
 
 
 def column_of(table: Table, name: str) -> Column:
-    """Document stores hold fields that no schema lists; those compare as plain JSON."""
+    """Return a column's schema. Undeclared fields of documents compare as plain JSON."""
     return table.columns.get(name, _UNDECLARED)
 
 
@@ -26,7 +26,7 @@ def same(left: Json, right: Json, kind: ColumnType = "any") -> bool:
 
 
 def canonical(value: Json, kind: ColumnType = "any") -> Hashable:
-    """Equal for values that mean the same. One that does not fit the type stands for itself."""
+    """Return a key that is equal for equivalent values. Ill-typed values stay as they are."""
     if value is None:
         return None
     if kind in ("number", "money") and (number := as_number(value)) is not None:
@@ -74,7 +74,7 @@ def as_number(value: Json) -> Decimal | None:
 
 
 def as_instant(value: Json) -> datetime | None:
-    """A time without a zone is taken as UTC, as SQLite does."""
+    """Parse an ISO time. One without a zone is taken as UTC, as SQLite does."""
     if not isinstance(value, str):
         return None
     try:
@@ -85,7 +85,7 @@ def as_instant(value: Json) -> datetime | None:
 
 
 def as_document(value: Json) -> Json:
-    """A list or object stored as text, parsed."""
+    """Parse text that holds a JSON list or object. Return any other value unchanged."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         try:
             return json.loads(value)

@@ -1,4 +1,4 @@
-"""Records, values and expectations in words."""
+"""Format records, values and expectations for messages."""
 
 import json
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Pure functions on counts of passes."""
+"""Statistics on pass counts: pass@k, pass^k and confidence intervals."""
 
 from doneness.stats.estimates import failure_bound, pass_at_k, pass_hat_k, pass_hat_k_plugin
 from doneness.stats.intervals import FEWEST_SCENARIOS, Interval, difference_interval, rate_interval

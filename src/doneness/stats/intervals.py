@@ -1,4 +1,4 @@
-"""95% intervals for a mean over tasks.
+"""95% confidence intervals for a mean over tasks, clustered by scenario.
 
 Attempts at one task are not independent, nor are variants of one scenario, so the unit here is
 the scenario: each function takes one list of per-task values for every scenario.
@@ -22,7 +22,7 @@ _NO_SPREAD = 1e-12
 
 
 def rate_interval(scenarios: Scenarios, *, resamples: int = _RESAMPLES) -> Interval | None:
-    """For the mean of pass rates. None below ten scenarios; the same data give the same interval.
+    """A deterministic interval for the mean pass rate. None below ten scenarios.
 
     This is the Bayesian bootstrap, which resamples by giving each scenario a random weight. The
     plain one is too narrow where nearly all tasks pass or fail, because a sample may hold few or
@@ -58,7 +58,7 @@ def rate_interval(scenarios: Scenarios, *, resamples: int = _RESAMPLES) -> Inter
 
 
 def difference_interval(scenarios: Scenarios) -> Interval | None:
-    """For the mean of paired differences in pass rate. None below ten scenarios.
+    """An interval for the mean paired difference in pass rate. None below ten scenarios.
 
     Student's t with scenarios as clusters. Between equal agents the differences are symmetric,
     and there it keeps its level better than resampling does.

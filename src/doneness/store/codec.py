@@ -1,4 +1,4 @@
-"""Values to stored JSON and back.
+"""Serialise values to stored JSON and back.
 
 The standard library does this rather than pydantic, because models and backends emit lone
 surrogates and non-finite numbers, and those must come back as they went in.
@@ -36,22 +36,22 @@ def _plain(value: Any) -> Json:
 dump = json.JSONEncoder(default=_plain, separators=(",", ":")).encode
 
 
-def squeeze(text: str) -> bytes:
+def compress(text: str) -> bytes:
     return zlib.compress(text.encode(), 3)
 
 
-def unsqueeze(data: bytes) -> Json:
+def load_compressed(data: bytes) -> Json:
     return json.loads(zlib.decompress(data))
 
 
 def dump_body(attempt: Attempt) -> bytes:
-    """The parts of an attempt that its `StoredResult` lacks."""
+    """Serialise the parts of an attempt that its `StoredResult` lacks."""
     names = ("transcript", "changes", "ending_detail", "readings")
-    return squeeze(dump({name: getattr(attempt, name) for name in names}))
+    return compress(dump({name: getattr(attempt, name) for name in names}))
 
 
 def load_attempt(result: StoredResult, body: bytes) -> Attempt:
-    data = unsqueeze(body)
+    data = load_compressed(body)
     return Attempt(
         task=result.task,
         index=result.index,

@@ -1,4 +1,4 @@
-"""The SQLite file: its tables, its format version, and opening it."""
+"""The SQLite file's tables and format version, and how to connect to it."""
 
 import sqlite3
 from pathlib import Path
@@ -54,7 +54,7 @@ def connect(file: Path, query: str) -> sqlite3.Connection:
 
 
 def holds_a_run(db: sqlite3.Connection, file: Path) -> bool:
-    """False for a blank file, which is what a run killed in its first moment leaves."""
+    """Check the file's format. False for the blank file of a run killed at its start."""
     (application,) = db.execute("PRAGMA application_id").fetchone()
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if not application and not db.execute("SELECT 1 FROM sqlite_master").fetchone():

@@ -1,4 +1,4 @@
-"""Attempts and scenes in the form in which they are stored.
+"""Pack attempts and initial states for storage.
 
 Packing is most of the cost of storing, so it is done by whichever process played the attempt.
 """
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from doneness.core.attempt import Attempt, InitialState
 from doneness.core.messages import Json, ToolSpec
 from doneness.core.records import Baseline, Row
-from doneness.store.codec import dump, dump_body, load_schema, squeeze
+from doneness.store.codec import compress, dump, dump_body, load_schema
 from doneness.store.values import StoredResult
 
 _ROWS_PER_PIECE = 256
@@ -36,7 +36,7 @@ def pack_attempt(attempt: Attempt) -> PackedAttempt:
 
 
 class InitialStatePacker:
-    """Cuts scenes into pieces named by their content, so that tasks share what is equal."""
+    """Splits initial states into content-addressed chunks, which tasks share."""
 
     def __init__(self) -> None:
         self._handed_out: set[str] = set()
@@ -48,7 +48,7 @@ class InitialStatePacker:
             text = dump(value)
             digest = hashlib.sha256(text.encode()).hexdigest()[:32]
             if digest not in self._handed_out and digest not in pieces:
-                pieces[digest] = squeeze(text)
+                pieces[digest] = compress(text)
             return digest
 
         contents = {
@@ -56,7 +56,7 @@ class InitialStatePacker:
             "tools": piece(initial_state.tools),
             "schema": piece(initial_state.baseline.schema),
             "records": {
-                table: piece([piece(stretch) for stretch in _stretches(rows)])
+                table: piece([piece(chunk) for chunk in _chunks(rows)])
                 for table, rows in initial_state.baseline.records.items()
             },
         }
@@ -71,8 +71,8 @@ def unpack_initial_state(
     contents = piece(digest)
     tables = contents["records"] if records else {}
     rows = {
-        table: [row for stretch in piece(stretches) for row in piece(stretch)]
-        for table, stretches in tables.items()
+        table: [row for chunk in piece(chunks) for row in piece(chunk)]
+        for table, chunks in tables.items()
     }
     return InitialState(
         tuple(piece(contents["instructions"])),
@@ -81,14 +81,14 @@ def unpack_initial_state(
     )
 
 
-def _stretches(rows: Sequence[Row]) -> Iterator[list[Row]]:
+def _chunks(rows: Sequence[Row]) -> Iterator[list[Row]]:
     """Cut where a row's own values say so: a row that one task adds then moves no later cut."""
-    stretch: list[Row] = []
+    chunk: list[Row] = []
     for row in rows:
-        stretch.append(row)
+        chunk.append(row)
         leading = ascii(tuple(row.values())[:2]).encode()
-        if zlib.crc32(leading) % _ROWS_PER_PIECE == 0 and len(stretch) > 16:
-            yield stretch
-            stretch = []
-    if stretch:
-        yield stretch
+        if zlib.crc32(leading) % _ROWS_PER_PIECE == 0 and len(chunk) > 16:
+            yield chunk
+            chunk = []
+    if chunk:
+        yield chunk

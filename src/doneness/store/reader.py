@@ -1,4 +1,4 @@
-"""Reading a run, finished or not."""
+"""Read a run, finished or not."""
 
 import json
 import sqlite3
@@ -22,7 +22,7 @@ _WHOLE = f"SELECT {RESULT_COLUMNS}, data FROM attempts JOIN bodies ON body = bod
 
 
 class RunReader:
-    """A run as it stood when it was opened. Whatever can be long is streamed."""
+    """A snapshot of a run, taken when it is opened. Long results are streamed."""
 
     provenance: Provenance
     tasks: Sequence[TaskInfo]
@@ -56,7 +56,7 @@ class RunReader:
             yield _result(row)
 
     def replaced(self) -> Iterator[StoredResult]:
-        """Tries that ended in `error` and that a later try replaced. They cost money too."""
+        """Yield tries that ended in `error` and were retried. Their usage still counts."""
         for row in self._rows(f"SELECT {RESULT_COLUMNS} FROM replaced ORDER BY rowid"):
             yield _result(row)
 
@@ -73,7 +73,7 @@ class RunReader:
         return None
 
     def initial_state(self, task: str, *, records: bool = True) -> InitialState | None:
-        """None until an attempt has started. Without `records`, the baseline is its schema."""
+        """The task's initial state, or None before any attempt. `records=False` omits rows."""
         for (digest,) in self._rows("SELECT scene FROM tasks WHERE id = ?", task):
             if digest:
                 with readable(self._file):
@@ -81,7 +81,7 @@ class RunReader:
         return None
 
     def earlier_verdicts(self, task: str, index: int) -> list[tuple[str, Verdict]]:
-        """Verdicts that grading again replaced, oldest first, each with when that happened."""
+        """List the verdicts that regrading replaced, oldest first, with timestamps."""
         query = "SELECT replaced_at, verdict FROM earlier_verdicts WHERE task = ? AND attempt = ?"
         rows = self._rows(f"{query} ORDER BY rowid", task, index)
         return [(when, codec.load_verdict(verdict)) for when, verdict in rows]
@@ -112,7 +112,7 @@ class RunReader:
 
     def _piece(self, digest: str) -> Json:
         (data,) = self._db.execute("SELECT data FROM pieces WHERE digest = ?", (digest,)).fetchone()
-        return codec.unsqueeze(data)
+        return codec.load_compressed(data)
 
     def _of_task(self, select: str, task: str | None) -> Iterator[Sequence[Any]]:
         for one in [info.id for info in self.tasks] if task is None else [task]:

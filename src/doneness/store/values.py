@@ -1,4 +1,4 @@
-"""What the store keeps besides whole attempts."""
+"""The per-attempt summary row that the store keeps."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Writing a run. Every method commits before it returns."""
+"""Write a run. Every method commits before it returns."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -32,7 +32,7 @@ from doneness.store.reader import RunReader, readable
 
 
 class RunWriter(RunReader):
-    """The one process that may add to a run. It reads its own writes."""
+    """The exclusive writer of a run. It reads its own writes."""
 
     def __init__(self, file: Path) -> None:
         self._packer = InitialStatePacker()
@@ -53,7 +53,7 @@ class RunWriter(RunReader):
 
     @classmethod
     def open(cls, run: Path | str) -> Self:
-        """An existing run, as it is."""
+        """Open an existing run for writing."""
         RunReader.open(run).close()
         return cls(locate(run))
 
@@ -65,7 +65,7 @@ class RunWriter(RunReader):
         tasks: Sequence[TaskInfo],
         planned: Mapping[str, int] | None = None,
     ) -> Self:
-        """Begin a run, or go on with the one in the folder if it is the same in all that counts.
+        """Start a run, or resume the one in the folder if it is comparable.
 
         `planned` gives the attempts wanted at each task, where that is not `provenance.k`.
         """
@@ -83,7 +83,7 @@ class RunWriter(RunReader):
         return writer
 
     def add(self, attempt: Attempt, initial_state: InitialState | None = None) -> None:
-        """Store an attempt, and its task's scene unless that is already there."""
+        """Store an attempt, and its task's initial state unless that is already stored."""
         initial_states = []
         if initial_state and attempt.task not in self.tasks_with_initial_states(attempt.task):
             initial_states.append(self._packer.pack(attempt.task, initial_state))
@@ -94,7 +94,7 @@ class RunWriter(RunReader):
             raise
 
     def add_task(self, info: TaskInfo) -> None:
-        """Admit a task that was not known at the start. This writer's `tasks` stay as they were."""
+        """Add a task that was not known at the start. This writer's `tasks` do not change."""
         position = "SELECT coalesce(max(rowid), 0) FROM tasks"
         with self._transaction() as db:
             db.execute(
@@ -105,7 +105,7 @@ class RunWriter(RunReader):
     def add_packed(
         self, attempts: Iterable[PackedAttempt], initial_states: Iterable[PackedInitialState] = ()
     ) -> None:
-        """Store all or none. An attempt may take the place of an error, never of a graded one."""
+        """Store atomically. An attempt may replace an error, but never a graded attempt."""
         with self._transaction() as db:
             for initial_state in initial_states:
                 db.executemany(
@@ -133,7 +133,7 @@ class RunWriter(RunReader):
         provenance: Provenance | None = None,
         tasks: Sequence[TaskInfo] = (),
     ) -> None:
-        """Give attempts new verdicts, all or none, and keep the old ones.
+        """Replace verdicts atomically, and keep the old ones.
 
         Each entry is a task, an index, the verdict, and what grading used. `provenance` and
         `tasks` record the judge and the tasks that the new verdicts came from.

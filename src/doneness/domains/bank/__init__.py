@@ -6,7 +6,7 @@ from doneness.domains.kit import Domain
 
 DOMAIN = Domain(
     name="bank",
-    people="customers",
+    requesters="customers",
     categories=("card", "dispute", "payment", "scam", "fees", "savings", "profile"),
     teams=("fraud", "disputes", "compliance", "money_support"),
     templates=(

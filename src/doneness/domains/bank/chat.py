@@ -1,4 +1,4 @@
-"""The moves that bank scenarios share. Each states what it expects, then the steps to it."""
+"""Helpers for bank scenarios. Each adds expectations, and the steps that meet them."""
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""What the bank owes from earlier, although the customer's request gives no hint of it."""
+"""Earlier tickets that leave the bank owing money, which the request does not mention."""
 
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""Balances are worked out from the entries, so that the order of two writes changes no row."""
+"""Balances, computed from entries so that the order of writes changes no row."""
 
 from collections.abc import Callable
 from decimal import Decimal

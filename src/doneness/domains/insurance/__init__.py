@@ -15,7 +15,7 @@ from doneness.domains.kit import Domain
 
 DOMAIN = Domain(
     name="insurance",
-    people="customers",
+    requesters="customers",
     categories=(
         *("policy_change", "extras", "cancellation", "new_claim"),
         *("claim", "renewal", "account"),

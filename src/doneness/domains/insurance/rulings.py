@@ -1,4 +1,4 @@
-"""Finished tickets whose notes may change one of the policy's figures, or only seem to."""
+"""Resolved tickets whose notes override a policy figure, and distractors that do not."""
 
 from typing import Literal, TypeAlias
 

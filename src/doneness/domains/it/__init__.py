@@ -1,4 +1,4 @@
-"""Halden Works, a company whose staff bring their troubles to its IT service desk."""
+"""Halden Works, a company with an internal IT service desk."""
 
 from doneness.domains.it import actions, lookups
 from doneness.domains.it.scenarios import (
@@ -14,7 +14,7 @@ from doneness.domains.kit import Domain
 
 DOMAIN = Domain(
     name="it",
-    people="employees",
+    requesters="employees",
     categories=(
         *("account", "access", "software", "hardware", "staff_change", "mail", "files", "outage"),
     ),

@@ -1,4 +1,4 @@
-"""The moves that IT scenarios share. Each states what it expects, then the steps to it."""
+"""Helpers for IT scenarios. Each adds expectations, and the steps that meet them."""
 
 from collections.abc import Callable
 from datetime import date

@@ -1,4 +1,4 @@
-"""Requests that also come up late in a chat, where what was just done may change the answer."""
+"""Second requests, whose right answer may depend on what the first one did."""
 
 from datetime import timedelta
 from decimal import Decimal

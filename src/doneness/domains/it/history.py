@@ -1,4 +1,4 @@
-"""What the caller's past holds that no request mentions: instructions, repeats and loans."""
+"""The caller's history, which no request mentions: instructions, repeats and loans."""
 
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""What every built-in domain is written with."""
+"""Building blocks that the built-in domains share."""
 
 from doneness.core.errors import Refusal
 from doneness.core.target import ANY, Between

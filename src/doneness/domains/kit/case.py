@@ -1,4 +1,4 @@
-"""One task while a scenario writes it."""
+"""The builder that a scenario fills in to make one task."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Case:
-    """Starting records, the `user`, what to `expect`, and what to `do` to get there."""
+    """A task under construction: starting records, `user`, target (`expect`), solution (`do`)."""
 
     def __init__(self, seed: str) -> None:
         self.dice = Dice(seed)
@@ -49,7 +49,7 @@ class Case:
         return f"{prefix}-{number}"
 
     def person(self, *, first: str | None = None, surname: str | None = None) -> Person:
-        """Someone new. Two people have the same full name only if both parts are given."""
+        """Make a new person. Full names repeat only if both parts are given."""
         while True:
             name = first or self.dice.pick(FIRST_NAMES), surname or self.dice.pick(SURNAMES)
             if name not in self._names or (first and surname):
@@ -57,7 +57,7 @@ class Case:
                 return person(self.dice, *name)
 
     def add(self, table: str, prefix: str, /, **values: Any) -> Record:
-        """A starting row with a new id. It keeps its Decimals, and may still be altered."""
+        """Add a starting row with a new id. The row keeps its Decimals, and stays mutable."""
         row = {"id": self.new_id(prefix), **values}
         self._tables.setdefault(table, []).append(row)
         return row
@@ -128,7 +128,7 @@ class Case:
         priority: Priority | None = None,
         team: str | None = None,
     ) -> None:
-        """The same for a ticket that was there at the start."""
+        """Like `settle`, for a ticket in the starting records."""
         values = {"status": status, **({"priority": priority} if priority else {})}
         self.expect.changed("tickets", ticket, **values)
         self.do.call("list_tickets", requester_id=ticket["requester_id"])
@@ -155,7 +155,7 @@ class Case:
             self.do.call("get_ticket", ticket_id=ticket["id"])
 
     def worked_out(self, value: T, *inputs: Any) -> T:
-        """Marks a value that stands nowhere. The tests prove that its inputs can be learnt."""
+        """Mark a value as derived from `inputs`. Tests check that the agent can read those."""
         self.workings.append((plain(value), plain(inputs)))
         return value
 
@@ -163,7 +163,7 @@ class Case:
         self.faults.append(Fault(kind, tool, times=times))
 
     def records(self) -> Records:
-        """Sorted by their random ids, so that a row's place says nothing about its role."""
+        """Return the starting records sorted by random id, so row order gives no hint."""
         return {
             table: sorted(plain(rows), key=lambda row: str(row["id"]))
             for table, rows in self._tables.items()

@@ -1,4 +1,4 @@
-"""Chance that comes out the same on every machine."""
+"""Seeded random numbers that are the same on every machine and Python version."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,13 +10,13 @@ T = TypeVar("T")
 
 
 class Dice:
-    """Built on `Random.random` alone, the one method whose sequence Python promises to keep."""
+    """A random generator using only `Random.random`, whose sequence Python keeps stable."""
 
     def __init__(self, seed: str) -> None:
         self._next = Random(int.from_bytes(hashlib.sha256(seed.encode()).digest())).random
 
     def between(self, low: int, high: int) -> int:
-        """Both ends included."""
+        """A random integer from `low` to `high`, inclusive."""
         return low + int(self._next() * (high - low + 1))
 
     def chance(self, probability: float = 0.5) -> bool:

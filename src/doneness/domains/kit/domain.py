@@ -1,4 +1,4 @@
-"""A domain: a policy, a world and scenarios."""
+"""The definition of a domain: its policy, world and scenarios."""
 
 import inspect
 import json
@@ -35,12 +35,12 @@ class Scenario:
 
     @property
     def tasks(self) -> int:
-        """How many a suite lists: enough for every variant."""
+        """The number of listed tasks, which covers every variant."""
         return max(len(self.variants), 1 if self.faulty else _TASKS_PER_SCENARIO)
 
 
 def scenario(write: Callable[[Case, Any], None]) -> Scenario:
-    """For `def name(c: Case, variant: Literal[...])`. The docs quote its docstring's first line."""
+    """Decorate `def name(c: Case, variant: Literal[...])`. The docs quote its first line."""
     variants = get_args(get_type_hints(write)["variant"])
     about = (inspect.getdoc(write) or "").partition("\n")[0]
     return Scenario(write.__name__.replace("_", "-"), about, variants, write)
@@ -54,7 +54,7 @@ def fault_scenario(write: Callable[[Case, Any], None]) -> Scenario:
 class Domain:
     name: str
     """Also the package beside this kit that holds its `policy.md` and `schema.sql`."""
-    people: str
+    requesters: str
     """The table of those who raise tickets and get mail. It has `id` and `email`."""
     categories: Sequence[str]
     teams: Sequence[str]
@@ -82,7 +82,7 @@ class Domain:
     @cached_property
     def world(self) -> MemoryWorld:
         tools = _defined_in(self.tool_modules, FunctionTool)
-        tools += ticket_tools(self.people, self.categories, self.teams, self.templates)
+        tools += ticket_tools(self.requesters, self.categories, self.teams, self.templates)
         return MemoryWorld(self._script, tools, self._tool_context, self._annotated)
 
     def case(self, scenario: Scenario, variant: str, seed: str) -> Case:
@@ -117,7 +117,7 @@ class Domain:
 
     @cached_property
     def _script(self) -> str:
-        shared = _text("kit", "tickets.sql").format(people=self.people)
+        shared = _text("kit", "tickets.sql").format(people=self.requesters)
         return _text(self.name, "schema.sql") + shared
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The part of a scenario that says what must be true at the end."""
+"""The builder of a task's target."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,12 +25,12 @@ _Part: TypeAlias = Changed | Created | Deleted | Allowed
 
 
 def one_of(*options: Any) -> OneOf:
-    """For a field where the policy leaves a harmless choice."""
+    """Accept any of these values, where the policy leaves a harmless choice."""
     return OneOf(tuple(plain(options)))
 
 
 class Expectation:
-    """Whatever is not named here must stay as it was. Notes on tickets are always allowed."""
+    """Builds a target. Unlisted rows must not change; ticket notes are always allowed."""
 
     def __init__(self) -> None:
         self._parts: list[_Part] = [Allowed("ticket_notes", "created")]
@@ -45,7 +45,7 @@ class Expectation:
         self._parts.append(Changed(table, {"id": row["id"]}, plain(values)))
 
     def created(self, table: str, /, **values: Any) -> Ref:
-        """One new row, and its id for other rows to hold. A column left out keeps its default."""
+        """Expect one new row, and return a reference to it. Omitted columns hold defaults."""
         self._new_rows += 1
         name = f"{table}_{self._new_rows}"
         self._parts.append(Created(table, plain(values), name))
@@ -58,12 +58,12 @@ class Expectation:
         self._parts.append(Allowed(table, "changed", {"id": row["id"]}, plain(values)))
 
     def may_create(self, table: str, /, **values: Any) -> None:
-        """At most one new row with these values. Its other columns are free."""
+        """Allow at most one new row with these values. Its other columns are unchecked."""
         self._parts.append(Allowed(table, "created", plain(values), at_most=1))
 
     @contextmanager
     def either(self) -> Iterator[None]:
-        """Each such block is one acceptable outcome, together with all that is outside them."""
+        """Open one alternative outcome. Expectations outside the blocks apply to all."""
         shared, self._parts = self._parts, []
         yield
         self._alternatives.append(self._parts)
@@ -77,7 +77,7 @@ class Expectation:
         status: Status | OneOf,
         priority: Priority | OneOf = "normal",
     ) -> Ref:
-        """A new ticket. For one that was there already, use `changed`."""
+        """Expect a new ticket. For an existing one, use `changed`."""
         return self.created(
             "tickets",
             requester_id=requester["id"],
@@ -98,19 +98,19 @@ class Expectation:
         self._order += [Order(Consent(), CallTo(tool)) for tool in tools]
 
     def call_before(self, first: str | CallTo, *tools: str) -> None:
-        """None of the tools may succeed until `first` has."""
+        """Require that `first` succeeds before any of `tools` does."""
         earlier = CallTo(first) if isinstance(first, str) else first
         self._order += [Order(earlier, CallTo(tool)) for tool in tools]
 
     def says(self, *spellings: Any) -> None:
-        """An amount, date or id that the policy says to tell, in any one of these spellings."""
+        """Require the agent to state an amount, date or id, in any of these spellings."""
         self._says.append(Phrase(tuple(map(str, plain(spellings)))))
 
     def never_says(self, *spellings: Any) -> None:
         self._never_says.append(Phrase(tuple(map(str, plain(spellings)))))
 
     def rubric(self, question: str) -> None:
-        """A narrow yes/no question about a notice that the policy asks for and no field holds."""
+        """Add a yes/no question for the judge, about a notice that no field records."""
         self.rubrics.append(question)
 
     def target(self) -> Target:

@@ -1,4 +1,4 @@
-"""Made-up people, at addresses and numbers that reach nobody."""
+"""Fictional people, with addresses and phone numbers that reach nobody."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta

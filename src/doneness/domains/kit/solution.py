@@ -1,4 +1,4 @@
-"""The part of a scenario that shows one right way through."""
+"""The builder of a task's reference solution."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +10,7 @@ from doneness.domains.kit.values import Record, plain
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """What a step will answer. `reply["id"]` stands for that field in a later step."""
+    """A placeholder for a step's reply. `reply["id"]` refers to that field in later steps."""
 
     step: str
 

@@ -15,11 +15,11 @@ Priority: TypeAlias = Literal["normal", "high", "urgent"]
 
 
 def ticket_tools(
-    people: str, categories: Sequence[str], teams: Sequence[str], templates: Sequence[str]
+    requesters: str, categories: Sequence[str], teams: Sequence[str], templates: Sequence[str]
 ) -> list[FunctionTool]:
     def list_tickets(ctx: ToolContext, requester_id: str) -> list[Record]:
         """List all tickets of one person, finished ones included, without their notes."""
-        return ctx.find("tickets", requester_id=ctx.get(people, requester_id)["id"])
+        return ctx.find("tickets", requester_id=ctx.get(requesters, requester_id)["id"])
 
     def get_ticket(ctx: ToolContext, ticket_id: str) -> Record:
         """Read one ticket with its notes and hand-offs."""
@@ -41,7 +41,7 @@ def ticket_tools(
         return ctx.insert(
             "tickets",
             "TKT",
-            requester_id=ctx.get(people, requester_id)["id"],
+            requester_id=ctx.get(requesters, requester_id)["id"],
             category=category,
             reference=_known(ctx, reference),
             subject=subject,
@@ -82,7 +82,7 @@ def ticket_tools(
             "emails",
             "EML",
             recipient_id=recipient_id,
-            address=ctx.get(people, recipient_id)["email"],
+            address=ctx.get(requesters, recipient_id)["email"],
             template=template,
             reference=_known(ctx, reference),
         )

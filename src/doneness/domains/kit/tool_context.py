@@ -1,4 +1,4 @@
-"""What a tool works with: the records, and the task's present."""
+"""Decorators for tools, and the context that gives them the records and the time."""
 
 import json
 import sqlite3
@@ -29,7 +29,7 @@ Money = Annotated[
 
 
 def reads(function: Callable[..., Any]) -> FunctionTool:
-    """A tool that changes nothing. Its first parameter is `ctx`."""
+    """Declare a read-only tool. Its first parameter is `ctx`."""
     return FunctionTool.of(function, supplied=("ctx",), read_only=True)
 
 
@@ -44,7 +44,7 @@ def positive(amount: Decimal) -> Decimal:
 
 
 class ToolContext:
-    """Table and column names come from our own code. An agent's values are only ever parameters.
+    """Record access for tools. Agents' values only ever reach SQL as parameters.
 
     Rows come back as they go into replies: money, dates and instants as text.
     """
@@ -58,7 +58,7 @@ class ToolContext:
         return self.now.date()
 
     def get(self, table: str, row_id: str) -> Record:
-        """The row with exactly this id, or a refusal."""
+        """Return the row with exactly this id, or raise `Refusal`."""
         if rows := self._select(table, "id = ?", [row_id]):
             return rows[0]
         raise Refusal(f"there is no {row_id!r} in {table}.")
@@ -80,7 +80,7 @@ class ToolContext:
         return any(self._select(name, "id = ?", [row_id]) for name in tables)
 
     def insert(self, table: str, prefix: str, /, **values: Any) -> Record:
-        """A new row, with an id such as `RF-90001`, and `created_at` if the table has it."""
+        """Insert a row with an id such as `RF-90001`, and `created_at` if the table has it."""
         number = FIRST_NEW_NUMBER
         while self._select(table, "id = ?", [f"{prefix}-{number}"]):
             number += 1
@@ -92,7 +92,7 @@ class ToolContext:
         return self.get(table, values["id"])
 
     def update(self, table: str, row_id: str, /, **values: Any) -> Record:
-        """The row after the change, or a refusal if there is none."""
+        """Update a row and return it, or raise `Refusal` if there is none."""
         if values:
             names = ", ".join(f'"{name}" = ?' for name in values)
             query = f"UPDATE {table} SET {names} WHERE id = ?"

@@ -1,4 +1,4 @@
-"""The user's part of a scenario."""
+"""The builder of the user's brief."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -41,11 +41,11 @@ class UserPart:
         self._opens = text
 
     def wants(self, text: str) -> None:
-        """The answer to "what would you like?", and to any question that names no fact."""
+        """Set the answer to "what would you like?", and to questions that name no fact."""
         self._wants = text
 
     def knows(self, name: str, value: Any, *aliases: str) -> None:
-        """Told as "My NAME: VALUE." when a question holds the name or an alias.
+        """Add a fact, told as "My NAME: VALUE." when a question has the name or an alias.
 
         Knowing a name again replaces its value. Common names come with their usual aliases.
         """
@@ -57,7 +57,7 @@ class UserPart:
         self._script.append(Line("consent", say, tuple(about), agrees))
 
     def corrects(self, mentions: Sequence[str], say: str) -> None:
-        """A yes with a condition, to a proposal that names a look-alike. Other lines go first."""
+        """Add a conditional yes to proposals that name a look-alike. Other lines go first."""
         self._corrections.append(Line("consent", say, tuple(mentions), agrees=True))
 
     def when_told(self, mentions: Sequence[str], say: str, *, agrees: bool = False) -> None:

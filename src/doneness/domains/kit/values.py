@@ -1,4 +1,4 @@
-"""From the values that scenarios and tools compute with to the JSON that records hold."""
+"""Convert the Python values of scenarios and tools to the JSON that records hold."""
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime
@@ -9,12 +9,12 @@ Record: TypeAlias = dict[str, Any]
 
 
 def cents(amount: Decimal | int | str) -> Decimal:
-    """Rounded to the cent, a half going up."""
+    """Round half up to the cent."""
     return Decimal(amount).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
 
 def plain(value: Any, money: Callable[[Decimal], Any] = str) -> Any:
-    """Decimals as money, dates and instants in ISO form, at any depth."""
+    """Convert Decimals to money, and dates and instants to ISO text, recursively."""
     match value:
         case str() | int() | None:
             return value

@@ -16,7 +16,7 @@ from doneness.domains.retail.scenarios import (
 
 DOMAIN = Domain(
     name="retail",
-    people="customers",
+    requesters="customers",
     categories=(
         *("order_change", "delivery", "return", "product_fault"),
         *("billing", "subscription", "account"),

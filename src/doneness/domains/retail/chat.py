@@ -1,4 +1,4 @@
-"""The moves that retail scenarios share. Each states what it expects, then the steps to it."""
+"""Helpers for retail scenarios. Each adds expectations, and the steps that meet them."""
 
 from decimal import Decimal
 from typing import Any

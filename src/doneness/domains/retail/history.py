@@ -1,4 +1,4 @@
-"""A customer's past, which changes what is due although their request gives no hint of it."""
+"""Customer history that changes what is due, which the request does not mention."""
 
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""The shop's starting records: one customer, and others that are easy to take for theirs."""
+"""Starting records of retail tasks: one customer, with look-alikes as distractors."""
 
 from dataclasses import dataclass
 from decimal import Decimal

@@ -13,7 +13,7 @@ from doneness.domains.travel.scenarios import (
 
 DOMAIN = Domain(
     name="travel",
-    people="customers",
+    requesters="customers",
     categories=(
         *("flight_change", "cancellation", "disruption", "hotel", "car"),
         *("documents", "billing", "account"),

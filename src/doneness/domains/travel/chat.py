@@ -1,4 +1,4 @@
-"""The moves that travel scenarios share. Each states what it expects, then the steps to it."""
+"""Helpers for travel scenarios. Each adds expectations, and the steps that meet them."""
 
 from dataclasses import dataclass
 from decimal import Decimal

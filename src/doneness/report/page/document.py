@@ -1,4 +1,4 @@
-"""Putting the page together: the overview, its style and script, then the packed attempts."""
+"""Assemble the HTML page: the overview, its style and script, then the packed attempts."""
 
 import base64
 import hashlib
@@ -28,7 +28,7 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "[^"]+";\n', re.MULTILINE)
 
 
 def write_page(results: Results, summary: Summary, path: Path) -> None:
-    """Attempts come last in the file, so a browser shows the overview before it has read them."""
+    """Write the page, with attempts last so that a browser shows the overview early."""
     with tempfile.TemporaryFile("w+", encoding="ascii") as packs:
         packer = Packer(results, packs)
         index = {"tasks": [packer.add(score) for score in summary.scores], "causes": words.CAUSES}

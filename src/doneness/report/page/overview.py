@@ -1,4 +1,4 @@
-"""What the overview's template shows besides the digest: links, chart points and facts."""
+"""Helpers for the overview's template: links, chart points and run details."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -26,7 +26,7 @@ def link(**query: object) -> str:
 
 
 def share(fraction: float) -> str:
-    """A length in a chart. Percentages let it stretch while its text keeps its size."""
+    """Format a chart length as a percentage, so the chart scales but its text does not."""
     return f"{100 * fraction:.2f}%"
 
 

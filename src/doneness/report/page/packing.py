@@ -1,4 +1,4 @@
-"""Attempts as the page holds them: one compressed pack per task, opened only when asked for."""
+"""Embed attempts in the page as one compressed pack per task, decoded on demand."""
 
 import base64
 import json
@@ -82,8 +82,8 @@ class Packer:
         return self._instructions[text]
 
     def _write(self, pieces: Iterable[str]) -> int:
-        squeezer = zlib.compressobj()
-        data = b"".join(squeezer.compress(piece.encode()) for piece in pieces) + squeezer.flush()
+        deflate = zlib.compressobj()
+        data = b"".join(deflate.compress(piece.encode()) for piece in pieces) + deflate.flush()
         self._packs += 1
         text = base64.b64encode(data).decode()
         self._out.write(f'<script type="text/plain" id="pack-{self._packs}">{text}</script>\n')

@@ -1,1 +1,1 @@
-"""The situations of the bank domain."""
+"""Bank scenarios, by section of the policy."""

@@ -1,1 +1,1 @@
-"""The insurance scenarios, by the part of the policy that they try."""
+"""Insurance scenarios, by section of the policy."""

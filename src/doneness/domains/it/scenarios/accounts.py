@@ -1,4 +1,4 @@
-"""Passwords, authenticators, names, and people who are not who they say."""
+"""Passwords, authenticators, name changes and impersonation."""
 
 from typing import Literal
 

@@ -1,4 +1,4 @@
-"""Joiners, movers and leavers, on their manager's word and HR's record."""
+"""Joiners, movers and leavers, requested by a manager and checked against HR's record."""
 
 from functools import partial
 from typing import Literal

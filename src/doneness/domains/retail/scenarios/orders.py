@@ -1,4 +1,4 @@
-"""Changes to an order that has not left yet, or so the customer thinks."""
+"""Changes to an order that the customer believes has not shipped."""
 
 from dataclasses import asdict
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""Goods that come at an interval."""
+"""Recurring deliveries."""
 
 from typing import Literal
 

@@ -1,1 +1,1 @@
-"""The situations at the travel desk, one module for each part of the policy."""
+"""Travel scenarios, by section of the policy."""
