@@ -20,6 +20,7 @@ import pytest
 
 import doneness
 from doneness.agents.external.agent import described, external_agent
+from doneness.agents.external.turn import REPLY_BYTES
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.layer import Layer
 from doneness.core.task import Limits
@@ -308,7 +309,7 @@ print("Refunded. <DONE>")
     ("source", "detail"),
     [("raise KeyError('sku')", "KeyError: 'sku'"), ("print('x' * 2**21)", "longer than")],
 )
-async def test_a_commands_crash_is_graded_with_its_last_words(tmp_path, source, detail):
+async def test_a_commands_crash_is_graded_with_its_stderr(tmp_path, source, detail):
     attempt = await attempt_of(command(tmp_path, source))
     assert (attempt.verdict.status, attempt.ending) == ("fail", "agent_crash")
     assert detail in attempt.ending_detail
@@ -379,6 +380,47 @@ async def test_an_http_agents_failure_is_graded(answer, detail):
         attempt = await attempt_of(url)
     assert (attempt.verdict.status, attempt.ending) == ("fail", "agent_crash")
     assert detail in attempt.ending_detail
+
+
+@pytest.mark.parametrize(
+    ("head", "size", "detail"),
+    [
+        ("200 OK\r\nContent-Length: 99", 2, "in the middle of its reply"),
+        ("200 OK", REPLY_BYTES + 1, "reply is longer than"),
+        ("307 Moved\r\nLocation: /other\r\nContent-Length: 0", 0, "HTTP 307; check the URL"),
+    ],
+)
+async def test_a_cut_off_endless_or_redirected_reply_is_not_taken(head, size, detail):
+    async def serve(reader, writer):
+        if await reader.read(1):
+            writer.write(f"HTTP/1.1 {head}\r\n\r\n".encode() + b"x" * size)
+            writer.write_eof()
+            await reader.read()
+        writer.close()
+
+    async with await asyncio.start_server(serve, "127.0.0.1", 0) as server:
+        try:
+            attempt = await attempt_of(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/")
+        except InputError as error:
+            assert "307" in head and detail in str(error)
+        else:
+            assert attempt.ending == "agent_crash" and detail in attempt.ending_detail
+
+
+async def test_an_http_agent_is_reached_without_the_environments_proxy(monkeypatch):
+    with (
+        web_agent(lambda *_: (500, "text/plain", "the proxy")) as proxy,
+        web_agent(lambda *_: (200, "text/plain", "<DONE>")) as url,
+    ):
+        monkeypatch.setenv("http_proxy", proxy)
+        monkeypatch.setenv("no_proxy", "")
+        assert (await attempt_of(url)).ending == "done"
+
+
+async def test_a_token_that_fits_no_header_is_bad_input(monkeypatch):
+    monkeypatch.setenv("DONENESS_AGENT_TOKEN", "two\nlines")
+    with web_agent(lambda *_: None) as url, pytest.raises(InputError, match="one line of ASCII"):
+        await attempt_of(url)
 
 
 async def test_an_http_agents_hang_is_graded():

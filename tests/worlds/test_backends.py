@@ -176,6 +176,72 @@ async def test_mail_and_webhooks_are_side_effects_of_one_attempt(bench, database
     assert await other.changes() == []
 
 
+BOTH = """
+def reset(given):
+    return {"tickets": [{"id": 1, "order_id": 2}]} | given
+
+def clashing():
+    return {"orders": []}
+
+def snapshot(store):
+    return store
+
+def escalate(db, backend, order: int):
+    db.execute("UPDATE orders SET status = 'held' WHERE id = ?", [order])
+    backend["tickets"].append({"id": 9, "order_id": order})
+"""
+
+
+def both(bench, reset="reset", **settings):
+    bench.write("both.py", BOTH)
+    backend = {"reset": f"both.py:{reset}", "snapshot": "both.py:snapshot", "isolated": True}
+    settings.setdefault("tools", "both.py:escalate")
+    return bench.world(database={"sqlite": "seed.sql"}, backend=backend, **settings)
+
+
+async def test_a_database_a_backend_and_capture_are_one_set_of_tables(bench):
+    world = both(
+        bench, capture="mail", references={"tickets.order_id": "orders.id"}, ignore="*.note"
+    )
+    given = {"orders": [{"id": 3}], "tickets": [{"id": 4, "order_id": 3}]}
+    sandbox, other = await bench.open(world, given), await bench.open(world, given)
+    assert list(sandbox.tools[0].input_schema["properties"]) == ["order"]
+    await sandbox.call("escalate", {"order": 3})
+    order = {"id": 3, "status": "new", "note": None}
+    assert sides(await sandbox.changes()) == [
+        ("orders", order, order | {"status": "held"}),
+        ("tickets", None, {"id": 9, "order_id": 3}),
+    ]
+    assert await other.changes() == []
+    schema = sandbox.baseline.schema
+    assert list(schema) == ["orders", "_schema", "tickets", "mail"]
+    assert schema["tickets"].columns["order_id"].references == "orders.id"
+    assert schema["orders"].columns["note"].ignored
+    assert sandbox.baseline.records["tickets"] == given["tickets"]
+
+
+async def test_stores_that_do_not_fit_together_are_refused(bench):
+    with pytest.raises(
+        InputError, match=r"world\.database and world\.backend both have .*'orders'"
+    ):
+        await both(bench, "clashing").schema()
+    with pytest.raises(InputError, match=r"world\.database and world\.capture both have .*'mail'"):
+        await bench.world("CREATE TABLE mail (id)", capture="mail").schema()
+    with pytest.raises(InputError, match="did you mean tickets"):
+        await both(bench, keys={"ticket": "id"}).schema()
+    with pytest.raises(ValueError, match=r"put \{backend\} in its command"):
+        both(bench, tools=[], server={"command": ["server", "{database}"]})
+
+
+async def test_a_backends_path_has_its_own_placeholder_beside_a_database(bench):
+    bench.write("files.py", "def reset():\n    return 'own'\ndef snapshot():\n    return {}")
+    backend = {"reset": "files.py:reset", "snapshot": "files.py:snapshot", "isolated": True}
+    alone = await bench.sandbox(backend=backend)
+    beside = await bench.sandbox(backend=backend, database={"sqlite": "seed.sql"})
+    assert alone.placeholders["database"] == beside.placeholders["backend"] == "own"
+    assert beside.placeholders["database"].endswith("database.sqlite")
+
+
 @pytest.mark.parametrize(
     "records",
     [

@@ -33,7 +33,7 @@ _SDK_ERRORS = ("Connection closed", "Session terminated", "Unexpected content ty
 _QUIET = logging.NullHandler()
 
 
-class _AsSent(BaseModel):
+class _RawResult(BaseModel):
     """A result in the protocol's own field names, which the SDK's versions spell differently."""
 
     model_config = ConfigDict(extra="allow")
@@ -72,23 +72,23 @@ class McpClient:
         self._headers = headers or {}
         self._secrets = secrets or Secrets.among([url or ""], self._headers)
         self._session: Any = None
-        self._holder: asyncio.Task[None] | None = None
+        self._session_task: asyncio.Task[None] | None = None
         self._ready = asyncio.Event()
         self._closing = asyncio.Event()
         self._lost = asyncio.Event()
         self._why_lost = ""
-        self._stray: deque[str] = deque(maxlen=5)
+        self._other_output: deque[str] = deque(maxlen=5)
 
     async def connect(self, seconds: float = 60) -> None:
         # We report each failure once ourselves; without a handler the SDK prints tracebacks.
         logging.getLogger("mcp").addHandler(_QUIET)
         try:
             async with asyncio.timeout(seconds):
-                await self._while_alive(self._greet(), "did not start")
+                await self._while_alive(self._initialize(), "did not start")
         except TimeoutError:
-            raise self._trouble(f"did not start within {seconds:g} seconds") from None
+            raise self._failure(f"did not start within {seconds:g} seconds") from None
         except ServerRefusal as refusal:
-            raise self._trouble(f"did not start: it answered {refusal}") from None
+            raise self._failure(f"did not start: it answered {refusal}") from None
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
         try:
@@ -113,22 +113,22 @@ class McpClient:
     async def check(self) -> None:
         """Raise `HarnessError` if the server has gone since its last reply."""
         if self._lost.is_set() or (self._process is not None and self._process.fate()):
-            raise self._trouble(f"stopped by itself: {await self._fate()}")
+            raise self._failure(f"stopped by itself: {await self._exit_reason()}")
 
     async def close(self) -> None:
-        holder, self._holder = self._holder, None
-        if holder is None:
+        task, self._session_task = self._session_task, None
+        if task is None:
             return
         self._closing.set()
         try:
-            await asyncio.wait([holder], timeout=_CLOSING_SECONDS)
+            await asyncio.wait([task], timeout=_CLOSING_SECONDS)
         finally:
-            holder.cancel()
+            task.cancel()
 
-    async def _greet(self) -> None:
+    async def _initialize(self) -> None:
         if self._url is not None and self._process is not None:
             await _listening(self._url)
-        self._holder = asyncio.create_task(self._hold())
+        self._session_task = asyncio.create_task(self._run_session())
         await self._ready.wait()
         self.instructions = (await self._session.initialize()).instructions
         listing: list[Mapping[str, Json]] = []
@@ -142,23 +142,23 @@ class McpClient:
         self.listing = listing
         self.tools = tuple(map(_spec, listing))
 
-    async def _hold(self) -> None:
+    async def _run_session(self) -> None:
         if self._url is not None:
-            transport = over_http(self._url, self._headers, self._lose)
+            transport = over_http(self._url, self._headers, self._disconnected)
         else:
             assert self._process is not None
-            transport = over_stdio(self._process, self._lose, self._stray.append)
+            transport = over_stdio(self._process, self._disconnected, self._other_output.append)
         try:
             async with transport as streams, ClientSession(*streams) as self._session:
                 self._ready.set()
                 await self._closing.wait()
         except Exception as error:
-            self._lose(_cause(error))
+            self._disconnected(_cause(error))
         finally:
-            self._lose("the connection is closed")
+            self._disconnected("the connection is closed")
 
     async def _request(self, request: BaseModel) -> dict[str, Json]:
-        result: _AsSent = await self._session.send_request(request, _AsSent)
+        result: _RawResult = await self._session.send_request(request, _RawResult)
         return result.model_extra or {}
 
     async def _while_alive(self, work: Awaitable[T], failure: str) -> T:
@@ -179,25 +179,25 @@ class McpClient:
                 return job.result()
             if not self._lost.is_set() and (refusal := _refusal(error)):
                 raise refusal
-            self._lose(_cause(error))
-        raise self._trouble(f"{failure}: {await self._fate()}")
+            self._disconnected(_cause(error))
+        raise self._failure(f"{failure}: {await self._exit_reason()}")
 
-    async def _fate(self) -> str:
+    async def _exit_reason(self) -> str:
         if self._process is None:
             return self._why_lost
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(ended(self._process, 0.01), 1)
         return self._process.fate() or self._why_lost
 
-    def _lose(self, why: str) -> None:
+    def _disconnected(self, why: str) -> None:
         self._why_lost = self._why_lost or why
         self._lost.set()
 
-    def _trouble(self, what: str) -> HarnessError:
+    def _failure(self, what: str) -> HarnessError:
         text = f"the MCP server {self._name!r} {what}"
-        if self._process is not None and (words := self._process.last_words()):
-            text += f". Its stderr ends:\n{words}"
-        if printed := self._secrets.hide("".join(self._stray)).strip():
+        if self._process is not None and (stderr := self._process.last_words()):
+            text += f". Its stderr ends:\n{stderr}"
+        if printed := self._secrets.hide("".join(self._other_output)).strip():
             text += f"\nIts stdout, which is for MCP messages alone, also had:\n{printed[-1000:]}"
         return HarnessError(self._secrets.hide(text))
 

@@ -16,7 +16,7 @@ from pydantic import TypeAdapter
 from doneness.system import LINE_LIMIT, ServerProcess
 
 Streams = tuple[Any, Any]
-Lose = Callable[[str], None]
+OnDisconnect = Callable[[str], None]
 """Told why no more answers will come. Left alone, the SDK may wait for one for ever."""
 
 _MESSAGE: TypeAdapter[JSONRPCMessage] = TypeAdapter(JSONRPCMessage)
@@ -24,7 +24,7 @@ _MESSAGE: TypeAdapter[JSONRPCMessage] = TypeAdapter(JSONRPCMessage)
 
 @contextlib.asynccontextmanager
 async def over_stdio(
-    process: ServerProcess, lose: Lose, stray: Callable[[str], None]
+    process: ServerProcess, disconnected: OnDisconnect, on_other_output: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     """The SDK's own stdio client starts the process itself, and gives no hold on it."""
     reader, writer = process.pipes
@@ -37,15 +37,15 @@ async def over_stdio(
             while line := await reader.readline():
                 text = line.decode("utf-8-sig", errors="replace")
                 try:
-                    message = _MESSAGE.validate_python(_mended(json.loads(text), calls))
+                    message = _MESSAGE.validate_python(_with_content(json.loads(text), calls))
                 except (ValueError, RecursionError):
-                    stray(text)
+                    on_other_output(text)
                 else:
                     await to_session.send(SessionMessage(message))
         except ValueError:
-            lose(f"it sent a message of more than {LINE_LIMIT // 2**20} MB")
+            disconnected(f"it sent a message of more than {LINE_LIMIT // 2**20} MB")
         finally:
-            lose("it closed its output")
+            disconnected("it closed its output")
 
     async def write() -> None:
         try:
@@ -57,7 +57,7 @@ async def over_stdio(
                 writer.write(text.encode() + b"\n")
                 await writer.drain()
         finally:
-            lose("it closed its input")
+            disconnected("it closed its input")
 
     pumps = [asyncio.create_task(read()), asyncio.create_task(write())]
     with to_session, incoming, outgoing, from_session:
@@ -69,7 +69,7 @@ async def over_stdio(
             await asyncio.gather(*pumps, return_exceptions=True)
 
 
-def _mended(message: Any, calls: list[Any]) -> Any:
+def _with_content(message: Any, calls: list[Any]) -> Any:
     """A hand-written server may leave out `content` when it has none, which `mcp` 2.x refuses."""
     if isinstance(message, dict) and "method" not in message and message.get("id") in calls:
         calls.remove(message["id"])
@@ -79,11 +79,13 @@ def _mended(message: Any, calls: list[Any]) -> Any:
 
 
 @contextlib.asynccontextmanager
-async def over_http(url: str, headers: Mapping[str, str], lose: Lose) -> AsyncIterator[Streams]:
+async def over_http(
+    url: str, headers: Mapping[str, str], disconnected: OnDisconnect
+) -> AsyncIterator[Streams]:
     async def check(response: Any) -> None:
         # The SDK would dress these up as the server's answer, and the agent would be blamed.
         if response.request.method == "POST" and response.status_code > 400:
-            lose(f"it answered with HTTP status {response.status_code}")
+            disconnected(f"it answered with HTTP status {response.status_code}")
 
     # The two versions of the SDK use different HTTP libraries; this gives the one that it wants.
     client = create_mcp_http_client(dict(headers))

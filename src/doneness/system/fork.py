@@ -19,6 +19,7 @@ from typing import IO
 
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json
+from doneness.system.threads import in_thread
 
 _HOST = Path(__file__).with_name("fork_host.py")
 # Run by path, the host would have our `worlds` folder first on its import path.
@@ -167,7 +168,7 @@ class ForkHost:
         resources.enter_context(ours)
         lifeline, held = os.pipe()
         resources.callback(os.close, held)
-        # If the host has just died, the child's first read reports it, with the host's last words.
+        # If the host has just died, the child's first read reports it, with the host's stderr.
         with theirs, open(lifeline, "rb"), contextlib.suppress(ConnectionError):
             socket.send_fds(control, [b"f"], [theirs.fileno(), log.fileno(), lifeline])
         reader, writer = await asyncio.open_connection(sock=ours, limit=_LONGEST_LINE)
@@ -214,7 +215,7 @@ class ForkHost:
         control.close()
         try:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                await asyncio.to_thread(process.wait, 1)
+                await in_thread(lambda: process.wait(1))
         finally:
             resources.close()
             process.kill()

@@ -14,6 +14,7 @@ NEEDS = {
     "scratch": "",
     "now": "",
     "database": "a database, or a backend whose reset returns a path or a URL",
+    "backend": "both a database and a backend whose reset returns a path or a URL",
     "database_name": "a PostgreSQL database",
     "port": "a url on the same server",
     "smtp_port": "`capture: mail`",

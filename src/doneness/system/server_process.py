@@ -1,4 +1,4 @@
-"""A server's process: its pipes, its last words and its end."""
+"""Starts and stops a server process, and gives its pipes, exit status and stderr."""
 
 import asyncio
 import contextlib

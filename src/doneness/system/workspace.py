@@ -74,7 +74,7 @@ class Workspace:
 
 
 def sweep() -> None:
-    """Remove this user's folders whose owner died together with its keeper, as in a power cut."""
+    """Remove this user's folders whose owner died together with its reaper, as in a power cut."""
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
         with contextlib.suppress(OSError):
             if folder.is_symlink() or not (folder / _READY).exists():

@@ -1,35 +1,62 @@
 """The `world:` section of a suite file. Paths are relative to the suite's folder."""
 
-from typing import Annotated, Any, Literal, Self
+from importlib import import_module
+from pkgutil import resolve_name
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from doneness.core.errors import InputError
 from doneness.core.records import ColumnType
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-def _spelled(value: Any) -> Any:
-    """A port or a flag is written without quotes, but a process takes only text."""
+def _as_text(value: Any) -> Any:
+    """Turn a number or a boolean into text, which is all that a process takes."""
     if isinstance(value, bool):
         return str(value).lower()
     return str(value) if isinstance(value, int | float) else value
 
 
-def _words(value: Any) -> Any:
+def _refuse_shell_line(value: Any) -> Any:
     if isinstance(value, str):
         raise ValueError('write the command as a list, such as ["{python}", server.py]')
     return value
 
 
-Text = Annotated[str, BeforeValidator(_spelled, json_schema_input_type=str | float | bool)]
-Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
+Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
 
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+
+
+class EngineEntry(NamedTuple):
+    title: str
+    engine: str
+    """The class, as module:name, that implements `stores.database.Engine`."""
+    driver: str | None = None
+    """The module that reaches its server, installed by the extra that has the setting's name."""
+
+
+ENGINES = {
+    "sqlite": EngineEntry("SQLite", "doneness.worlds.sqlite:SqliteEngine"),
+    "postgres": EngineEntry("PostgreSQL", "doneness.worlds.postgres:PostgresEngine", "psycopg"),
+}
+"""The database engines, by the field of `DatabaseConfig` that selects each."""
+
+
+def engine_class(name: str, place: str) -> Any:
+    entry = ENGINES[name]
+    try:
+        import_module(entry.driver or "sqlite3")
+    except ImportError:
+        raise InputError(f"{entry.title} needs: pip install 'doneness[{name}]'", place) from None
+    return resolve_name(entry.engine)
 
 
 class DatabaseConfig(_Section):
@@ -54,23 +81,33 @@ class DatabaseConfig(_Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if (self.sqlite is None) == (self.postgres is None):
-            raise ValueError("give either sqlite or postgres")
-        if self.sqlite is not None and self.template is not None:
-            raise ValueError("template goes with postgres; sqlite names its own file")
-        if self.postgres is not None and self.template is None and not self.seed:
-            raise ValueError("postgres needs a seed script or a template database to start from")
+        if sum(getattr(self, name) is not None for name in ENGINES) != 1:
+            raise ValueError(f"give either {' or '.join(ENGINES)}")
+        if not self.has_server and self.template is not None:
+            raise ValueError(f"template goes with postgres; {self.engine} names its own file")
+        if self.has_server and self.template is None and not self.seed:
+            raise ValueError(
+                f"{self.engine} needs a seed script or a template database to start from"
+            )
         return self
+
+    @property
+    def engine(self) -> str:
+        return next(name for name in ENGINES if getattr(self, name) is not None)
+
+    @property
+    def has_server(self) -> bool:
+        return ENGINES[self.engine].driver is not None
 
 
 class ServerConfig(_Section):
     """An MCP server.
 
     Its texts may hold ${VARIABLE}, ${VARIABLE:-default} and the placeholders {python}, {folder},
-    {scratch}, {database}, {database_name}, {port}, {now}, {smtp_port} and {webhook_url}.
+    {scratch}, {database}, {database_name}, {backend}, {port}, {now}, {smtp_port} and {webhook_url}.
     """
 
-    command: Annotated[list[Text], BeforeValidator(_words)] = Field(
+    command: Annotated[list[Text], BeforeValidator(_refuse_shell_line)] = Field(
         [], description="Program and arguments. Started for each attempt, in the suite's folder."
     )
     env: dict[str, Text] = Field(
@@ -107,12 +144,12 @@ class ServerConfig(_Section):
 
     @property
     def texts(self) -> list[str]:
-        """All that may hold placeholders."""
+        """Every text that may hold placeholders."""
         return [*self.command, *self.env.values(), self.url or "", *self.headers.values()]
 
 
 class BackendConfig(_Section):
-    """A backend that is no database. Functions are named as file.py:function."""
+    """A store that your own functions reset and read. Functions are named as file.py:function."""
 
     reset: str = Field(
         description="reset(given) puts the backend in its starting state, with the task's rows. "
@@ -136,7 +173,7 @@ class WorldConfig(_Section):
     """The backend that the agent acts on, and the tools that it acts through."""
 
     database: DatabaseConfig | None = Field(None, description="A SQLite or PostgreSQL database.")
-    backend: BackendConfig | None = Field(None, description="Instead of a database: your own.")
+    backend: BackendConfig | None = Field(None, description="Records that your own code reads.")
     server: ServerConfig | None = Field(None, description="The MCP server that has the tools.")
     servers: dict[str, ServerConfig] = Field({}, description="Several MCP servers, by name.")
     tools: Names = Field(
@@ -147,7 +184,7 @@ class WorldConfig(_Section):
     capture: Annotated[
         list[Literal["mail", "webhooks"]],
         BeforeValidator(
-            _listed,
+            _as_list,
             json_schema_input_type=Literal["mail", "webhooks"] | list[Literal["mail", "webhooks"]],
         ),
     ] = Field(
@@ -184,15 +221,13 @@ class WorldConfig(_Section):
     )
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
-        if self.database is not None and self.backend is not None:
-            raise ValueError("give database or backend, not both")
+    def _consistent(self) -> Self:
         if self.server is not None and self.servers:
             raise ValueError("give server or servers, not both")
         texts = [text for server in self.all_servers.values() for text in server.texts]
         told = any("{database}" in text or "{database_name}" in text for text in texts)
-        copied = self.database is not None or (self.backend is not None and self.backend.isolated)
-        if copied and texts and not told and not self.tools:
+        isolated = self.backend is not None and self.backend.isolated
+        if (self.database or isolated) and texts and not told and not self.tools:
             if not any(server.command for server in self.all_servers.values()):
                 raise ValueError(
                     "a server that is already running cannot use the attempt's own copy: give it "
@@ -203,7 +238,18 @@ class WorldConfig(_Section):
                 "no server is told of the attempt's own copy of the database: "
                 "put {database} in its command or env"
             )
+        untold = texts and not self.tools and not any("{backend}" in text for text in texts)
+        if self.database and isolated and untold:
+            raise ValueError(
+                "no server is told of the attempt's own copy of the backend: "
+                "put {backend} in its command or env"
+            )
         return self
+
+    @property
+    def backend_parameter(self) -> str:
+        """The parameter of a Python tool that gets the backend's handle."""
+        return "backend" if self.database and self.backend else "db"
 
     @property
     def all_servers(self) -> dict[str, ServerConfig]:

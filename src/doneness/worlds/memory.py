@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 from doneness.core.errors import HarnessError, Refusal
 from doneness.core.messages import Json, ToolResult, ToolSpec
 from doneness.core.protocols import Setup
-from doneness.core.records import Baseline, Change, Schema
+from doneness.core.records import Baseline, Change, Row, Schema
 from doneness.state import diff
 from doneness.worlds.sqlite import as_rows, read_schema, select_all, upsert
 from doneness.worlds.tools import BadArguments, FunctionTool, reply_text
@@ -22,8 +22,8 @@ from doneness.worlds.tools import BadArguments, FunctionTool, reply_text
 class _Start:
     image: bytes
     baseline: Baseline
-    tuples: Mapping[str, list[Any]]
-    """The same rows as SQLite returns them, to tell an untouched row at a glance."""
+    rows: Mapping[str, Mapping[tuple[Any, ...], Row]]
+    """Each table's starting rows, by the tuple that SQLite returns for an unchanged one."""
 
 
 class MemoryWorld:
@@ -60,10 +60,12 @@ class MemoryWorld:
     def touched_by(self, statements: Sequence[str]) -> Sequence[str]:
         """Every table that these statements can have written to."""
         text = " ".join(statements).lower()
-        return [name for name in self.schema if self._has_knock_ons or name.lower() in text]
+        return [
+            name for name in self.schema if self._has_triggers_or_cascades or name.lower() in text
+        ]
 
     @cached_property
-    def _has_knock_ons(self) -> bool:
+    def _has_triggers_or_cascades(self) -> bool:
         return bool(re.search(r"(?i)\btrigger\b|\bon\s+(?:delete|update)\b", self._script))
 
     @property
@@ -82,8 +84,9 @@ class MemoryWorld:
                     raise HarnessError(f"a row of {dangling[0]} points to no row of {dangling[2]}")
                 tuples = {t: connection.execute(q).fetchall() for t, q in self.queries.items()}
                 records = {t: as_rows(self.schema[t], rows) for t, rows in tuples.items()}
+                known = {t: dict(zip(tuples[t], records[t], strict=True)) for t in records}
                 baseline = Baseline(self.schema, records)
-                self._starts[setup] = _Start(connection.serialize(), baseline, tuples)
+                self._starts[setup] = _Start(connection.serialize(), baseline, known)
         return self._starts[setup]
 
     async def open(self, setup: Setup, *, days_later: int = 0) -> "MemorySandbox":
@@ -129,7 +132,9 @@ class MemorySandbox:
         except (OverflowError, UnicodeEncodeError) as error:
             # A 30-digit number or half a surrogate pair is valid JSON that SQLite cannot hold.
             cause = getattr(error, "reason", error)
-            return ToolResult(f"Error: a value cannot be used ({cause}).", "invalid_args", False)
+            return ToolResult(
+                f"Error: a value cannot be used ({cause}).", "invalid_args", may_have_written=False
+            )
         except Exception as error:
             raise HarnessError(f"the tool {name} crashed: {error!r}") from error
         finally:
@@ -143,7 +148,7 @@ class MemorySandbox:
         while self._unread:
             name = self._unread.pop()
             tuples = self._connection.execute(self._world.queries[name]).fetchall()
-            known = dict(zip(self._start.tuples[name], records[name], strict=True))
+            known = self._start.rows[name]
             rows = [known.get(row) or as_rows(schema[name], [row])[0] for row in tuples]
             self._changes[name] = diff(schema, {name: records[name]}, {name: rows})
         self._statements.clear()

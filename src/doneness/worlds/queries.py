@@ -1,6 +1,5 @@
 """Read-only queries with `:named` parameters on a live SQLite or PostgreSQL database."""
 
-import asyncio
 import contextlib
 import datetime
 import json
@@ -13,6 +12,8 @@ from pathlib import Path
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.messages import Json
 from doneness.core.records import Row
+from doneness.system import in_thread
+from doneness.worlds.config import engine_class
 
 _TOKEN = re.compile(
     r"""'(?:[^']|'')*'|"(?:[^"]|"")*"|--[^\n]*|/\*.*?\*/|(\$\w*\$).*?\1|::|%"""
@@ -31,13 +32,6 @@ def parameters_in(query: str) -> list[str]:
     return list(dict.fromkeys(token["name"] for token in _TOKEN.finditer(query) if token["name"]))
 
 
-def require_postgres(place: str) -> None:
-    try:
-        import psycopg  # noqa: F401
-    except ImportError:
-        raise InputError("PostgreSQL needs: pip install 'doneness[postgres]'", place) from None
-
-
 class ReadOnlyDatabase:
     """A path is a SQLite file, and text is a PostgreSQL URL. Each query sees the latest commit."""
 
@@ -45,7 +39,7 @@ class ReadOnlyDatabase:
         self._seconds = seconds
         self._location = location
         if isinstance(location, str):
-            require_postgres(place)
+            engine_class("postgres", place)  # Refuses if the driver is missing.
             from doneness.worlds.postgres import PostgresUrl
 
             self._address = PostgresUrl(location, place)
@@ -62,7 +56,7 @@ class ReadOnlyDatabase:
             bound[name] = json.dumps(value) if isinstance(value, dict | list) else value
         run = self._on_postgres if isinstance(self._location, str) else self._on_sqlite
         try:
-            names, rows = await asyncio.to_thread(run, query, bound)
+            names, rows = await in_thread(lambda: run(query, bound))
         except (sqlite3.Error, OverflowError, UnicodeError) as error:
             raise HarnessError(f"the query failed: {error}") from None
         return [dict(zip(names, map(_plain, row), strict=True)) for row in rows]

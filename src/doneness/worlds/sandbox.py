@@ -1,68 +1,54 @@
-"""One attempt's records, servers and tools, and the signs that a verdict could not be trusted."""
+"""One attempt's stores and tools, with checks that its records can be trusted."""
 
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.messages import Json, ToolResult, ToolSpec
-from doneness.core.records import Baseline, Change
+from doneness.core.records import Change
 from doneness.state import significant
-from doneness.system import Secrets
-from doneness.worlds.stores import STRUCTURE, Capture, StoreCopy
-from doneness.worlds.tools import FunctionTool, call_tool
-
-if TYPE_CHECKING:
-    from doneness.mcp import McpClient
+from doneness.worlds.stores import STRUCTURE
+from doneness.worlds.tools import AttemptResources, ToolSession, ToolSource
 
 LINGER_SECONDS = 0.2
 """The least time that servers get between their last reply and the last look at the backend."""
 
 
 class SuiteSandbox:
-    def __init__(
-        self, copy: StoreCopy, capture: Capture, placeholders: Mapping[str, str], settle: float
-    ) -> None:
-        self.placeholders = placeholders
+    """Owns `cleanup`, which frees the attempt's stores."""
+
+    def __init__(self, resources: AttemptResources, cleanup: AsyncExitStack, settle: float) -> None:
+        self.placeholders = resources.placeholders
         """What the servers were told: `database` is this attempt's path or URL."""
+        self.baseline = resources.records.baseline
         self.tools: list[ToolSpec] = []
-        self.resources = AsyncExitStack()
-        self.servers = AsyncExitStack()
-        self._copy, self._capture, self._settle = copy, capture, settle
-        self._secrets = Secrets.among(placeholders.values())
-        self._clients: list[McpClient] = []
-        self._routes: dict[str, FunctionTool | tuple[McpClient, str]] = {}
+        self._resources, self._copy = resources, resources.records
+        self._cleanup, self._settle = cleanup, settle
+        self._running = AsyncExitStack()
+        self._sessions: list[ToolSession] = []
+        self._routes: dict[str, ToolSession] = {}
         self._at_start: Sequence[Change] = ()
         self._seen: Sequence[Change] | None = None
         self._replied: float | None = None
 
-    @property
-    def baseline(self) -> Baseline:
-        return self._copy.baseline
-
-    def add_function(self, tool: FunctionTool, place: str) -> None:
-        self._add(tool.spec, tool, place)
-
-    def add_server(self, client: "McpClient", prefix: str, place: str) -> None:
-        self._clients.append(client)
-        for spec in client.tools:
-            self._add(replace(spec, name=prefix + spec.name), (client, spec.name), place)
-
-    def _add(self, spec: ToolSpec, route: "FunctionTool | tuple[McpClient, str]", at: str) -> None:
-        if spec.name in self._routes:
-            raise InputError(f"two tools are named {spec.name!r}; give a server a prefix", at)
-        self._routes[spec.name] = route
-        self.tools.append(spec)
-
-    async def begin(self) -> None:
-        """What servers did as they started is not the agent's doing."""
-        if not self._clients:
+    async def start(self, sources: Sequence[ToolSource], place: str) -> None:
+        """Open the tool sources. What servers write as they start is not the agent's doing."""
+        for source in sources:
+            self._sessions.append(session := await source.open(self._resources, self._running))
+            for spec in session.tools:
+                if spec.name in self._routes:
+                    cause = f"two tools are named {spec.name!r}; give a server a prefix"
+                    raise InputError(cause, place)
+                self._routes[spec.name] = session
+                self.tools.append(spec)
+        if not self.tools:
+            raise HarnessError("the world's MCP servers list no tools")
+        if not any(session.is_server for session in self._sessions):
             return
         await asyncio.sleep(self._settle)
-        self._capture.changes.clear()
+        self._copy.servers_started()
         self._at_start = await self._copy.changes()
         for change in significant(self.baseline.schema, self._at_start):
             altered = change.table == STRUCTURE and change.before and change.row["kind"] == "table"
@@ -74,19 +60,15 @@ class SuiteSandbox:
                 )
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
-        route, strays, seen = self._routes[name], self._copy.strays, self._seen or []
+        session, files, seen = self._routes[name], self._copy.watched_files(), self._seen or []
         self._seen = None
-        if isinstance(route, FunctionTool):
-            try:
-                result = await call_tool(route, arguments, self._copy, self.placeholders)
-            except HarnessError as error:
-                raise type(error)(self._secrets.hide(str(error))) from None
-            result = replace(result, text=self._secrets.hide_in_reply(result.text))
-        else:
-            result = await route[0].call(route[1], arguments)
+        result = await session.call(name, arguments)
+        if session.is_server:
             self._replied = time.monotonic()
         await asyncio.sleep(self._settle)
-        written = [path for path, mark in self._copy.strays.items() if strays.get(path) != mark]
+        written = [
+            path for path, now in self._copy.watched_files().items() if files.get(path) != now
+        ]
         if written and await self.changes() == seen:
             raise FatalError(
                 f"{written[0]} was written during a call to {name}, and the attempt's own copy was "
@@ -96,7 +78,7 @@ class SuiteSandbox:
         return result
 
     async def changes(self) -> Sequence[Change]:
-        changes = [*await self._copy.changes(), *self._capture.changes]
+        changes = list(await self._copy.changes())
         for change in self._at_start:
             if change in changes:
                 changes.remove(change)
@@ -104,14 +86,14 @@ class SuiteSandbox:
         return changes
 
     async def readings(self) -> Json:
-        """Stops the servers, and refuses a verdict if they were dead or had writes left to make."""
+        """Stop the servers. Raise `HarnessError` if one had died or still had writes to make."""
         if self._replied is not None:
             await asyncio.sleep(self._replied + LINGER_SECONDS - time.monotonic())
-        for client in self._clients:
-            await client.check()
+        for session in self._sessions:
+            await session.check()
         seen, schema = self._seen, self.baseline.schema
-        await self.servers.aclose()
-        self._clients.clear()
+        await self._running.aclose()
+        self._sessions.clear()
         if self._replied is not None and seen is not None:
             before, after = significant(schema, seen), significant(schema, await self.changes())
             if before != after:
@@ -127,5 +109,5 @@ class SuiteSandbox:
         await asyncio.shield(self._close())
 
     async def _close(self) -> None:
-        async with self.resources, self.servers:
+        async with self._cleanup, self._running:
             pass

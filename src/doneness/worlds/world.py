@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from doneness.core.errors import HarnessError, InputError
+from doneness.core.errors import InputError
 from doneness.core.protocols import Setup
 from doneness.core.records import Baseline, Schema
 from doneness.core.task import fingerprint
@@ -25,26 +25,22 @@ from doneness.system import (
     is_secret,
     module_files,
     source_of,
+    to_completion,
     with_local_imports,
     without_passwords,
 )
-from doneness.worlds.config import WorldConfig
-from doneness.worlds.queries import require_postgres
+from doneness.worlds.config import DatabaseConfig, WorldConfig, engine_class
 from doneness.worlds.sandbox import SuiteSandbox
-from doneness.worlds.sqlite import SqliteEngine
 from doneness.worlds.stores import (
-    CAPTURE_TABLES,
     BackendStore,
-    Capture,
+    CaptureStore,
     DatabaseStore,
-    Engine,
+    EngineSettings,
     Store,
+    StoreGroup,
 )
-from doneness.worlds.tools import FunctionTool, Server, as_tool, load_tools
+from doneness.worlds.tools import AttemptResources, PythonTools, Server, ToolSource
 
-__all__ = ["SuiteWorld", "WorldConfig", "build_world"]
-
-_NO_ROWS = Setup()
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".go", ".sh", ".jar")
 
 
@@ -89,19 +85,22 @@ class SuiteWorld:
         sql: str | None,
     ) -> None:
         self._config, self._folder, self._place, self._sql = config, folder, place, sql
-        self._given_tools = [as_tool(function, place) for function in functions]
-        self._servers = [Server(n, c, folder, place) for n, c in config.all_servers.items()]
-        self._prepared: tuple[Workspace, Store] | None = None
+        self._functions = functions
+        self._python = PythonTools(config, functions, folder, place)
+        servers = [Server(name, one, folder, place) for name, one in config.all_servers.items()]
+        self._sources: list[ToolSource] = [*servers, self._python]
+        self._stores: StoreGroup | None = None
+        self._cleanup = AsyncExitStack()
         for setting, path in self._files():
             if not path.is_file():
                 raise InputError(f"world.{setting}: there is no file {path}", place)
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of the settings and of the files that they name. No secret goes into it."""
+        """A hash of the settings and of the code and files that they name, without secrets."""
         settings = self._config.model_dump(exclude_defaults=True)
-        if "postgres" in settings.get("database", {}):
-            settings["database"]["postgres"] = HIDDEN
+        if (database := self._config.database) and database.has_server:
+            settings["database"][database.engine] = HIDDEN
         for server in [settings.get("server", {}), *settings.get("servers", {}).values()]:
             for values in (server.get("env", {}), server.get("headers", {})):
                 values.update({name: HIDDEN for name in values if is_secret(name)})
@@ -114,101 +113,86 @@ class SuiteWorld:
         paths = with_local_imports(paths, self._folder)
         paths += [Path(f"{path}-wal") for path in paths]
         digests = [_digest(path) for path in paths if os.path.isfile(path) and path.stat().st_size]
-        digests += [function_source(tool.function) for tool in self._given_tools]
+        digests += [function_source(function) for function in self._functions]
         digests += [] if self._sql is None else [self._sql]
         return fingerprint(without_passwords(repr(settings)), digests)
 
     async def schema(self) -> Schema:
-        return (await self.baseline(_NO_ROWS)).schema
+        return (await self.baseline(Setup())).schema
 
     async def baseline(self, setup: Setup) -> Baseline:
         """Starts no server. Bad seeds, settings and given rows raise `InputError`."""
-        return await self._prepare()[1].baseline(setup)
+        return await (await self._prepare()).baseline(setup.given)
 
     async def open(self, setup: Setup, *, days_later: int = 0) -> SuiteSandbox:
-        workspace, source = self._prepare()
-        functions = self._functions
+        stores = await self._prepare()
+        _ = self._python.tools  # Imported first, so that import-time code runs before any reset.
         async with AsyncExitStack() as stack:
-            copy = await source.copy(setup)
-            stack.push_async_callback(copy.close)
-            capture = Capture()
-            await capture.start(self._config.capture, stack)
-            scratch = workspace.new_folder()
+            records = await stores.copy(setup.given, stack)
+            scratch = self._workspace.new_folder()
             stack.callback(shutil.rmtree, scratch, ignore_errors=True)
             now = (datetime.now(UTC) + timedelta(days_later)).isoformat(timespec="seconds")
             values = {"scratch": str(scratch), "now": setup.now or now, "folder": str(self._folder)}
-            values |= {**copy.placeholders, **capture.placeholders}
-            sandbox = SuiteSandbox(copy, capture, values, self._config.settle_seconds)
-            sandbox.resources = stack.pop_all()
-        try:
-            for server in self._servers:
-                async with self._starting:
-                    client = await server.connect(values, workspace, sandbox.servers, days_later)
-                sandbox.add_server(client, server.prefix, self._place)
-            for tool in functions:
-                sandbox.add_function(tool, self._place)
-            if not sandbox.tools:
-                raise HarnessError("the world's MCP servers list no tools")
-            await sandbox.begin()
-        except BaseException:
-            await sandbox.close()
-            raise
+            resources = AttemptResources(
+                records=records,
+                placeholders={**values, **records.placeholders},
+                workspace=self._workspace,
+                days_later=days_later,
+                starting=self._starting,
+            )
+            sandbox = SuiteSandbox(resources, stack.pop_all(), self._config.settle_seconds)
+            stack.push_async_callback(sandbox.close)
+            await sandbox.start(self._sources, self._place)
+            stack.pop_all()
         return sandbox
 
     async def close(self) -> None:
         """Stop every process, and remove every file and database, that this world made."""
-        prepared, self._prepared = self._prepared, None
-        async with AsyncExitStack() as stack:
-            if prepared is not None:
-                stack.push_async_callback(asyncio.to_thread, prepared[0].close)
-                stack.push_async_callback(prepared[1].close)
-            for server in self._servers:
-                stack.push_async_callback(server.close)
+        self._stores = None
+        await self._cleanup.pop_all().aclose()
 
-    @cached_property
-    def _functions(self) -> list[FunctionTool]:
-        loaded = [tool for spec in self._config.tools for tool in load_tools(spec, self._folder)]
-        return loaded + self._given_tools
+    async def _prepare(self) -> StoreGroup:
+        if self._stores is None:
+            async with AsyncExitStack() as stack:
+                config, stores = self._config, dict[str, Store]()
+                self._workspace = workspace = Workspace()
+                stack.push_async_callback(to_completion, workspace.close)
+                if config.database:
+                    stores["database"] = self._database(config.database, stack)
+                if config.backend:
+                    stores["backend"] = BackendStore(config, self._folder, self._place)
+                if config.capture:
+                    stores["capture"] = CaptureStore(config.capture)
+                for source in self._sources:
+                    stack.push_async_callback(source.close)
+                # Twenty interpreters starting at once on two cores would all miss their time limit.
+                self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
+                self._stores = StoreGroup(stores, config, self._place)
+                self._cleanup = stack.pop_all()
+        return self._stores
 
-    def _prepare(self) -> tuple[Workspace, Store]:
-        if self._prepared is None:
-            config, workspace = self._config, Workspace()
-            captured: Schema = {name: CAPTURE_TABLES[name] for name in config.capture}
-            source: Store
-            try:
-                if config.database is None:
-                    source = BackendStore(config, captured, self._folder, self._place)
-                else:
-                    source = DatabaseStore(self._engine(workspace), config, captured, self._place)
-            except BaseException:
-                workspace.close()
-                raise
-            self._prepared = workspace, source
-            # Twenty interpreters that start at once on two cores would all miss their time limit.
-            self._starting = asyncio.Semaphore(2 * (os.cpu_count() or 1))
-        return self._prepared
-
-    def _engine(self, workspace: Workspace) -> Engine:
-        database = self._config.database
-        assert database is not None
-        seeds = [self._path(seed) for seed in database.seed]
-        if database.sqlite is not None:
-            origin = self._path(database.sqlite) if self._sql is None else self._sql
-            return SqliteEngine(origin, seeds, self._folder, workspace)
-        require_postgres(self._place)
-        from doneness.worlds.postgres import PostgresEngine
-
-        url = expand(database.postgres or "", {}, self._place)
-        template = database.template and expand(database.template, {}, self._place)
-        return PostgresEngine(url, template, seeds, workspace, self._place)
+    def _database(self, database: DatabaseConfig, stack: AsyncExitStack) -> Store:
+        make, text = engine_class(database.engine, self._place), getattr(database, database.engine)
+        location = expand(text, {}, self._place) if database.has_server else self._path(text)
+        settings = EngineSettings(
+            location=location if self._sql is None else self._sql,
+            template=database.template and expand(database.template, {}, self._place),
+            seeds=[self._path(seed) for seed in database.seed],
+            folder=self._folder,
+            workspace=self._workspace,
+            place=self._place,
+        )
+        engine = make(settings)
+        stack.push_async_callback(to_completion, engine.close)
+        return DatabaseStore(engine, self._config, self._place)
 
     def _path(self, text: str) -> Path:
         return self._folder / os.path.expanduser(expand(text, {}, self._place))
 
     def _files(self) -> Iterator[tuple[str, Path]]:
         if database := self._config.database:
-            if database.sqlite is not None and self._sql is None:
-                yield "database.sqlite", self._path(database.sqlite)
+            if not database.has_server and self._sql is None:
+                yield f"database.{database.engine}", self._path(getattr(database, database.engine))
             yield from (("database.seed", self._path(seed)) for seed in database.seed)
         if backend := self._config.backend:
             for spec in filter(None, (backend.reset, backend.snapshot, backend.close)):

@@ -20,7 +20,7 @@ from doneness.system import GRACE_SECONDS, Workspace, python_for, signal_group
 
 TRY_AGAIN = 75
 """`EX_TEMPFAIL`: the agent's provider is down, so the attempt is ungraded."""
-_LAST_WORDS = 2000
+_STDERR_CHARACTERS = 2000
 
 
 @asynccontextmanager
@@ -64,10 +64,10 @@ async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> 
             raise InputError(f"cannot run it ({error.strerror})", command[0]) from None
         status = await _supervised(process, workspace, out)
         if status == TRY_AGAIN:
-            raise HarnessError(f"the agent asked to be tried again. {_last_words(log)}".strip())
+            raise HarnessError(f"the agent asked to be tried again. {_stderr_tail(log)}".strip())
         if status != 0:
             fate = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
-            raise crash(f"The agent {fate}. {_last_words(log)}".strip())
+            raise crash(f"The agent {fate}. {_stderr_tail(log)}".strip())
         out.seek(0)
         return out.read(REPLY_BYTES).decode("utf-8-sig", errors="replace").strip()
 
@@ -75,7 +75,7 @@ async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> 
 async def _supervised(
     process: asyncio.subprocess.Process, workspace: Workspace, out: IO[bytes]
 ) -> int:
-    """Its exit status. However this ends, nothing that it started is left."""
+    """Wait for the exit status, and then stop every process that the agent started."""
     workspace.watch(process.pid)
     try:
         while True:
@@ -100,6 +100,6 @@ async def _wait(process: asyncio.subprocess.Process, seconds: float) -> None:
             await process.wait()
 
 
-def _last_words(log: IO[bytes]) -> str:
-    log.seek(max(0, log.seek(0, os.SEEK_END) - 2 * _LAST_WORDS))
-    return log.read().decode(errors="replace")[-_LAST_WORDS:]
+def _stderr_tail(log: IO[bytes]) -> str:
+    log.seek(max(0, log.seek(0, os.SEEK_END) - 2 * _STDERR_CHARACTERS))
+    return log.read().decode(errors="replace")[-_STDERR_CHARACTERS:]

@@ -3,19 +3,17 @@
 import contextlib
 import json
 import sys
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 from psycopg.rows import dict_row
 
 from doneness.core.records import Records, Schema
-from doneness.system import Workspace
 from doneness.worlds.postgres import seed as postgres_seed, server as postgres_server
 from doneness.worlds.postgres.rows import read_tables
 from doneness.worlds.postgres.schema import read_relations, read_structure
 from doneness.worlds.postgres.server import Connection, PostgresServer, PostgresUrl
-from doneness.worlds.stores import Contents
+from doneness.worlds.stores import Contents, EngineSettings
 
 # Values must read the same on every server, and a row policy must raise instead of hiding rows.
 _READING = """
@@ -28,25 +26,19 @@ _WRITING = "SET TimeZone = 'UTC'; SET statement_timeout = 0; SET synchronous_com
 
 
 class PostgresEngine:
-    def __init__(
-        self,
-        url: str,
-        template: str | None,
-        seeds: Sequence[Path],
-        workspace: Workspace,
-        place: str,
-    ) -> None:
-        self._url, self._address = url, PostgresUrl(url, place)
-        self._template, self._seeds = template, seeds
-        self._workspace, self._place = workspace, place
+    def __init__(self, settings: EngineSettings) -> None:
+        self._url, self._place = str(settings.location), settings.place
+        self._address = PostgresUrl(self._url, self._place)
+        self._template, self._seeds = settings.template, settings.seeds
+        self._workspace = settings.workspace
         self._server: PostgresServer | None = None
 
     def seed(self) -> str:
         if self._server is None:
             self._server = PostgresServer(self._address, self._template, self._place)
             command = [sys.executable, "-P", "-m", postgres_server.__name__]
-            orders = json.dumps([self._url, self._server.home, self._server.token])
-            self._workspace.after_a_crash(command, orders)
+            cleanup_input = json.dumps([self._url, self._server.home, self._server.token])
+            self._workspace.after_a_crash(command, cleanup_input)
         name = self.clone(self._template or "template0")
         # A connection each: a dump leaves its session without a search path.
         for seed in self._seeds:
@@ -65,7 +57,7 @@ class PostgresEngine:
             postgres_seed.give(connection, schema, given)
 
     def read(self, name: str, start: Contents | None, last: Contents | None = None) -> Contents:
-        # No connection is kept between looks: a server allows only a hundred or so.
+        # No connection is kept between reads: a server allows only a hundred or so.
         with self._session(name, _READING, "reading the attempt's database") as connection:
             structure = read_structure(connection)
             last = last or start
@@ -77,7 +69,7 @@ class PostgresEngine:
     def placeholders(self, name: str) -> Mapping[str, str]:
         return {"database": self._address.url(name), "database_name": name}
 
-    def strays(self) -> Mapping[str, Hashable]:
+    def watched_files(self) -> Mapping[str, Hashable]:
         return {}
 
     @contextlib.contextmanager

@@ -9,7 +9,7 @@ from psycopg import sql
 from doneness.core.records import Row
 from doneness.worlds.postgres.schema import Relation
 from doneness.worlds.postgres.server import Connection
-from doneness.worlds.stores import Stored
+from doneness.worlds.stores import TableRows
 
 _PAGES = 4
 _TABLES_AT_ONCE = 100
@@ -17,7 +17,7 @@ _FEW = 50
 _CHUNK = sql.SQL(f"(ctid::text::point)[0]::bigint / {_PAGES}")
 # A delete lowers the count, any other write raises the sum of the rows' transaction numbers, and a
 # rewrite, which moves rows about and may do neither, makes a new file.
-_MARKS = sql.SQL(
+_VERSIONS = sql.SQL(
     "SELECT {name}, tableoid, {chunk}, count(*), sum(xmin::text::bigint), "
     "pg_relation_filenode(tableoid) FROM {rows} GROUP BY 2, 3"
 )
@@ -28,34 +28,36 @@ _ROWS = sql.SQL(
 )
 _WITHIN = sql.SQL("(ctid >= {}::tid AND ctid < {}::tid)")
 
-Marks = dict[Hashable, Hashable]
+Versions = dict[Hashable, Hashable]
 
 
 def read_tables(
-    connection: Connection, relations: Mapping[str, Relation], known: Mapping[str, Stored]
-) -> dict[str, Stored]:
+    connection: Connection, relations: Mapping[str, Relation], known: Mapping[str, TableRows]
+) -> dict[str, TableRows]:
     tables = {}
-    for name, marks in _read_marks(connection, relations).items():
+    for name, versions in _read_versions(connection, relations).items():
         relation = relations[name]
-        old = known.get(name) or Stored(relation.table, {})
-        if marks == old.marks:
+        old = known.get(name) or TableRows(relation.table, {})
+        if versions == old.versions:
             tables[name] = old
             continue
-        written = {key for key, mark in marks.items() if old.marks.get(key) != mark}
+        written = {key for key, version in versions.items() if old.versions.get(key) != version}
         fresh = _read_chunks(connection, relation, written)
-        chunks = {key: fresh[key] if key in written else old.chunks[key] for key in marks}
-        tables[name] = Stored(relation.table, chunks, marks)
+        chunks = {key: fresh[key] if key in written else old.chunks[key] for key in versions}
+        tables[name] = TableRows(relation.table, chunks, versions)
     return tables
 
 
-def _read_marks(connection: Connection, relations: Mapping[str, Relation]) -> dict[str, Marks]:
-    parts = [_MARKS.format(name=n, chunk=_CHUNK, rows=r.own_rows) for n, r in relations.items()]
-    marks: dict[str, Marks] = {name: {} for name in relations}
+def _read_versions(
+    connection: Connection, relations: Mapping[str, Relation]
+) -> dict[str, Versions]:
+    parts = [_VERSIONS.format(name=n, chunk=_CHUNK, rows=r.own_rows) for n, r in relations.items()]
+    versions: dict[str, Versions] = {name: {} for name in relations}
     for start in range(0, len(parts), _TABLES_AT_ONCE):
         query = sql.SQL(" UNION ALL ").join(parts[start : start + _TABLES_AT_ONCE])
-        for name, partition, chunk, *mark in sorted(connection.execute(query)):
-            marks[name][partition, chunk] = tuple(mark)
-    return marks
+        for name, partition, chunk, *version in sorted(connection.execute(query)):
+            versions[name][partition, chunk] = tuple(version)
+    return versions
 
 
 def _read_chunks(

@@ -55,8 +55,8 @@ class PostgresUrl:
         self._parts = {name: str(value) for name, value in parts.items()}
         # An unescaped @ or / makes part of the password look like a host, a port or a name.
         port = self._parts.get("port", "")
-        astray = "@" in self._parts.get("host", "") + self._parts.get("dbname", "")
-        if not (parts or url.endswith("://")) or astray or port.strip("0123456789,"):
+        misparsed = "@" in self._parts.get("host", "") + self._parts.get("dbname", "")
+        if not (parts or url.endswith("://")) or misparsed or port.strip("0123456789,"):
             raise InputError(
                 "the URL must look like postgresql://user:password@host:5432/name, "
                 "with signs such as @ and / in the password percent-encoded",
@@ -202,6 +202,6 @@ def _owner(name: str) -> int | None:
 
 
 if __name__ == "__main__":
-    # Run by the keeper. The URL comes as input because anyone can read a command line.
+    # Run by the reaper. The URL comes as input because anyone can read a command line.
     url, home, token = json.load(sys.stdin)
-    drop_orphans(PostgresUrl(url, "the keeper"), home, token)
+    drop_orphans(PostgresUrl(url, "the reaper"), home, token)

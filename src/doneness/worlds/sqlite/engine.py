@@ -4,17 +4,16 @@ import contextlib
 import hashlib
 import shutil
 import sqlite3
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.records import Records, Schema
-from doneness.system import Workspace
 from doneness.worlds.sqlite import seed as sqlite_seed
 from doneness.worlds.sqlite.rows import read_contents, read_structure
 from doneness.worlds.sqlite.schema import read_schema
-from doneness.worlds.stores import Contents
+from doneness.worlds.stores import Contents, EngineSettings
 
 BUSY_SECONDS = 10.0
 _HEADER = b"SQLite format 3\0"
@@ -23,15 +22,13 @@ _SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
 class SqliteEngine:
-    def __init__(
-        self, origin: Path | str, seeds: Sequence[Path], folder: Path, workspace: Workspace
-    ) -> None:
-        """`origin` is a database file, a script file, or a script's text."""
+    def __init__(self, settings: EngineSettings) -> None:
+        origin, seeds = settings.location, settings.seeds
         is_database = isinstance(origin, Path) and origin.suffix.lower() != ".sql"
         self._origin = Path(origin) if is_database else None
         self._seeds = list(seeds) if is_database else [origin, *seeds]
         self._place = str(origin) if isinstance(origin, Path) else "<sql>"
-        self._folder, self._workspace = folder, workspace
+        self._folder, self._workspace = settings.folder, settings.workspace
         self._tables: set[str] = set()
         self._alike = {self._origin: True} if self._origin else {}
 
@@ -74,10 +71,12 @@ class SqliteEngine:
     def placeholders(self, name: str) -> Mapping[str, str]:
         return {"database": name}
 
-    def strays(self) -> Mapping[str, Hashable]:
-        """The original, and any database with the same tables in the folder that servers run in."""
+    def watched_files(self) -> Mapping[str, Hashable]:
+        """Watch the original file, and databases in the suite's folder that have its tables."""
         near = (path for path in self._folder.iterdir() if path.suffix in _SUFFIXES)
-        return {str(path): _stamp(path) for path in {*self._alike, *near} if self._is_alike(path)}
+        return {
+            str(path): _file_version(path) for path in {*self._alike, *near} if self._is_alike(path)
+        }
 
     def _is_alike(self, path: Path) -> bool:
         if path not in self._alike:
@@ -121,7 +120,7 @@ def _blamed(verb: str) -> Iterator[None]:
 
 
 def _digest(name: str) -> bytes:
-    """Of the bytes, since a file's time is too coarse to tell two quick writes apart."""
+    """Hash the files' bytes: their times are too coarse to tell two quick writes apart."""
     digest = hashlib.sha1(usedforsecurity=False)
     # A commit in the log counts only once the header of the log's index says so.
     with contextlib.suppress(FileNotFoundError), open(f"{name}-shm", "rb", buffering=0) as file:
@@ -132,17 +131,17 @@ def _digest(name: str) -> bytes:
     return digest.digest()
 
 
-def _stamp(path: Path) -> Hashable:
-    stamps = []
+def _file_version(path: Path) -> Hashable:
+    parts = []
     for part in _PARTS:
         with contextlib.suppress(OSError):
             if (status := Path(f"{path}{part}").stat()).st_size:
-                stamps.append((part, status.st_size, status.st_mtime_ns))
-    return tuple(stamps)
+                parts.append((part, status.st_size, status.st_mtime_ns))
+    return tuple(parts)
 
 
 def _copy_in(origin: Path, target: Path) -> None:
-    """By bytes: even a read-only connection would leave files beside a database in WAL mode."""
+    """Copy the files: even a read-only connection leaves files beside a WAL database."""
     origin = origin.resolve()
     try:
         with origin.open("rb") as file:
@@ -150,12 +149,12 @@ def _copy_in(origin: Path, target: Path) -> None:
                 cause = "this is not a SQLite database, and a script's name must end in .sql"
                 raise InputError(cause, str(origin))
         for _ in range(5):
-            before = _stamp(origin)
+            before = _file_version(origin)
             for part in _PARTS:
                 Path(f"{target}{part}").unlink(missing_ok=True)
                 with contextlib.suppress(FileNotFoundError):
                     shutil.copyfile(f"{origin}{part}", f"{target}{part}")
-            if _stamp(origin) == before:
+            if _file_version(origin) == before:
                 return
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", str(origin)) from None

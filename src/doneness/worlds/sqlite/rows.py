@@ -7,7 +7,7 @@ from pathlib import Path
 
 from doneness.core.records import Row, Table
 from doneness.worlds.sqlite.schema import as_rows, quoted, read_schema, select_all
-from doneness.worlds.stores import Contents, Stored
+from doneness.worlds.stores import Contents, TableRows
 
 _CHUNK_BITS = 8
 
@@ -37,7 +37,7 @@ def read_contents(connection: sqlite3.Connection, name: str, start: Contents | N
         else:
             rows = as_rows(declared, connection.execute(select_all(table, declared)))
             same = table in known and known[table].rows == rows
-            tables[table] = known[table] if same else Stored(declared, {None: rows})
+            tables[table] = known[table] if same else TableRows(declared, {None: rows})
     return Contents(name, tables, structure)
 
 
@@ -50,20 +50,20 @@ def _has_rowid(connection: sqlite3.Connection, name: str, table: Table) -> bool:
 
 
 def _in_chunks(
-    connection: sqlite3.Connection, name: str, table: Table, old: Stored | None
-) -> Stored:
+    connection: sqlite3.Connection, name: str, table: Table, old: TableRows | None
+) -> TableRows:
     query = f"SELECT _rowid_ >> {_CHUNK_BITS}, {select_all(name, table).removeprefix('SELECT ')}"
     found: dict[Hashable, list[Sequence[object]]] = defaultdict(list)
     if old is None:
         for values in connection.execute(query):
             found[values[0]].append(values[1:])
-        return Stored(table, {key: as_rows(table, rows) for key, rows in found.items()})
+        return TableRows(table, {key: as_rows(table, rows) for key, rows in found.items()})
     for key in _written_chunks(connection, name, table):
         bounds = key << _CHUNK_BITS, (key + 1 << _CHUNK_BITS) - 1
         rows = connection.execute(f"{query} WHERE _rowid_ BETWEEN ? AND ?", bounds)
         found[key] = [values[1:] for values in rows]
     fresh = {key: as_rows(table, rows) for key, rows in found.items()}
-    return Stored(table, {**old.chunks, **fresh}) if fresh else old
+    return TableRows(table, {**old.chunks, **fresh}) if fresh else old
 
 
 def _written_chunks(connection: sqlite3.Connection, name: str, table: Table) -> list[int]:

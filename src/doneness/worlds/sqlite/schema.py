@@ -119,7 +119,7 @@ def upsert(connection: sqlite3.Connection, schema: Schema, given: Records) -> No
     """Add the rows, each replacing any that has its key."""
     for name, rows in given.items():
         for row in rows:
-            names, marks = ", ".join(map(quoted, row)), ", ".join("?" * len(row))
+            names, slots = ", ".join(map(quoted, row)), ", ".join("?" * len(row))
             values = [json.dumps(v) if isinstance(v, list | dict) else v for v in row.values()]
             key = schema[name].key
             if key and all(column in row for column in key):
@@ -127,4 +127,4 @@ def upsert(connection: sqlite3.Connection, schema: Schema, given: Records) -> No
                 connection.execute(
                     f"DELETE FROM {quoted(name)} WHERE {where}", [row[c] for c in key]
                 )
-            connection.execute(f"INSERT INTO {quoted(name)} ({names}) VALUES ({marks})", values)
+            connection.execute(f"INSERT INTO {quoted(name)} ({names}) VALUES ({slots})", values)

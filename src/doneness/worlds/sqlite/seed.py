@@ -81,8 +81,8 @@ def _values(row: Row) -> list[object]:
 
 
 def _insert(connection: sqlite3.Connection, name: str, row: Row) -> None:
-    columns, marks = ", ".join(map(quoted, row)), ", ".join("?" * len(row))
-    values = f"({columns}) VALUES ({marks})" if row else "DEFAULT VALUES"
+    columns, slots = ", ".join(map(quoted, row)), ", ".join("?" * len(row))
+    values = f"({columns}) VALUES ({slots})" if row else "DEFAULT VALUES"
     connection.execute(f"INSERT INTO {quoted(name)} {values}", _values(row))
 
 

@@ -1,5 +1,6 @@
 from .backend import BackendStore as BackendStore
-from .capture import CAPTURE_TABLES as CAPTURE_TABLES, Capture as Capture
-from .contents import STRUCTURE as STRUCTURE, Contents as Contents, Stored as Stored
-from .database import DatabaseStore as DatabaseStore, Engine as Engine
+from .capture import CaptureStore as CaptureStore
+from .contents import STRUCTURE as STRUCTURE, Contents as Contents, TableRows as TableRows
+from .database import DatabaseStore as DatabaseStore, EngineSettings as EngineSettings
+from .group import StoreGroup as StoreGroup
 from .protocol import Store as Store, StoreCopy as StoreCopy

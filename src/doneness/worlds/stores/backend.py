@@ -1,73 +1,67 @@
-"""Records that are in no database we can read: the team's own functions reset and show them."""
+"""A store that the suite's own Python functions reset and read."""
 
 import asyncio
 import copy
 import inspect
 import json
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from doneness.core.errors import FatalError, HarnessError, InputError
-from doneness.core.protocols import Setup
 from doneness.core.records import Baseline, Change, Column, Records, Row, Schema, Table
 from doneness.state import diff, key_of
 from doneness.system import finished, in_thread, load, place_of, source_of, to_completion, try_lock
 from doneness.worlds.config import WorldConfig
+from doneness.worlds.stores.protocol import StoreCopy
 from doneness.worlds.stores.schema_settings import configured
-
-T = TypeVar("T")
 
 
 class BackendStore:
-    """Without `config.backend` there are no records, only what is captured."""
-
-    def __init__(self, config: WorldConfig, captured: Schema, folder: Path, place: str) -> None:
-        self._config, self._captured, self._folder, self._place = config, captured, folder, place
-        self._backend = config.backend
-        self._shared = self._backend is not None and not self._backend.isolated
+    def __init__(self, config: WorldConfig, folder: Path, place: str) -> None:
+        assert config.backend is not None
+        self._config, self._backend, self._folder, self._place = (
+            config,
+            config.backend,
+            folder,
+            place,
+        )
         self._turn = asyncio.Lock()
-        self._baselines: WeakKeyDictionary[Setup, Baseline] = WeakKeyDictionary()
+        self._baselines: dict[str, Baseline] = {}
         self._handles: list[Any] = []
-        self.busy: list[object] = []
-        """An entry for each of the team's functions that is running now."""
+        self.parameter = config.backend_parameter
+        self.running_tools: list[object] = []
 
-    async def baseline(self, setup: Setup) -> Baseline:
-        if setup not in self._baselines:
-            await (await self.copy(setup)).close()
-        return self._baselines[setup]
+    async def given_tables(self) -> None:
+        return None
 
-    async def copy(self, setup: Setup) -> "BackendCopy":
+    async def baseline(self, given: Records) -> Baseline:
         async with AsyncExitStack() as stack:
-            if self._shared:
-                await self._wait_for_turn(stack)
-            handle = await to_completion(
-                lambda: self._run("reset", copy.deepcopy(dict(setup.given))),
-                lambda made: self._run("close", made),
-            )
-            stack.push_async_callback(to_completion, lambda: self._run("close", handle))
-            if self._backend is not None and self._backend.isolated:
-                self._claim(handle, stack)
-            baseline = self._baseline(setup, await self.snapshot(handle))
-            return BackendCopy(self, handle, baseline, stack.pop_all())
+            known = self._baselines.get(json.dumps(given, default=repr))
+            return known or (await self.copy(given, stack)).baseline
 
-    async def close(self) -> None:
-        """Each copy frees what its own reset made."""
+    async def copy(self, given: Records, stack: AsyncExitStack) -> StoreCopy:
+        if not self._backend.isolated:
+            await self._wait_for_turn(stack)
+        handle = await to_completion(
+            lambda: self._run("reset", copy.deepcopy(dict(given))),
+            lambda made: self._run("close", made),
+        )
+        stack.push_async_callback(to_completion, lambda: self._run("close", handle))
+        if self._backend.isolated:
+            self._claim(handle, stack)
+        return _BackendCopy(self, handle, self._baseline(given, await self.snapshot(handle)))
 
     async def snapshot(self, handle: Any) -> Records:
-        if self._backend is None:
-            return {}
         place = str(source_of(self._backend.snapshot, self._folder))
         return await in_thread(lambda: _records(self._run("snapshot", handle), place))
 
     async def _wait_for_turn(self, stack: AsyncExitStack) -> None:
-        assert self._backend is not None
         await stack.enter_async_context(self._turn)
-        if self.busy:
+        if self.running_tools:
             raise FatalError("a tool that ran out of time is still at work on the shared backend")
         # The one file that every process which uses this backend knows.
         while (lock := try_lock(source_of(self._backend.reset, self._folder))) is None:
@@ -75,16 +69,16 @@ class BackendStore:
         stack.enter_context(lock)
 
     def _claim(self, handle: Any, stack: AsyncExitStack) -> None:
-        mark = handle if isinstance(handle, str | int | Path) else id(handle)
-        if handle is None or mark in self._handles:
+        identity = handle if isinstance(handle, str | int | Path) else id(handle)
+        if handle is None or identity in self._handles:
             raise FatalError(
                 "world.backend is isolated, so reset must return a new handle for each attempt"
             )
-        self._handles.append(mark)
-        stack.callback(self._handles.remove, mark)
+        self._handles.append(identity)
+        stack.callback(self._handles.remove, identity)
 
     def _run(self, role: str, argument: Any) -> Any:
-        spec = getattr(self._backend, role, None)
+        spec = getattr(self._backend, role)
         if spec is None:
             return None
         function = load(spec, self._folder)
@@ -99,11 +93,11 @@ class BackendStore:
             place = place_of(error, source_of(spec, self._folder))
             raise HarnessError(f"the backend's {role} failed at {place}: {error!r}") from error
 
-    def _baseline(self, setup: Setup, records: Records) -> Baseline:
-        records = {**records, **dict.fromkeys(self._captured, ())}
-        first = self._baselines.get(setup)
-        if first is None:
-            first = self._baselines[setup] = Baseline(self._schema(setup, records), records)
+    def _baseline(self, given: Records, records: Records) -> Baseline:
+        key = json.dumps(given, default=repr)
+        if key not in self._baselines:
+            self._baselines[key] = Baseline(self._schema(given, records), records)
+        first = self._baselines[key]
         if first.records == records:
             return first
         # Ids and times may differ from one reset to the next. More or fewer rows are left-overs.
@@ -116,40 +110,35 @@ class BackendStore:
                 )
         return Baseline(first.schema, records)
 
-    def _schema(self, setup: Setup, records: Records) -> Schema:
-        declared = self._backend.columns if self._backend is not None else {}
-        for name, rows in setup.given.items():
+    def _schema(self, given: Records, records: Records) -> Schema:
+        declared = self._backend.columns
+        for name, rows in given.items():
             if len(records.get(name, ())) < len(rows):
                 raise InputError("the backend's reset did not add these rows", f"given.{name}")
         schema = {
             name: _table(declared.get(name, ()), records.get(name, ()))
             for name in dict.fromkeys([*records, *declared])
         }
-        return configured({**schema, **self._captured}, self._config, self._place)
+        return configured(schema, self._config, self._place, partial=True)
 
 
-class BackendCopy:
-    def __init__(
-        self, source: BackendStore, handle: Any, baseline: Baseline, stack: AsyncExitStack
-    ) -> None:
-        self._source, self._handle, self._stack = source, handle, stack
-        self.baseline = baseline
-        self.placeholders = {"database": str(handle)} if isinstance(handle, str | Path) else {}
-        self.strays: Mapping[str, Hashable] = {}
+class _BackendCopy(StoreCopy):
+    def __init__(self, store: BackendStore, handle: Any, baseline: Baseline) -> None:
+        self._store, self._handle, self.baseline = store, handle, baseline
+        name = "database" if store.parameter == "db" else "backend"
+        self.placeholders = {name: str(handle)} if isinstance(handle, str | Path) else {}
 
-    def call(self, work: Callable[[Any], T]) -> T:
-        self._source.busy.append(work)
+    @contextmanager
+    def transaction(self) -> Iterator[Mapping[str, Any]]:
+        self._store.running_tools.append(self)
         try:
-            return work(self._handle)
+            yield {self._store.parameter: self._handle}
         finally:
-            self._source.busy.remove(work)
+            self._store.running_tools.remove(self)
 
     async def changes(self) -> Sequence[Change]:
-        now = await self._source.snapshot(self._handle)
+        now = await self._store.snapshot(self._handle)
         return diff(self.baseline.schema, self.baseline.records, now)
-
-    async def close(self) -> None:
-        await self._stack.aclose()
 
 
 def _table(declared: Sequence[str], rows: Sequence[Row]) -> Table:

@@ -1,4 +1,4 @@
-"""Records the mail and the webhooks that an attempt sends, and delivers none of them."""
+"""A store of the mail and webhooks that an attempt sends. None of them is delivered."""
 
 import asyncio
 import contextlib
@@ -6,17 +6,18 @@ import email
 import email.policy
 import json
 import logging
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl
 
 from doneness.core.messages import Json
-from doneness.core.records import Change, Column, Row, Schema, Table
+from doneness.core.records import Baseline, Change, Column, Records, Row, Schema, Table
 from doneness.system import LOOPBACK, reserved_port
+from doneness.worlds.stores.protocol import StoreCopy
 
-CAPTURE_TABLES: Schema = {
+_TABLES: Schema = {
     "mail": Table(
         {
             "from": Column("text"),
@@ -38,22 +39,45 @@ CAPTURE_TABLES: Schema = {
 }
 
 
-class Capture:
-    def __init__(self) -> None:
-        self.changes: list[Change] = []
-        self.placeholders: dict[str, str] = {}
+class CaptureStore:
+    def __init__(self, kinds: Collection[str]) -> None:
+        self._baseline = Baseline({kind: _TABLES[kind] for kind in kinds}, dict.fromkeys(kinds, ()))
 
-    async def start(self, kinds: Collection[str], stack: AsyncExitStack) -> None:
-        if "mail" in kinds:
+    async def given_tables(self) -> Collection[str]:
+        return ()
+
+    async def baseline(self, given: Records) -> Baseline:
+        return self._baseline
+
+    async def copy(self, given: Records, stack: AsyncExitStack) -> StoreCopy:
+        inbox = _Inbox(self._baseline)
+        await inbox.listen(stack)
+        return inbox
+
+
+class _Inbox(StoreCopy):
+    def __init__(self, baseline: Baseline) -> None:
+        self.baseline = baseline
+        self.placeholders: dict[str, str] = {}
+        self._received: list[Change] = []
+
+    async def changes(self) -> Sequence[Change]:
+        return list(self._received)
+
+    def servers_started(self) -> None:
+        self._received.clear()
+
+    async def listen(self, stack: AsyncExitStack) -> None:
+        if "mail" in self.baseline.schema:
             listen = partial(asyncio.get_running_loop().create_server, self._smtp)
             self.placeholders["smtp_port"] = str(await _serve(listen, stack))
-        if "webhooks" in kinds:
+        if "webhooks" in self.baseline.schema:
             port = await _serve(partial(asyncio.start_server, self._http), stack)
             self.placeholders["webhook_url"] = f"http://{LOOPBACK}:{port}"
 
     async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
         """Called by aiosmtpd for each message."""
-        self.changes.append(Change("mail", None, _mail(envelope)))
+        self._received.append(Change("mail", None, _mail(envelope)))
         return "250 OK"
 
     def _smtp(self) -> asyncio.Protocol:
@@ -89,7 +113,7 @@ class Capture:
                 "path": request.target.decode(errors="replace"),
                 "body": _body(bytes(body), dict(request.headers).get(b"content-type", b"")),
             }
-            self.changes.append(Change("webhooks", None, row))
+            self._received.append(Change("webhooks", None, row))
             writer.write(_ACCEPTED)
             await writer.drain()
 

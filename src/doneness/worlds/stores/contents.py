@@ -17,7 +17,7 @@ STRUCTURE_TABLE = Table(
 
 
 @dataclass(frozen=True)
-class Stored:
+class TableRows:
     """A table, in chunks of a few hundred rows.
 
     A later reading shares the chunks that nothing was written to, which saves time and memory.
@@ -25,14 +25,14 @@ class Stored:
 
     table: Table
     chunks: Mapping[Hashable, Sequence[Row]]
-    marks: Mapping[Hashable, Hashable] = field(default_factory=dict)
-    """For each chunk, what any write to it alters, where the database has such a thing."""
+    versions: Mapping[Hashable, Hashable] = field(default_factory=dict)
+    """For each chunk, a value that any write to it changes, if the engine has one."""
 
     @cached_property
     def rows(self) -> list[Row]:
         return [row for chunk in self.chunks.values() for row in chunk]
 
-    def rows_not_shared_with(self, other: "Stored | None") -> list[Row]:
+    def rows_not_shared_with(self, other: "TableRows | None") -> list[Row]:
         shared = other.chunks if other is not None else {}
         own = (chunk for key, chunk in self.chunks.items() if shared.get(key) is not chunk)
         return [row for chunk in own for row in chunk]
@@ -42,7 +42,7 @@ class Stored:
 class Contents:
     name: str
     """The database that was read."""
-    tables: Mapping[str, Stored]
+    tables: Mapping[str, TableRows]
     structure: Sequence[Row]
     details: Any = field(default=None, repr=False)
     """What the engine keeps for its next reading."""

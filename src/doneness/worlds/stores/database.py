@@ -1,27 +1,40 @@
-"""A database as a world's records: seeded once, prepared once a task, copied for each attempt."""
+"""A database as a store: seeded once, prepared once a task, copied for each attempt."""
 
 import asyncio
 import json
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, AsyncExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeVar
+from pathlib import Path
+from typing import Any, Protocol
 
 from doneness.core.errors import InputError
-from doneness.core.protocols import Setup
+from doneness.core.names import unknown
 from doneness.core.records import Baseline, Change, Records, Schema
 from doneness.state import key_of
-from doneness.system import to_completion
+from doneness.system import Workspace, to_completion
 from doneness.worlds.config import WorldConfig
 from doneness.worlds.seeds import fitted
 from doneness.worlds.stores.contents import STRUCTURE, STRUCTURE_TABLE, Contents, changes_between
-from doneness.worlds.stores.schema_settings import check_rows, configured
+from doneness.worlds.stores.protocol import StoreCopy
+from doneness.worlds.stores.schema_settings import configured
 
-T = TypeVar("T")
+
+@dataclass(frozen=True, slots=True, kw_only=True, repr=False)
+class EngineSettings:
+    """The one argument of an engine's constructor. Environment variables are already expanded."""
+
+    location: Path | str
+    """A server's URL. For an engine without a server, its file or the text of a script."""
+    template: str | None
+    seeds: Sequence[Path]
+    folder: Path
+    workspace: Workspace
+    place: str
 
 
 class Engine(Protocol):
-    """Blocking operations on databases of our own making, each known by a name."""
+    """Creates, reads and drops databases of one kind, each known by a name. Methods block."""
 
     def seed(self) -> str: ...
 
@@ -38,7 +51,7 @@ class Engine(Protocol):
 
     def placeholders(self, name: str) -> Mapping[str, str]: ...
 
-    def strays(self) -> Mapping[str, Hashable]: ...
+    def watched_files(self) -> Mapping[str, Hashable]: ...
 
     def transaction(self, name: str) -> AbstractContextManager[Any]: ...
 
@@ -55,32 +68,32 @@ class _Start:
 
 
 class DatabaseStore:
-    def __init__(self, engine: Engine, config: WorldConfig, captured: Schema, place: str) -> None:
-        self._engine, self._config, self._captured, self._place = engine, config, captured, place
-        self._seed: _Start | None = None
+    def __init__(self, engine: Engine, config: WorldConfig, place: str) -> None:
+        self._engine, self._config, self._place = engine, config, place
         self._starts: dict[str, _Start] = {}
         self._preparing = asyncio.Lock()
 
-    async def baseline(self, setup: Setup) -> Baseline:
-        return (await self._start(setup)).baseline
+    async def given_tables(self) -> Collection[str]:
+        return (await self._start({})).contents.tables
 
-    async def copy(self, setup: Setup) -> "DatabaseCopy":
-        start = await self._start(setup)
+    async def baseline(self, given: Records) -> Baseline:
+        return (await self._start(given)).baseline
+
+    async def copy(self, given: Records, stack: AsyncExitStack) -> StoreCopy:
+        start = await self._start(given)
         name = await to_completion(lambda: self._engine.clone(start.name), self._engine.drop)
-        return DatabaseCopy(self._engine, name, start)
+        stack.push_async_callback(to_completion, lambda: self._engine.drop(name))
+        return _DatabaseCopy(self._engine, name, start)
 
-    async def close(self) -> None:
-        await to_completion(self._engine.close)
-
-    async def _start(self, setup: Setup) -> _Start:
-        key = json.dumps(setup.given, default=repr)
+    async def _start(self, given: Records) -> _Start:
+        key = json.dumps(given, default=repr)
         if key not in self._starts:
+            seed = await self._start({}) if given else None
             async with self._preparing:
-                if self._seed is None:
-                    self._seed = self._starts["{}"] = await to_completion(self._seeded)
-                seed = self._seed
                 if key not in self._starts:
-                    self._starts[key] = await to_completion(lambda: self._given(seed, setup.given))
+                    self._starts[key] = await to_completion(
+                        lambda: self._given(seed, given) if seed else self._seeded()
+                    )
         return self._starts[key]
 
     def _seeded(self) -> _Start:
@@ -89,11 +102,11 @@ class DatabaseStore:
         if not contents.tables:
             raise InputError("world.database: the seed makes no table", self._place)
         schema = {table: stored.table for table, stored in contents.tables.items()}
-        added = {STRUCTURE: STRUCTURE_TABLE, **self._captured}
-        for table in schema.keys() & added.keys():
-            cause = f"the database has a table {table!r}, and the harness needs that name"
+        if STRUCTURE in schema:
+            cause = f"the database has a table {STRUCTURE!r}, and the harness needs that name"
             raise InputError(f"world.database: {cause}", self._place)
-        schema = dict(configured(schema | added, self._config, self._place))
+        schema[STRUCTURE] = STRUCTURE_TABLE
+        schema = dict(configured(schema, self._config, self._place, partial=True))
         return _Start(name, contents, self._baseline(schema, contents, None))
 
     def _given(self, seed: _Start, given: Records) -> _Start:
@@ -103,9 +116,11 @@ class DatabaseStore:
             name: replace(stored.table, key=schema[name].key)
             for name, stored in seed.contents.tables.items()
         }
-        check_rows(own, given, "given")
         rows = {}
         for table in given:
+            columns = own[table].columns
+            for column in {name for row in given[table] for name in row} - columns.keys():
+                raise InputError(unknown(f"column of {table}", column, columns), "given")
             try:
                 rows[table] = [fitted(own[table], row) for row in given[table]]
             except ValueError as error:
@@ -133,12 +148,11 @@ class DatabaseStore:
                 raise InputError(f"world.keys: {cause}", self._place)
             # SQLite lets any number of rows have NULL for a key, which then tells none apart.
             schema = {**schema, name: replace(table, key=())}
-        records: dict[str, Any] = {name: stored.rows for name, stored in contents.tables.items()}
-        records |= {STRUCTURE: contents.structure, **dict.fromkeys(self._captured, ())}
-        return Baseline(schema, records)
+        records = {name: stored.rows for name, stored in contents.tables.items()}
+        return Baseline(schema, {**records, STRUCTURE: contents.structure})
 
 
-class DatabaseCopy:
+class _DatabaseCopy(StoreCopy):
     def __init__(self, engine: Engine, name: str, start: _Start) -> None:
         self._engine, self._name, self._start = engine, name, start
         self.baseline = start.baseline
@@ -146,23 +160,20 @@ class DatabaseCopy:
         self._last = start.contents
         self._changes: Sequence[Change] = ()
 
-    @property
-    def strays(self) -> Mapping[str, Hashable]:
-        return self._engine.strays()
+    def watched_files(self) -> Mapping[str, Hashable]:
+        return self._engine.watched_files()
 
-    def call(self, work: Callable[[Any], T]) -> T:
+    @contextmanager
+    def transaction(self) -> Iterator[Mapping[str, Any]]:
         with self._engine.transaction(self._name) as connection:
-            return work(connection)
+            yield {"db": connection}
 
     async def changes(self) -> Sequence[Change]:
-        return await to_completion(self._look)
+        return await to_completion(self._read_changes)
 
-    def _look(self) -> Sequence[Change]:
+    def _read_changes(self) -> Sequence[Change]:
         now = self._engine.read(self._name, self._start.contents, self._last)
         if now is not self._last:
             self._changes = changes_between(self.baseline.schema, self._start.contents, now)
             self._last = now
         return self._changes
-
-    async def close(self) -> None:
-        await to_completion(lambda: self._engine.drop(self._name))

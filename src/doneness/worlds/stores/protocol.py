@@ -1,39 +1,41 @@
-"""The seam between a world and whatever holds its records."""
+"""The protocol of a store: anything that holds records which an attempt can change."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from contextlib import AbstractContextManager, AsyncExitStack, nullcontext
+from typing import Any, Protocol
 
-from doneness.core.protocols import Setup
-from doneness.core.records import Baseline, Change
-
-T = TypeVar("T")
+from doneness.core.records import Baseline, Change, Records
 
 
 class StoreCopy(Protocol):
-    """One attempt's records."""
+    """One attempt's records. Subclass it to inherit the optional methods."""
 
-    @property
-    def baseline(self) -> Baseline: ...
-
-    @property
-    def placeholders(self) -> Mapping[str, str]:
-        """What tells a server where they are."""
-
-    @property
-    def strays(self) -> Mapping[str, Hashable]:
-        """A mark, which a write alters, for each database that a server may take for this one."""
-
-    def call(self, work: Callable[[Any], T]) -> T:
-        """Run a Python tool, in this thread, with a handle on the records."""
+    baseline: Baseline
+    placeholders: Mapping[str, str]
+    """The values that tell a server where the records are."""
 
     async def changes(self) -> Sequence[Change]: ...
 
-    async def close(self) -> None: ...
+    def transaction(self) -> AbstractContextManager[Mapping[str, Any]]:
+        """Wrap one call of a Python tool, and give its hidden arguments by parameter name."""
+        return nullcontext({})
+
+    def watched_files(self) -> Mapping[str, Hashable]:
+        """The current version of each file that a server might write instead of this copy."""
+        return {}
+
+    def servers_started(self) -> None:
+        """Called once the servers are up, before the agent's first call."""
+        return
 
 
 class Store(Protocol):
-    async def baseline(self, setup: Setup) -> Baseline: ...
+    """`given` is a task's rows for this store."""
 
-    async def copy(self, setup: Setup) -> StoreCopy: ...
+    async def given_tables(self) -> Collection[str] | None:
+        """The tables to which a task may add rows, or None for any table."""
 
-    async def close(self) -> None: ...
+    async def baseline(self, given: Records) -> Baseline: ...
+
+    async def copy(self, given: Records, stack: AsyncExitStack) -> StoreCopy:
+        """Make one attempt's records. Closing `stack` frees them."""

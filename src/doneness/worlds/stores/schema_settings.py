@@ -1,32 +1,41 @@
-"""Applies what a suite says about tables and columns to the schema that the backend shows."""
+"""Applies a world's settings for tables and columns, such as `ignore`, to a schema."""
 
 from collections.abc import Collection
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
 from doneness.core.errors import InputError
 from doneness.core.names import unknown
-from doneness.core.records import Records, Schema
+from doneness.core.records import Schema
 from doneness.worlds.config import WorldConfig
 
 
-def configured(schema: Schema, config: WorldConfig, place: str) -> Schema:
-    """A name that fits nothing is refused: a typing slip must not switch a setting off."""
-    editor = _Editor(schema, place)
+def configured(schema: Schema, config: WorldConfig, place: str, *, partial: bool = False) -> Schema:
+    """Apply the settings. One that matches nothing is refused, so a typo cannot switch it off.
+
+    A `partial` schema is one store's, and such a setting is skipped: it may be for another store.
+    """
+    editor, each = _Editor(schema, place), suppress(InputError) if partial else nullcontext()
     for pattern, key in config.keys.items():
-        for name in editor.tables(pattern, "keys"):
-            for column in key:
-                editor.columns(f"{name}.{column}", "keys")
-            editor.set_table(name, key=tuple(key))
+        with each:
+            for name in editor.tables(pattern, "keys"):
+                for column in key:
+                    editor.columns(f"{name}.{column}", "keys")
+                editor.set_table(name, key=tuple(key))
+    for pattern in config.ignore:
+        with each:
+            editor.ignore(pattern)
+    # The more exact name wins, in whichever order they are written.
+    for pattern in sorted(config.types, key=lambda pattern: "*" not in pattern):
+        with each:
+            editor.set_columns(pattern, "types", type=config.types[pattern])
+    if partial:  # The other settings matter only to grading.
+        return editor.schema
     for pattern in config.effects:
         for name in editor.tables(pattern, "effects"):
             editor.set_table(name, effect=True)
-    for pattern in config.ignore:
-        editor.ignore(pattern)
-    # The more exact name wins, in whichever order they are written.
-    for pattern in sorted(config.types, key=lambda pattern: "*" not in pattern):
-        editor.set_columns(pattern, "types", type=config.types[pattern])
     for pattern in config.generated:
         editor.set_columns(pattern, "generated", generated=True)
     for pattern, target in config.references.items():
@@ -37,17 +46,7 @@ def configured(schema: Schema, config: WorldConfig, place: str) -> Schema:
     return editor.schema
 
 
-def check_rows(schema: Schema, given: Records, place: str | None) -> None:
-    for name, rows in given.items():
-        if name not in schema:
-            raise InputError(unknown("table", name, schema), place)
-        columns = schema[name].columns
-        for row in rows:
-            for column in row.keys() - columns.keys():
-                raise InputError(unknown(f"column of {name}", column, columns), place)
-
-
-def _fitting(pattern: str, names: Collection[str]) -> list[str]:
+def _matching(pattern: str, names: Collection[str]) -> list[str]:
     return [pattern] if pattern in names else [n for n in names if fnmatchcase(n, pattern)]
 
 
@@ -57,7 +56,7 @@ class _Editor:
         self._place = place
 
     def tables(self, pattern: str, setting: str) -> list[str]:
-        names = _fitting(pattern, self.schema)
+        names = _matching(pattern, self.schema)
         if not names:
             raise self._refusal(setting, unknown("table", pattern, self.schema))
         return names
@@ -67,7 +66,7 @@ class _Editor:
         if not tables:
             raise self._refusal(setting, f"write {pattern!r} as table.column")
         names = self.tables(tables, setting)
-        found = [(name, c) for name in names for c in _fitting(column, self.schema[name].columns)]
+        found = [(name, c) for name in names for c in _matching(column, self.schema[name].columns)]
         if found:
             return found
         known = {c for name in names for c in self.schema[name].columns}
@@ -77,7 +76,7 @@ class _Editor:
 
     def ignore(self, pattern: str) -> None:
         # `audit.*` may name a PostgreSQL schema. `*.log` names columns, never the table `app.log`.
-        whole = [] if pattern.startswith("*.") else _fitting(pattern, self.schema)
+        whole = [] if pattern.startswith("*.") else _matching(pattern, self.schema)
         if whole or "." not in pattern:
             for name in whole or self.tables(pattern, "ignore"):
                 self.set_table(name, ignored=True)

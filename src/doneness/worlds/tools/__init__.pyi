@@ -4,4 +4,9 @@ from .functions import (
     reply_text as reply_text,
 )
 from .mcp_servers import Server as Server
-from .python import as_tool as as_tool, call_tool as call_tool, load_tools as load_tools
+from .protocol import (
+    AttemptResources as AttemptResources,
+    ToolSession as ToolSession,
+    ToolSource as ToolSource,
+)
+from .python import PythonTools as PythonTools

@@ -1,12 +1,14 @@
-"""Starts one of a world's MCP servers for an attempt, and connects to it."""
+"""An MCP server as a tool source, started for each attempt."""
 
 import os
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doneness.core.errors import HarnessError, InputError
+from doneness.core.messages import Json, ToolResult
 from doneness.system import (
     Preloader,
     Secrets,
@@ -21,6 +23,7 @@ from doneness.system import (
     server_environment,
 )
 from doneness.worlds.config import ServerConfig
+from doneness.worlds.tools.protocol import AttemptResources, ToolSession
 
 if TYPE_CHECKING:
     from doneness.mcp import McpClient
@@ -35,18 +38,25 @@ class Server:
                 place,
             )
         self.name = name
-        self.prefix = config.prefix
         self._config = config
         self._folder = folder
         self._place = place
         self._fixed = {"python": python_for(folder), "folder": str(folder)}
         self._preloader: Preloader | None = None
 
+    async def open(self, resources: AttemptResources, stack: AsyncExitStack) -> ToolSession:
+        async with resources.starting:
+            client = await self.connect(
+                resources.placeholders, resources.workspace, stack, days_later=resources.days_later
+            )
+        return _McpSession(client, self._config.prefix)
+
     async def connect(
         self,
         values: Mapping[str, str],
         workspace: Workspace,
         stack: AsyncExitStack,
+        *,
         days_later: int = 0,
     ) -> "McpClient":
         """`values` fill the placeholders. Closing `stack` ends the server."""
@@ -97,3 +107,17 @@ class Server:
         except InputError:
             return True
         return False
+
+
+class _McpSession(ToolSession):
+    is_server = True
+
+    def __init__(self, client: "McpClient", prefix: str) -> None:
+        self._client, self._prefix = client, prefix
+        self.tools = [replace(spec, name=prefix + spec.name) for spec in client.tools]
+
+    async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
+        return await self._client.call(name.removeprefix(self._prefix), arguments)
+
+    async def check(self) -> None:
+        await self._client.check()

@@ -1,8 +1,11 @@
-"""A team's plain Python functions as the tools of a world."""
+"""Python functions as a tool source."""
 
 import inspect
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +13,55 @@ from pydantic import PydanticUserError
 
 from doneness.core.errors import HarnessError, InputError, Refusal
 from doneness.core.messages import Json, ToolResult
-from doneness.system import finished, in_thread, load, place_of, source_of
-from doneness.worlds.stores import StoreCopy
+from doneness.system import Secrets, finished, in_thread, load, place_of, source_of
+from doneness.worlds.config import WorldConfig
 from doneness.worlds.tools.functions import BadArguments, FunctionTool, reply_text
+from doneness.worlds.tools.protocol import AttemptResources, ToolSession
 
-_SUPPLIED = ("db", "sandbox")
 _REFUSED_BY_DATABASE = {"IntegrityError", "DataError"}
 """What every Python database driver calls a value that breaks a constraint or fits no column."""
 
 
-def load_tools(spec: str, folder: Path) -> list[FunctionTool]:
+class PythonTools:
+    """The functions that `config.tools` names, imported on first use, and `functions`."""
+
+    def __init__(
+        self, config: WorldConfig, functions: Sequence[Callable[..., Any]], folder: Path, place: str
+    ) -> None:
+        self._specs, self._folder = config.tools, folder
+        self._hidden = {"db", "sandbox", config.backend_parameter}
+        self._given = [_tool(function, self._hidden, place) for function in functions]
+
+    @cached_property
+    def tools(self) -> list[FunctionTool]:
+        loaded = [tool for spec in self._specs for tool in _load(spec, self._hidden, self._folder)]
+        return loaded + self._given
+
+    async def open(self, resources: AttemptResources, stack: AsyncExitStack) -> ToolSession:
+        return _PythonSession(self.tools, resources)
+
+    async def close(self) -> None:
+        pass
+
+
+class _PythonSession(ToolSession):
+    is_server = False
+
+    def __init__(self, tools: Sequence[FunctionTool], resources: AttemptResources) -> None:
+        self.tools = [tool.spec for tool in tools]
+        self._by_name = {tool.spec.name: tool for tool in tools}
+        self._resources = resources
+        self._secrets = Secrets.among(resources.placeholders.values())
+
+    async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
+        try:
+            result = await _call(self._by_name[name], arguments, self._resources)
+        except HarnessError as error:
+            raise type(error)(self._secrets.hide(str(error))) from None
+        return replace(result, text=self._secrets.hide_in_reply(result.text))
+
+
+def _load(spec: str, hidden: set[str], folder: Path) -> list[FunctionTool]:
     found, place = load(spec, folder), str(source_of(spec, folder))
     if inspect.ismodule(found):
         found = [
@@ -30,17 +72,17 @@ def load_tools(spec: str, folder: Path) -> list[FunctionTool]:
     functions = found if isinstance(found, list | tuple) else [found]
     if not functions or not all(map(inspect.isroutine, functions)):
         raise InputError(f"{spec} must name a function, a list of them, or a file of them", place)
-    return [as_tool(function, place) for function in functions]
+    return [_tool(function, hidden, place) for function in functions]
 
 
-def as_tool(function: Callable[..., Any], place: str) -> FunctionTool:
+def _tool(function: Callable[..., Any], hidden: set[str], place: str) -> FunctionTool:
     if not inspect.isroutine(function) or not function.__name__.isidentifier():
         raise InputError(f"a tool must be a function with a name, not {function!r}", place)
     try:
         for given in inspect.signature(function).parameters.values():
             if given.kind not in (given.POSITIONAL_OR_KEYWORD, given.KEYWORD_ONLY):
                 raise TypeError(f"{given} cannot be passed by name")
-        return FunctionTool.of(function, supplied=_SUPPLIED)
+        return FunctionTool.of(function, supplied=hidden)
     except (PydanticUserError, NameError, TypeError) as error:
         cause = str(error).splitlines()[0].partition(". Set `")[0]
         raise InputError(
@@ -50,20 +92,21 @@ def as_tool(function: Callable[..., Any], place: str) -> FunctionTool:
         ) from None
 
 
-async def call_tool(
-    tool: FunctionTool, arguments: Mapping[str, Json], copy: StoreCopy, values: Mapping[str, str]
+async def _call(
+    tool: FunctionTool, arguments: Mapping[str, Json], resources: AttemptResources
 ) -> ToolResult:
-    """Refusals, the database's too, reach the agent. Any other exception is a bug in the tool."""
+    """Run the tool. A refusal reaches the agent; any other exception is a bug in the tool."""
     wanted = inspect.signature(tool.function).parameters
 
-    def run(handle: Any) -> str:
-        supplied = {"db": handle, "sandbox": dict(values)}
-        given = tool.parse(arguments) | {k: v for k, v in supplied.items() if k in wanted}
-        result = finished(tool.function(**given))
-        return "" if result is None else reply_text(_plain(result))
+    def run() -> str:
+        with resources.records.transaction() as handles:
+            supplied = {"db": None, **handles, "sandbox": dict(resources.placeholders)}
+            given = tool.parse(arguments) | {k: v for k, v in supplied.items() if k in wanted}
+            result = finished(tool.function(**given))
+            return "" if result is None else reply_text(_plain(result))
 
     try:
-        return ToolResult(await in_thread(lambda: copy.call(run)))
+        return ToolResult(await in_thread(run))
     except BadArguments as error:
         return ToolResult(str(error), "invalid_args", may_have_written=False)
     except (Refusal, ValueError, OverflowError) as refusal:
