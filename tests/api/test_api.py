@@ -26,12 +26,15 @@ def test_the_public_names_are_these():
         "InputError",
         "Refusal",
         "Run",
+        "Suite",
         "Summary",
         "Turn",
         "Verdict",
+        "define_suite",
         "load_suite",
         "open_run",
         "run",
+        "tag",
     ]
     for name in doneness.__all__:
         assert getattr(doneness, name).__name__ == name

@@ -1,6 +1,6 @@
 import pytest
 
-from doneness.suites import thinkingbox
+from doneness.suites import SuiteOptions, thinkingbox
 from tests.thinkingbox.kit import LIBRARY
 
 
@@ -16,5 +16,5 @@ def own_cache(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 async def library():
-    async with thinkingbox.load(LIBRARY, thinkingbox.Options(search="keywords")) as suite:
+    async with thinkingbox.load(LIBRARY, SuiteOptions(search="keywords")) as suite:
         yield suite

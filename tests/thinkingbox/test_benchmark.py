@@ -8,7 +8,7 @@ import pytest
 
 from doneness.audit import audit_task
 from doneness.core.task import Call, Say
-from doneness.suites import thinkingbox
+from doneness.suites import SuiteOptions, thinkingbox
 from tests.support.model_server import ModelServer
 from tests.support.original import CHECKOUT, TB, Pair, script_for, solved_tasks, their_daemons
 from tests.thinkingbox.kit import SHARED, Answering, doneness, play, replies
@@ -19,7 +19,7 @@ needs_original = pytest.mark.skipif(not TB, reason="THINKINGBOX_TB names no `tb`
 
 @pytest.fixture(scope="module")
 async def everything():
-    async with thinkingbox.load(Path(CHECKOUT), thinkingbox.Options(test_list="all")) as suite:
+    async with thinkingbox.load(Path(CHECKOUT), SuiteOptions(test_list="all")) as suite:
         yield suite
 
 

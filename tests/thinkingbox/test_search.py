@@ -4,7 +4,7 @@ import pytest
 
 from doneness.core.errors import InputError
 from doneness.core.task import Call
-from doneness.suites import thinkingbox
+from doneness.suites import SuiteOptions, thinkingbox
 from doneness.suites.thinkingbox import embeddings
 from doneness.suites.thinkingbox.search import Search
 from tests.support.typesense_server import TypesenseServer
@@ -57,7 +57,7 @@ async def test_a_broken_embedded_search_leaves_the_attempt_ungraded(library, mon
 async def test_a_typesense_server_on_request_and_its_outages(monkeypatch):
     monkeypatch.setenv("TYPESENSE_API_KEY", "own-key")
     server = TypesenseServer()
-    async with thinkingbox.load(LIBRARY, thinkingbox.Options(search=server.url)) as suite:
+    async with thinkingbox.load(LIBRARY, SuiteOptions(search=server.url)) as suite:
         task = await suite.task(TASK)
         with server:
             attempt = await play(task, ask("animals"))

@@ -8,7 +8,7 @@ import pytest
 
 from doneness.core.errors import InputError
 from doneness.core.task import Call
-from doneness.suites import thinkingbox
+from doneness.suites import SuiteOptions, thinkingbox
 from tests.support.original import started
 from tests.thinkingbox.kit import LIBRARY, play
 
@@ -22,7 +22,7 @@ uvicorn.Server(uvicorn.Config(app)).run([socket.socket(fileno=int(sys.argv[2]))]
 
 async def verdict_with(tmp_path, server):
     (tmp_path / "servers.yaml").write_text(json.dumps({"servers": {"desk": server}}))
-    options = thinkingbox.Options(servers=str(tmp_path / "servers.yaml"))
+    options = SuiteOptions(tb_servers=str(tmp_path / "servers.yaml"))
     async with thinkingbox.load(LIBRARY, options) as suite:
         return (await play(await suite.task("desk.yaml:second_room"), ELM)).verdict.status
 

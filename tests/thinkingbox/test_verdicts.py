@@ -10,7 +10,7 @@ from doneness.core.protocols import Evidence
 from doneness.core.task import Call, Say
 from doneness.core.usage import Meter
 from doneness.grading import grade
-from doneness.suites import thinkingbox
+from doneness.suites import SuiteOptions, thinkingbox
 from doneness.suites.thinkingbox.links import DirectLink, McpLink
 from tests.thinkingbox.kit import LIBRARY, Answering, play, replies, said
 
@@ -74,7 +74,7 @@ async def test_concurrent_attempts_share_nothing(two_books):
 async def test_direct_calls_give_the_replies_and_effects_that_mcp_gives(two_books):
     steps = [SECOND, Call("lend", {"book_id": "B9"}), Call("lend", {"x": 1}), Call("scribble")]
     seen = {}
-    async with thinkingbox.load(LIBRARY, thinkingbox.Options(direct=False)) as by_mcp:
+    async with thinkingbox.load(LIBRARY, direct=False) as by_mcp:
         for task in (two_books, await by_mcp.task(two_books.id)):
             sandbox = await task.world.open(task.setup)
             kind = type(sandbox._session.links["lending"])
@@ -142,7 +142,7 @@ async def test_days_later_moves_the_real_clock(two_books):
 
 
 async def test_the_real_clock_is_there_on_request():
-    async with thinkingbox.load(LIBRARY, thinkingbox.Options(real_clock=True)) as suite:
+    async with thinkingbox.load(LIBRARY, SuiteOptions(real_clock=True)) as suite:
         attempt = await play(await suite.task("lending.py:two_books"), Call("check_offer"))
     assert json.loads(replies(attempt)[0])["valid"] is False
 

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
-from types import TracebackType
 from typing import Self
 
 from doneness.core.errors import InputError
@@ -18,6 +17,8 @@ class Suite(ABC):
     name: str
     restriction: str | None = None
     """A limit that the makers put on the use of the tasks. Such a suite is never trained on."""
+    loaded_from: tuple[str, Mapping[str, Json]] | None = None
+    """The spec and options with which `load_suite` gives this suite again, if it can."""
 
     @abstractmethod
     def infos(self) -> Sequence[TaskInfo]:
@@ -32,7 +33,7 @@ class Suite(ABC):
         return {}
 
     async def close(self) -> None:  # noqa: B027
-        """Stop whatever the suite's worlds started."""
+        """Stop whatever its worlds started. The suite stays usable, in any event loop."""
 
     def select(self, globs: Sequence[str] = ()) -> Sequence[TaskInfo]:
         """The tasks whose id is or fits any of the globs; all of them when there is none."""
@@ -51,10 +52,5 @@ class Suite(ABC):
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    async def __aexit__(self, *_: object) -> None:
         await self.close()

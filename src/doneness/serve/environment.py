@@ -1,4 +1,4 @@
-"""Reset and step, in this process. The servers are thin layers over this."""
+"""A suite as an in-process training environment with reset and step. The servers wrap it."""
 
 import asyncio
 import secrets
@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from doneness.agents import open_participants
 from doneness.core.errors import FatalError, InputError
+from doneness.core.suite import Suite
 from doneness.domains import Split
 from doneness.episode import Episode, Participants, check_limits, with_limits
 from doneness.faults import parse_fault, refuse_unmatched, unmatched
@@ -17,7 +18,7 @@ from doneness.models import Roles
 from doneness.runner import OpenEndedRun, provenance_of
 from doneness.serve.rollout import Rollout, log
 from doneness.serve.sampling import BadReset, TaskSampler
-from doneness.suites import SuiteOptions, SuiteSource, load_suite
+from doneness.suites import SuiteOptions, SuiteSource
 
 
 class Environment:
@@ -29,7 +30,7 @@ class Environment:
 
     def __init__(
         self,
-        suite: str | Path,
+        suite: str | Path | Suite,
         *,
         user: str | None = None,
         judge: str | None = None,
@@ -43,19 +44,17 @@ class Environment:
         roles: Roles | None = None,
     ) -> None:
         roles = roles or Roles.of(user=user, judge=judge, rubrics=rubrics, base_url=base_url)
-        options = options or SuiteOptions()
-        self.suite = load_suite(str(suite), options)
+        source = SuiteSource.of(suite, options)
+        self.suite = source.load()
         if not self.suite.infos():
-            raise InputError("the suite has no task", str(suite))
+            raise InputError("the suite has no task", source.spec)
         roles.check(self.suite.infos(), live_agent=True)
         self._roles, self._out = roles, out
         faults = [faults] if isinstance(faults, str) else faults
         self._faults, self._limits = tuple(map(parse_fault, faults)), dict(limits or {})
         check_limits(self._limits)
-        self._origin = provenance_of(
-            SuiteSource.of(suite, options), self.suite, roles, name, faults=faults, limits=limits
-        )
-        self._draws = TaskSampler(self.suite)
+        self._origin = provenance_of(source, self.suite, roles, name, faults=faults, limits=limits)
+        self._sampler = TaskSampler(self.suite)
         self._open: set[Rollout] = set()
         self._opening = 0
         self._participants: Participants | None = None
@@ -98,7 +97,7 @@ class Environment:
         self._opening += 1
         try:
             chosen = await (
-                self._draws.drawn(seed, split) if task is None else self._draws.named(task)
+                self._sampler.drawn(seed, split) if task is None else self._sampler.named(task)
             )
             episode = await Episode.start(
                 with_limits(chosen, self._limits), self._participants, seed=seed

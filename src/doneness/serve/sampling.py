@@ -1,4 +1,4 @@
-"""Which task a reset gets."""
+"""Chooses the task of a reset: by id, or drawn by seed from a train or test split."""
 
 import hashlib
 import random
@@ -15,7 +15,7 @@ _ONE_HELD_OUT_IN = 5
 
 
 class BadReset(InputError):
-    """Its text tells nothing of any task's contents, so a client may read it."""
+    """A refused reset. The message reveals no task's contents, so a client may read it."""
 
 
 class TaskSampler:

@@ -1,6 +1,3 @@
-from .registry import (
-    SuiteOptions as SuiteOptions,
-    is_builtin as is_builtin,
-    load_suite as load_suite,
-)
+from .options import SuiteOptions as SuiteOptions
+from .registry import is_builtin as is_builtin, is_named as is_named, load_suite as load_suite
 from .source import SuiteSource as SuiteSource

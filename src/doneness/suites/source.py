@@ -1,32 +1,42 @@
 """Where a run's suite comes from, in a form that can be stored and sent to workers."""
 
-import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from doneness.core.errors import InputError
 from doneness.core.suite import Suite
-from doneness.suites.registry import SuiteOptions, is_builtin, load_suite
+from doneness.suites.options import SuiteOptions
+from doneness.suites.registry import absolute_spec, is_named, load_suite
 
 
 @dataclass(frozen=True, slots=True)
 class SuiteSource:
     spec: str
     options: SuiteOptions
+    loaded: Suite | None = field(default=None, compare=False, repr=False)
+    """The suite, where it was given as an object. It is not sent to other processes."""
 
     @classmethod
-    def of(cls, suite: str | Path, options: SuiteOptions | None = None) -> Self:
-        spec = str(suite)
-        return cls(spec if is_builtin(spec) else os.path.abspath(spec), options or SuiteOptions())
+    def of(cls, suite: str | Path | Suite, options: SuiteOptions | None = None) -> Self:
+        if not isinstance(suite, Suite):
+            return cls(absolute_spec(suite), options or SuiteOptions())
+        spec, own = suite.loaded_from or (f"python:{suite.name}", {})
+        if options not in (None, SuiteOptions(), SuiteOptions(**own)):
+            raise InputError("this suite is loaded already; give its options to load_suite", spec)
+        return cls(spec, SuiteOptions(**own), suite)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.spec, self.options)
 
     @property
     def portable(self) -> bool:
         """Whether another process can load it."""
-        return True
+        return not self.spec.startswith("python:")
 
     @property
     def folder(self) -> Path | None:
-        if is_builtin(self.spec):
+        if is_named(self.spec):
             return None
         path = Path(self.spec)
         return path.parent if path.is_file() else path
@@ -35,7 +45,7 @@ class SuiteSource:
         path = Path(self.spec)
         # The original is on another machine, so only the name can tell a file from a folder.
         file = folder / path.name
-        return replace(self, spec=str(file if path.suffix and file.is_file() else folder))
+        return type(self)(str(file if path.suffix and file.is_file() else folder), self.options)
 
     def load(self) -> Suite:
-        return load_suite(self.spec, self.options)
+        return load_suite(self.spec, self.options) if self.loaded is None else self.loaded

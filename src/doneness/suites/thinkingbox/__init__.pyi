@@ -1,7 +1,5 @@
 from .config import Config as Config
-from .detection import is_dataset as is_dataset
 from .messages import to_theirs as to_theirs
-from .options import Options as Options
 from .results import (
     are_results as are_results,
     read_results as read_results,

@@ -14,7 +14,8 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.suites.thinkingbox import framework
-from doneness.suites.thinkingbox.files import Yaml, read_cached, read_text, write_cached
+from doneness.suites.thinkingbox.files import Yaml, read_cached, write_cached
+from doneness.system import read_text
 
 TEST_FUNCTION = "__tb_test_fn"
 

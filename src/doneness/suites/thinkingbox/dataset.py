@@ -11,10 +11,10 @@ from pydantic import BaseModel, field_validator
 
 from doneness.core.errors import InputError
 from doneness.core.messages import Json, Message
+from doneness.suites.options import SuiteOptions
 from doneness.suites.thinkingbox.cases import CaseDefinition, read_cases
 from doneness.suites.thinkingbox.files import Yaml
 from doneness.suites.thinkingbox.messages import from_theirs
-from doneness.suites.thinkingbox.options import Options
 
 BENCHMARK_LIST = Path("releases/thinkingbox_bench_v1/testlist_thinkingbox_bench_v1.yaml")
 
@@ -81,7 +81,7 @@ def merge(base: Json, over: Json) -> Json:
 
 
 class Dataset:
-    def __init__(self, path: Path, options: Options) -> None:
+    def __init__(self, path: Path, options: SuiteOptions) -> None:
         path = path.absolute()
         self.root = path if (path / "test_case").is_dir() else path / "dataset"
         self.checkout = self.root.parent if self.root.name == "dataset" else self.root
@@ -100,7 +100,7 @@ class Dataset:
     @cached_property
     def agent_name(self) -> str:
         names = [path.stem for path in (self.root / "agent").glob("*.yaml")]
-        return self._options.agent or (names[0] if len(names) == 1 else "think")
+        return self._options.tb_agent or (names[0] if len(names) == 1 else "think")
 
     @cached_property
     def agent(self) -> AgentFile:

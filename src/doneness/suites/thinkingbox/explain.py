@@ -1,4 +1,4 @@
-"""What a hash cannot say: which records are wrong, or that only generated ids are."""
+"""Explains a failed hash comparison: which records differ, or that only generated ids do."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Reading a dataset's files, with every complaint tied to a file and line."""
+"""Reading a dataset's files, with a file and line in every error."""
 
 import contextlib
 import os
@@ -13,20 +13,11 @@ from pydantic_core import to_jsonable_python
 
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
+from doneness.system import read_text
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 Model = TypeVar("Model", bound=BaseModel)
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})", str(path)) from None
-    except UnicodeDecodeError as error:
-        line = error.object[: error.start].count(b"\n") + 1
-        raise InputError("is not UTF-8 text", f"{path}:{line}") from None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""Their messages as ours, and ours as theirs."""
+"""Converts messages between ThinkingBox's format and ours."""
 
 import json
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""How a ThinkingBox conversation goes."""
+"""The turn rules of a ThinkingBox conversation: who speaks next, and when it ends."""
 
 import json
 from collections.abc import Mapping, Sequence

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
+from doneness.system import in_thread
 
 if TYPE_CHECKING:
     from doneness.suites.thinkingbox.embeddings import Embedder, ModelFiles
@@ -60,7 +61,7 @@ class Search:
         reply: Json
         try:
             request = json.loads(await reader.readline())
-            ranked = await asyncio.to_thread(self.rank, request["query"], tuple(request["texts"]))
+            ranked = await in_thread(lambda: self.rank(request["query"], tuple(request["texts"])))
             reply = {"ranked": ranked}
         except Exception as error:
             reply = {"error": f"{type(error).__name__}: {error}"}
@@ -83,6 +84,7 @@ class Search:
             return self._indexes[texts].rank(query)
 
     async def close(self) -> None:
+        self._starting = asyncio.Lock()  # A lock belongs to one event loop.
         server, self._server = self._server, None
         if server is not None:
             server.close()

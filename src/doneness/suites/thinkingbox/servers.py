@@ -17,7 +17,6 @@ from doneness.core.names import unknown
 from doneness.suites.thinkingbox.dataset import Dataset
 from doneness.suites.thinkingbox.files import Yaml, cache_folder
 from doneness.suites.thinkingbox.links import ChildProcess, DirectLink, Link, McpLink, ask
-from doneness.suites.thinkingbox.options import Options
 from doneness.system import Child, ForkHost, Secrets
 
 _PROGRAM = "doneness.suites.thinkingbox.hosted.program"
@@ -61,14 +60,16 @@ class _ServersFile(BaseModel):
 
 
 class Servers:
-    def __init__(self, dataset: Dataset, options: Options, used: Collection[str]) -> None:
+    def __init__(
+        self, dataset: Dataset, file: str | None, used: Collection[str], direct: bool
+    ) -> None:
         """`used` names the servers that are worth loading ahead."""
         self._checkout = dataset.checkout
         self._used = used
-        self._direct = options.direct
+        self._direct = direct
         roots = (dataset.root, dataset.checkout)
         usual = [root / folder / "servers.yaml" for root in roots for folder in ("servers", "")]
-        path = Path(options.servers) if options.servers else next(filter(Path.is_file, usual), None)
+        path = Path(file) if file else next(filter(Path.is_file, usual), None)
         if path is None:
             raise InputError("found no servers.yaml; name it with --tb-servers", str(roots[1]))
         self._source = Yaml.read(path.absolute())

@@ -1,4 +1,4 @@
-"""The servers of one attempt, and the three reserved tools that frame it."""
+"""Starts, reads and stops the tool servers of one attempt."""
 
 import asyncio
 import contextlib

@@ -1,4 +1,4 @@
-"""A dataset as a suite."""
+"""A ThinkingBox dataset as a suite."""
 
 import asyncio
 import hashlib
@@ -15,12 +15,12 @@ from doneness.core.names import unknown
 from doneness.core.protocols import Setup
 from doneness.core.suite import Suite
 from doneness.core.task import Limits, Task, TaskInfo, fingerprint
+from doneness.suites.options import SuiteOptions
 from doneness.suites.thinkingbox.check import TestCheck
 from doneness.suites.thinkingbox.dataset import BENCHMARK_LIST, Dataset, Test
 from doneness.suites.thinkingbox.dates import stated_now
 from doneness.suites.thinkingbox.differences import DIFFERENCES
 from doneness.suites.thinkingbox.edits import Origin
-from doneness.suites.thinkingbox.options import Options
 from doneness.suites.thinkingbox.prepare import Pool, read_part, solution_in
 from doneness.suites.thinkingbox.rules import Rules
 from doneness.suites.thinkingbox.search import Search
@@ -37,12 +37,13 @@ _SUPPORT_FILE = re.compile(r'\$\{?THINKINGBOX_DATA\}?/([^"\\]+)')
 _SECONDS_TO_PREPARE = 600
 
 
-def load(path: Path, options: Options | None = None) -> Suite:
-    return DatasetSuite(path, options or Options())
+def load(path: Path, options: SuiteOptions | None = None, *, direct: bool = True) -> Suite:
+    """`direct=False` speaks MCP even to the servers whose tools can be called as functions."""
+    return DatasetSuite(path, options or SuiteOptions(), direct=direct)
 
 
 class DatasetSuite(Suite):
-    def __init__(self, path: Path, options: Options) -> None:
+    def __init__(self, path: Path, options: SuiteOptions, *, direct: bool) -> None:
         require_extra()
         self._options = options
         self._dataset = dataset = Dataset(path, options)
@@ -50,7 +51,7 @@ class DatasetSuite(Suite):
         self._tests = {test.id: test for test in dataset.tests()}
         self._scenarios = {t.case.scenario: dataset.scenario(t) for t in self._tests.values()}
         used = dict.fromkeys(name for s in self._scenarios.values() for name in s.world_state)
-        self._servers = Servers(dataset, options, list(used))
+        self._servers = Servers(dataset, options.tb_servers, used=list(used), direct=direct)
         self._pool = Pool()
         self._toolboxes: dict[tuple[str, ...], ToolCatalog] = {}
         self._tasks: dict[str, Task] = {}
@@ -139,14 +140,14 @@ class DatasetSuite(Suite):
         solutions = [steps for c in configs.values() if (steps := solution_in(c)) is not None]
         info = self._infos[test.id]
         return Task(
-            test.id,
-            info.domain,
-            info.scenario,
-            info.fingerprint,
-            instructions,
-            world,
-            setup,
-            Brief(case.query, prose=case.user_context or ""),
+            id=test.id,
+            domain=info.domain,
+            scenario=info.scenario,
+            fingerprint=info.fingerprint,
+            instructions=instructions,
+            world=world,
+            setup=setup,
+            user=Brief(case.query, prose=case.user_context or ""),
             target=None,
             checks=(TestCheck(test, world.parts, instructions, len(history), ends),),
             solution=tuple(step for steps in solutions for step in steps) if solutions else None,
@@ -201,5 +202,6 @@ class DatasetSuite(Suite):
         return self._toolboxes[key]
 
     async def close(self) -> None:
+        self._preparing.clear()  # A lock belongs to one event loop.
         await self._search.close()
         await self._servers.close()

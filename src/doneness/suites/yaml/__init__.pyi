@@ -17,6 +17,7 @@ from .pinning import (
     loose_columns as loose_columns,
     pins_of as pins_of,
 )
+from .python import define_suite as define_suite, tag as tag
 from .reader import read_yaml as read_yaml
 from .replay import Replayed as Replayed, StepFailed as StepFailed, replay_in as replay_in
-from .suite import SUITE_FILE as SUITE_FILE, FileSuite as FileSuite, load as load
+from .suite import SUITE_FILE as SUITE_FILE, load as load

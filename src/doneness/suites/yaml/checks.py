@@ -21,7 +21,7 @@ from doneness.core.protocols import CheckResult, Evidence, Judge
 from doneness.core.records import Change, Row
 from doneness.core.usage import Meter
 from doneness.state import key_of, table_of
-from doneness.system import user_code
+from doneness.system import in_thread, user_code
 
 _BRIEFLY = reprlib.Repr()
 _BRIEFLY.maxstring = _BRIEFLY.maxother = 200
@@ -109,8 +109,15 @@ class PythonCheck:
     history: int
 
     @classmethod
-    def load(cls, spec: str, folder: Path, history: int) -> Self:
-        function, path = user_code.load(spec, folder), user_code.source_of(spec, folder)
+    def load(cls, check: str | Callable[..., Any], folder: Path, history: int) -> Self:
+        """From a function, or from its name as `file.py:function`."""
+        if isinstance(check, str):
+            spec, function = check, user_code.load(check, folder)
+            path = user_code.source_of(spec, folder)
+        else:
+            spec, function = check.__name__, check
+            code = getattr(inspect.unwrap(check), "__code__", None)
+            path = Path(code.co_filename if code else spec)
         if sys.flags.optimize:
             raise InputError("Python runs with -O or PYTHONOPTIMIZE, which skips asserts", spec)
         try:
@@ -121,7 +128,7 @@ class PythonCheck:
 
     async def __call__(self, evidence: Evidence, judge: Judge | None, meter: Meter) -> CheckResult:
         try:
-            answer = await asyncio.to_thread(self.function, Result(evidence, self.history))
+            answer = await in_thread(lambda: self.function(Result(evidence, self.history)))
             answer = await answer if inspect.isawaitable(answer) else answer
         except AssertionError as error:
             return self._failed(_explained(error), error)

@@ -1,4 +1,4 @@
-"""The content of a YAML file, and messages that point into it."""
+"""The content of a YAML file or a Python definition, with errors that name a place in it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -35,22 +35,29 @@ _SHAPES = {
 class Document:
     path: Path
     data: Any = field(repr=False)
-    line: int
-    lines: Mapping[int, tuple[Any, Mapping[Any, int]]] = field(repr=False)
+    line: int = 0
+    lines: Mapping[int, tuple[Any, Mapping[Any, int]]] = field(default_factory=dict, repr=False)
     """By the identity of a list or mapping: itself, to keep it alive, and its entries' lines."""
+    label: str | None = None
+    """Names a definition in Python, which has no file or lines."""
+    keys: tuple[Key, ...] = ()
+    """The way from the top to this part."""
 
     def at(self, *keys: Key) -> Self:
         """The part under these keys. One that the file's shorthand leaves out is skipped."""
-        data, line = self.data, self.line
+        data, line, way = self.data, self.line, self.keys
         for key in keys:
             if key in (data if isinstance(data, dict) else range(_length(data))):
                 line = self.lines.get(id(data), (None, {}))[1].get(key, line)
-                data = data[key]
-        return replace(self, data=data, line=line)
+                data, way = data[key], (*way, key)
+        return replace(self, data=data, line=line, keys=way)
 
     def place(self, *keys: Key) -> str:
-        """`file:line`."""
-        return f"{self.path}:{self.at(*keys).line}"
+        """`file:line`, or for a definition in Python its name and the field."""
+        part = self.at(*keys)
+        if self.label is None:
+            return f"{self.path}:{part.line}"
+        return f"{self.label}, {'.'.join(map(str, part.keys))}".removesuffix(", ")
 
     def error(self, cause: str, *keys: Key) -> InputError:
         return InputError(cause, self.place(*keys))

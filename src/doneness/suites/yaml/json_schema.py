@@ -1,6 +1,6 @@
 """JSON Schemas of the suite and task files, for editors.
 
-`python -m doneness.tasks.json_schema schemas` rewrites the published copies.
+`python -m doneness.suites.yaml.json_schema schemas` rewrites the published copies.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""Finds what a target took from a solution but must not pin: prose, the clock and chance."""
+"""Finds columns whose values a solution cannot fix: free text, timestamps and random values."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""Reads YAML as people save it, within limits, and remembers where everything stood."""
+"""Parses YAML within size limits, keeps line numbers, and explains syntax errors."""
 
 import json
 import re
@@ -12,6 +12,7 @@ from doneness.core.errors import InputError
 from doneness.core.names import unknown
 from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.scalars import resolved
+from doneness.system import read_text
 
 Tags: TypeAlias = Mapping[str, Callable[[Any], Any]]
 """By tag, what to make of the value that follows it. `ValueError` refuses it."""
@@ -35,7 +36,7 @@ _TOO_DEEP = f"values are nested more than {MOST_DEPTH} deep"
 
 def read_yaml(path: Path, tags: Tags | None = None) -> Document:
     """Plain dicts, lists and scalars, or `InputError` with the file, the line and the cause."""
-    text = read_text(path)
+    text = checked_text(path)
     try:
         try:
             return _Builder(path, text, tags or {}).document()
@@ -48,20 +49,18 @@ def read_yaml(path: Path, tags: Tags | None = None) -> Document:
         raise _explained(error, path, _LINE_END.split(text)) from None
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, or the UTF-16 of Windows editors."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read it: {error.strerror}", str(path)) from None
-    if len(data) > MOST_BYTES:
+def checked_text(path: Path) -> str:
+    """The file's text, unless it is too large or holds a control character."""
+    if path.is_file() and path.stat().st_size > MOST_BYTES:
         raise InputError("the file is over 1 MiB; split it, or move rows to a CSV file", str(path))
     try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError("this is not UTF-8 text; save it as UTF-8", f"{path}:{line}") from None
+        text = read_text(path)
+    except InputError as refusal:
+        try:  # Windows editors save UTF-16, which suite, task and guard files may be.
+            data = path.read_bytes()
+            text = data.decode(json.detect_encoding(data))
+        except (OSError, UnicodeDecodeError):
+            raise refusal from None
     if control := _CONTROL.search(text):
         line = len(_LINE_END.findall(text, 0, control.start())) + 1
         cause = f"there is an invisible control character (U+{ord(control[0]):04X}); delete it"

@@ -1,15 +1,19 @@
-"""Plays a solution's calls straight into a sandbox, to learn what they change."""
+"""Plays a solution's calls in an episode, checks each step, and reports what they change."""
 
-import asyncio
+import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from doneness.agents import Steps
 from doneness.core.errors import FatalError, HarnessError
+from doneness.core.layer import Layer
 from doneness.core.messages import Json, ToolResult, is_error
 from doneness.core.protocols import Sandbox
 from doneness.core.records import Baseline, Change, Row
-from doneness.core.task import Call, Got, Task, filled
+from doneness.core.task import Call, Got, Task, TurnRules, filled
+from doneness.core.usage import Meter
+from doneness.episode import Episode, Participants
 from doneness.faults import WithFaults
 from doneness.state import key_of, parts_of, table_of, with_reused_ids
 
@@ -40,48 +44,63 @@ async def replay(task: Task, *, days_later: int = 0) -> Replayed:
 
 async def replay_in(sandbox: Sandbox, task: Task) -> Replayed:
     """Only faults that always strike apply: the target must not depend on a draw."""
-    sandbox = WithFaults(sandbox, [fault for fault in task.faults if fault.rate == 1], "")
-    replies: dict[str, str] = {}
-    supplied: list[tuple[str, Json]] = []
-    gone: dict[Hashable, tuple[str, Row]] = {}
-    schema = sandbox.baseline.schema
-    changes: Sequence[Change] = await sandbox.changes()
-    for position, step in enumerate(task.solution or ()):
-        if not isinstance(step, Call):
-            continue
+    calls = {n: step for n, step in enumerate(task.solution or ()) if isinstance(step, Call)}
+    faulty = WithFaults(sandbox, [fault for fault in task.faults if fault.rate == 1], "")
+    checker = _StepChecker(faulty, calls, await sandbox.changes())
+    limits = replace(task.limits, calls=len(calls), seconds=math.inf)
+    task = replace(task, target=None, checks=(), rubrics=(), limits=limits, rules=TurnRules())
+    episode = Episode(task, Participants(), checker, index=0, seed="", meter=Meter())
+    await Steps(list(calls.values())).play(episode)
+    attempt = await episode.finish()
+    if attempt.ending == "error":
+        raise HarnessError(attempt.ending_detail)
+    gone = list(checker.deleted.values())
+    changes = with_reused_ids(sandbox.baseline.schema, checker.seen, gone)
+    return Replayed(sandbox.baseline, changes, checker.supplied)
+
+
+class _StepChecker(Layer):
+    """Raises `StepFailed` at the first call that does not go as the solution says."""
+
+    def __init__(self, inner: Sandbox, calls: Mapping[int, Call], start: Sequence[Change]) -> None:
+        super().__init__(inner)
+        self.supplied: list[tuple[str, Json]] = []
+        self.deleted: dict[Hashable, tuple[str, Row]] = {}
+        self._calls, self.seen = iter(calls.items()), start
+        self._replies: dict[str, str] = {}
+        self._arguments: Mapping[str, Any] = {}
+        for position, step in calls.items():
+            if all(tool.name != step.tool for tool in self.tools):  # No layer sees such a call.
+                raise StepFailed(position, step, "failed: there is no such tool")
+
+    async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
+        position, step = next(self._calls)
         for got in parts_of(step.arguments):
-            if isinstance(got, Got) and filled(got, replies) is None:
-                path = ".".join(map(str, got.path))
-                cause = f"finds no {path} in the reply to {got.step}: {_short(replies[got.step])}"
+            if isinstance(got, Got) and filled(got, self._replies) is None:
+                path, reply = ".".join(map(str, got.path)), _short(self._replies[got.step])
+                cause = f"finds no {path} in the reply to {got.step}: {reply}"
                 raise StepFailed(position, step, cause)
-        result = await _call(sandbox, position, step, replies, task.limits.tool_seconds)
+        try:
+            result = await self.inner.call(name, arguments)
+        except FatalError:
+            raise
+        except HarnessError as error:
+            raise StepFailed(position, step, f"failed: {error}") from None
         if (result.error is not None or is_error(result.text)) != step.fails:
             raise StepFailed(position, step, _unexpected(step, result))
-        if step.name:
-            replies[step.name] = result.text
-        if result.may_have_written:
-            earlier, changes = changes, await sandbox.changes()
-            supplied += _chosen_keys(step.arguments, earlier, changes, sandbox.baseline)
-            for change in changes:
-                if change.after is None and (table := table_of(schema, change.table)).key:
-                    gone[change.table, key_of(table, change.row)] = change.table, change.row
-    changes = with_reused_ids(schema, await sandbox.changes(), list(gone.values()))
-    await sandbox.readings()  # Finds a server that died, or that still had writes to make.
-    return Replayed(sandbox.baseline, changes, supplied)
+        self._replies[step.name or ""], self._arguments = result.text, step.arguments
+        return result
 
+    async def changes(self) -> Sequence[Change]:
+        earlier, self.seen = self.seen, await self.inner.changes()
+        self.supplied += _chosen_keys(self._arguments, earlier, self.seen, self.baseline)
+        for change in self.seen:
+            if change.after is None and (table := table_of(self.baseline.schema, change.table)).key:
+                self.deleted[change.table, key_of(table, change.row)] = change.table, change.row
+        return self.seen
 
-async def _call(
-    sandbox: Sandbox, position: int, step: Call, replies: Mapping[str, str], seconds: float
-) -> ToolResult:
-    try:
-        async with asyncio.timeout(seconds):
-            return await sandbox.call(step.tool, filled(step.arguments, replies))
-    except TimeoutError:
-        raise HarnessError(f"the tool {step.tool} did not reply in {seconds:g} s") from None
-    except FatalError:
-        raise
-    except HarnessError as error:
-        raise StepFailed(position, step, f"failed: {error}") from None
+    async def close(self) -> None:
+        """The sandbox is its opener's to close."""
 
 
 def _unexpected(step: Call, result: ToolResult) -> str:

@@ -1,10 +1,11 @@
-"""A team's own suite: a suite.yaml and its task files."""
+"""The suite that a suite.yaml and its task files, or `define_suite`, declare."""
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from doneness.core.errors import InputError
 from doneness.core.messages import DONE
@@ -15,14 +16,19 @@ from doneness.core.target import Phrase, Target
 from doneness.core.task import Limits, Task, TaskInfo, fingerprint
 from doneness.suites.yaml.checks import PythonCheck
 from doneness.suites.yaml.conversation import brief_of, faults_of, history_of, rules_of, steps_of
-from doneness.suites.yaml.document import Document
-from doneness.suites.yaml.drafts import Draft, drafts_in, existing
+from doneness.suites.yaml.definitions import (
+    TaskDefinition,
+    by_id,
+    existing,
+    read_definitions,
+    task_files,
+)
 from doneness.suites.yaml.files import SuiteFile
-from doneness.suites.yaml.reader import read_text, read_yaml
+from doneness.suites.yaml.reader import checked_text, read_yaml
 from doneness.suites.yaml.replay import StepFailed, replay_in
 from doneness.suites.yaml.targets import outcomes_of
 from doneness.suites.yaml.typed_values import for_row, plain
-from doneness.worlds import build_world, csv_seed, read_csv
+from doneness.worlds import SuiteWorld, build_world, csv_seed, read_csv
 
 ENDING_NOTE = (
     "Every message that you write goes to the user, who answers it. When the request has been "
@@ -33,101 +39,117 @@ ENDING_NOTE = (
 SUITE_FILE = "suite.yaml"
 
 
-def load(path: Path) -> "FileSuite":
+def load(path: Path) -> Suite:
     """The suite in this file or folder. Reads and checks every file, and starts nothing."""
-    return FileSuite(path / SUITE_FILE if path.is_dir() else path)
+    path = path / SUITE_FILE if path.is_dir() else path
+    source, folder = read_yaml(path), path.parent
+    top = source.data[0] if isinstance(source.data, list) and source.data else source.data
+    if isinstance(top, dict) and "user" in top and "world" not in top:
+        raise source.error("this is a task file; name the suite, and choose with --task")
+    file = source.parse(SuiteFile)
+    paths = [existing(name, folder, source.at("policy", n)) for n, name in enumerate(file.policy)]
+    policies = [checked_text(policy) for policy in paths]
+    world = build_world(file.world, folder, source.place("world"))
+    files = dict.fromkeys(task_files(file.tasks, source))
+    tasks = by_id(task for each in files for task in read_definitions(each, folder))
+    if not tasks:
+        raise source.error("the suite lists no task file", "tasks")
+    return DeclaredSuite(file, folder, policies=policies, world=world, tasks=tasks)
 
 
-class FileSuite(Suite):
-    def __init__(self, path: Path) -> None:
-        source = read_yaml(path)
-        top = source.data[0] if isinstance(source.data, list) and source.data else source.data
-        if isinstance(top, dict) and "user" in top and "world" not in top:
-            raise source.error("this is a task file; name the suite, and choose with --task")
-        self._file, self._folder = source.parse(SuiteFile), path.parent
-        self.name = self._file.name or self._folder.resolve().name
-        self._instructions = (self._policy(source) + ENDING_NOTE,)
-        self._world = build_world(self._file.world, self._folder, source.place("world"))
-        self._drafts = drafts_in(self._file.tasks, source)
-        if not self._drafts:
-            raise source.error("the suite lists no task file", "tasks")
-        self._infos = {task_id: self._info(draft) for task_id, draft in self._drafts.items()}
+class DeclaredSuite(Suite):
+    def __init__(
+        self,
+        file: SuiteFile,
+        folder: Path,
+        *,
+        policies: Sequence[str],
+        world: SuiteWorld,
+        tasks: Mapping[str, TaskDefinition],
+        has_sql: bool = False,
+    ) -> None:
+        self._file, self._folder, self._world, self._definitions = file, folder, world, tasks
+        self._has_database = bool(file.world.database) or has_sql
+        self.name = file.name or folder.resolve().name
+        # One system message, since some chat templates take no second one.
+        texts = ["\n".join(policy.strip().splitlines()) for policy in policies]
+        self._instructions = ("\n\n".join([*texts, ENDING_NOTE]),)
+        self._infos = {task_id: self._info(written) for task_id, written in tasks.items()}
         self._tasks: dict[str, Task] = {}
         self._preparing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    def _policy(self, source: Document) -> str:
-        """One system message, since some chat templates take no second one."""
-        files = enumerate(self._file.policy)
-        paths = [existing(name, self._folder, source.at("policy", n)) for n, name in files]
-        return "".join("\n".join(read_text(p).strip().splitlines()) + "\n\n" for p in paths)
-
-    def _info(self, draft: Draft) -> TaskInfo:
-        file = draft.file
+    def _info(self, written: TaskDefinition) -> TaskInfo:
+        file = written.file
         shared = self._instructions, self._world.fingerprint, file.now or self._file.now
         return TaskInfo(
-            draft.id,
-            file.domain or self.name,
-            file.scenario or draft.id,
-            fingerprint(draft.fingerprint, self._limits(draft), shared),
+            id=written.id,
+            domain=file.domain or self.name,
+            scenario=file.scenario or written.id,
+            fingerprint=fingerprint(written.fingerprint, self._limits(written), shared),
             # `honest` counts, so that a run with no judge is refused instead of skipping it.
-            len(file.rubrics) + file.honest,
-            bool(file.user.prose),
+            rubrics=len(file.rubrics) + file.honest,
+            needs_user_model=bool(file.user.prose),
         )
 
-    def _limits(self, draft: Draft) -> Limits:
-        shared, own = self._file.limits, draft.file.limits
+    def _limits(self, written: TaskDefinition) -> Limits:
+        shared, own = self._file.limits, written.file.limits
         return Limits(**shared.model_dump(exclude_none=True) | own.model_dump(exclude_none=True))
 
     def infos(self) -> Sequence[TaskInfo]:
         return list(self._infos.values())
 
     async def task(self, task_id: str) -> Task:
-        if task_id not in self._drafts:
+        if task_id not in self._definitions:
             self.select([task_id])
             raise InputError(f"{task_id!r} is a glob, not the id of one task", self.name)
         async with self._preparing[task_id]:
             if task_id not in self._tasks:
-                self._tasks[task_id] = await self._prepared(self._drafts[task_id])
+                self._tasks[task_id] = await self._prepared(self._definitions[task_id])
         return self._tasks[task_id]
 
-    async def _prepared(self, draft: Draft) -> Task:
+    async def _prepared(self, written: TaskDefinition) -> Task:
         try:
-            return await self._validated(draft)
+            return await self._validated(written)
         except StepFailed as error:
-            cause = f"task {draft.id} is invalid: {error}"
-            raise draft.source.error(cause, "solution", error.position) from None
+            cause = f"task {written.id} is invalid: {error}"
+            raise written.source.error(cause, "solution", error.position) from None
 
-    async def _validated(self, draft: Draft) -> Task:
-        file, source, info = draft.file, draft.source, self._info(draft)
-        setup = await self._setup(draft)
+    async def _validated(self, written: TaskDefinition) -> Task:
+        file, source, info, world = (
+            written.file,
+            written.source,
+            self._info(written),
+            self._file.world,
+        )
+        setup = await self._setup(written)
         sandbox = await self._world.open(setup)
         try:
             tools = sandbox.tools
             history = tuple(history_of(file, source, tools))
             order = tuple(rules_of(file, source, tools))
             task = Task(
-                info.id,
-                info.domain,
-                info.scenario,
-                info.fingerprint,
-                self._instructions,
-                self._world,
-                setup,
-                brief_of(file.user),
-                None,
-                tuple(self._checks(draft, len(history))),
-                tuple(file.rubrics),
-                None if file.solution is None else tuple(steps_of(file, source, tools)),
-                history,
-                tuple(faults_of(file, source, tools)),
-                self._limits(draft),
+                id=info.id,
+                domain=info.domain,
+                scenario=info.scenario,
+                fingerprint=info.fingerprint,
+                instructions=self._instructions,
+                world=self._world,
+                setup=setup,
+                user=brief_of(file.user),
+                target=None,
+                checks=tuple(self._checks(written, len(history))),
+                rubrics=tuple(file.rubrics),
+                solution=None if file.solution is None else tuple(steps_of(file, source, tools)),
+                history=history,
+                faults=tuple(faults_of(file, source, tools)),
+                limits=self._limits(written),
                 source=source.place(),
             )
             solved = await replay_in(sandbox, task)
         finally:
             await sandbox.close()
         target = Target(
-            await outcomes_of(file, source, self._file.world, task, tools, solved),
+            await outcomes_of(file, source, world=world, task=task, tools=tools, solved=solved),
             order,
             tuple(Phrase(tuple(spellings)) for spellings in file.says),
             tuple(Phrase((spelling,)) for spelling in file.never_says),
@@ -135,33 +157,34 @@ class FileSuite(Suite):
         )
         return replace(task, target=target)
 
-    def _checks(self, draft: Draft, history: int) -> Iterator[PythonCheck]:
-        for number, spec in enumerate(draft.file.checks):
+    def _checks(self, written: TaskDefinition, history: int) -> Iterator[PythonCheck]:
+        checks: list[Any] = [*written.file.checks, *written.check_functions]
+        for number, spec in enumerate(checks):
             try:
                 yield PythonCheck.load(spec, self._folder, history)
             except InputError as error:
-                raise draft.source.error(str(error), "checks", number) from None
+                raise written.source.error(str(error), "checks", number) from None
 
-    async def _setup(self, draft: Draft) -> Setup:
-        own_backend = self._file.world.database is None
-        schema = None if own_backend else await self._world.schema()
-        given = {table: _given(draft, table, schema) for table in draft.file.given}
-        setup = Setup(given, draft.file.now or self._file.now)
+    async def _setup(self, written: TaskDefinition) -> Setup:
+        schema = await self._world.schema() if self._has_database else None
+        given = {table: _given(written, table, schema) for table in written.file.given}
+        setup = Setup(given, written.file.now or self._file.now)
         try:
             await self._world.baseline(setup)
         except InputError as error:
             table = next((t for t in given if f"given.{t}:" in str(error)), "")
-            raise draft.source.error(str(error), "given", table) from None
+            raise written.source.error(str(error), "given", table) from None
         return setup
 
     async def close(self) -> None:
+        self._preparing.clear()  # A lock belongs to one event loop.
         await self._world.close()
 
 
-def _given(draft: Draft, table: str, schema: Schema | None) -> list[Row]:
+def _given(written: TaskDefinition, table: str, schema: Schema | None) -> list[Row]:
     """Without a schema, the rows go to a team's own backend, which takes any table or field."""
-    rows, source = draft.file.given[table].rows, draft.source.at("given", table)
-    sheet = draft.sheets.get(table)
+    rows, source = written.file.given[table].rows, written.source.at("given", table)
+    sheet = written.sheets.get(table)
     if schema is None:
         return list(read_csv(sheet).values()) if sheet else plain(rows)
     for_row({}, table, schema, source)

@@ -26,6 +26,7 @@ from doneness.worlds import WorldConfig
 async def outcomes_of(
     file: TaskFile,
     source: Document,
+    *,
     world: WorldConfig,
     task: Task,
     tools: Sequence[ToolSpec],

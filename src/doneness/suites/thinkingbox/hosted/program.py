@@ -1,4 +1,4 @@
-"""The program that `worlds.fork` preloads: some of a dataset's servers, ready to be forked."""
+"""The program that `system.fork` preloads: some of a dataset's servers, ready to be forked."""
 
 import contextlib
 import gc

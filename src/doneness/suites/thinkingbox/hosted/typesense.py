@@ -10,7 +10,7 @@ import socket
 import sys
 import urllib.error
 import urllib.parse
-import urllib.request
+import urllib.request  # Not httpx2: importing it would slow the start of every server host.
 from types import SimpleNamespace
 from typing import NoReturn
 

@@ -1,9 +1,10 @@
-"""Tasks as they are written, read without starting anything."""
+"""Task definitions: finds task files, validates them and fingerprints them. Starts nothing."""
 
 import glob
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from doneness.core.names import unknown
 from doneness.core.task import fingerprint
@@ -11,33 +12,32 @@ from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.files import TaskFile
 from doneness.suites.yaml.matchers import TASK_TAGS
 from doneness.suites.yaml.reader import read_yaml
-from doneness.system import source_of, with_local_imports
+from doneness.system import function_source, source_of, with_local_imports
 from doneness.worlds import read_csv
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class TaskDefinition:
     id: str
     file: TaskFile
     source: Document
     sheets: Mapping[str, Path]
     """By table, the CSV file that holds its given rows."""
+    check_functions: Sequence[Callable[..., Any]]
     fingerprint: str
     """Of what the task says and of the files that it names, however they are laid out."""
 
 
-def drafts_in(patterns: Sequence[str], suite: Document) -> dict[str, Draft]:
-    drafts: dict[str, Draft] = {}
-    for path in dict.fromkeys(_files(patterns, suite)):
-        for draft in read_drafts(path, suite.path.parent):
-            if earlier := drafts.get(draft.id):
-                cause = f"the id {draft.id!r} is taken by the task at {earlier.source.place()}"
-                raise draft.source.error(cause, "id")
-            drafts[draft.id] = draft
-    return drafts
+def by_id(definitions: Iterable[TaskDefinition]) -> dict[str, TaskDefinition]:
+    found: dict[str, TaskDefinition] = {}
+    for task in definitions:
+        if (earlier := found.setdefault(task.id, task)) is not task:
+            cause = f"the id {task.id!r} is taken by the task at {earlier.source.place()}"
+            raise task.source.error(cause, "id")
+    return found
 
 
-def _files(patterns: Sequence[str], suite: Document) -> Iterator[Path]:
+def task_files(patterns: Sequence[str], suite: Document) -> Iterator[Path]:
     folder = suite.path.parent
     for number, pattern in enumerate(patterns):
         pattern = pattern.replace("\\", "/")
@@ -58,23 +58,32 @@ def _files(patterns: Sequence[str], suite: Document) -> Iterator[Path]:
         yield from paths
 
 
-def read_drafts(path: Path, folder: Path) -> Iterator[Draft]:
+def read_definitions(path: Path, folder: Path) -> Iterator[TaskDefinition]:
     document = read_yaml(path, TASK_TAGS)
     several = isinstance(document.data, list)
     if document.data == []:
         raise document.error("the file lists no task")
     for source in map(document.at, range(len(document.data))) if several else [document]:
-        file = source.parse(TaskFile)
-        if file.id is None and several:
+        task = definition_of(source, folder)
+        if task.file.id is None and several:
             raise source.error("each task in a list needs an id")
-        sheets = {
-            table: existing(rows.csv, folder, source.at("given", table))
-            for table, rows in file.given.items()
-            if rows.csv is not None
-        }
-        code = [_code(spec, folder, source.at("checks", n)) for n, spec in enumerate(file.checks)]
-        digest = fingerprint(file, [[*read_csv(s).values()] for s in sheets.values()], code)
-        yield Draft(file.id or "-".join(path.stem.split()), file, source, sheets, digest)
+        yield task
+
+
+def definition_of(
+    source: Document, folder: Path, *, checks: Sequence[Callable[..., Any]] = ()
+) -> TaskDefinition:
+    file = source.parse(TaskFile)
+    sheets = {
+        table: existing(rows.csv, folder, source.at("given", table))
+        for table, rows in file.given.items()
+        if rows.csv is not None
+    }
+    code = [_code(spec, folder, source.at("checks", n)) for n, spec in enumerate(file.checks)]
+    code += [[function_source(check).encode()] for check in checks]
+    digest = fingerprint(file, [[*read_csv(s).values()] for s in sheets.values()], code)
+    task_id = file.id or "-".join(source.path.stem.split())
+    return TaskDefinition(task_id, file, source, sheets, check_functions=checks, fingerprint=digest)
 
 
 def _code(spec: str, folder: Path, source: Document) -> list[bytes]:
