@@ -1,17 +1,14 @@
 """The docs' marked examples run, and their links lead somewhere."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
+from tests.support.doc_examples import run_examples
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-EXAMPLE = re.compile(r"^<!-- run -->\n+```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-RUNNERS = {"bash": ["bash", "-e", "-c"], "sh": ["sh", "-e", "-c"], "python": [sys.executable, "-c"]}
 
 
 def each(pages):
@@ -24,21 +21,7 @@ def prose(page):
 
 @each([page for page in PAGES if "<!-- run -->" in page.read_text()])
 def test_examples_run(page, tmp_path):
-    text = page.read_text()
-    examples = EXAMPLE.findall(text)
-    assert len(examples) == len(re.findall(r"^<!-- run -->$", text, re.MULTILINE))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for language, code in examples:
-        done = subprocess.run(
-            [*RUNNERS[language], code],
-            cwd=tmp_path,
-            env=os.environ | {"PATH": path},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=600,
-        )
-        assert done.returncode == 0, f"{code}\n{done.stdout}\n{done.stderr}"
+    run_examples(page, tmp_path)
 
 
 @each(PAGES)

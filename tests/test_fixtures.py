@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from doneness.cli import main
 
-FORMATS = sorted((Path(__file__).parent / "fixtures").iterdir())
+FORMATS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name, autouse=True)
