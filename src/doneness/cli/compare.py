@@ -29,10 +29,13 @@ def command(
     """
     from doneness.report import (
         compare,
-        comparison_views as views,
+        comparison_json,
         console,
         entries_of,
+        leaderboard_json,
         open_results,
+        print_comparison,
+        print_leaderboard,
         regression_gates,
     )
 
@@ -45,17 +48,17 @@ def command(
     gates = []
     if len(entries) > 2:
         if as_json:
-            click.echo(json.dumps(views.leaderboard_json(entries), indent=2))
+            click.echo(json.dumps(leaderboard_json(entries), indent=2))
         else:
-            views.print_leaderboard(entries, console())
+            print_leaderboard(entries, console())
     else:
         comparison = compare(*entries)
         gates = list(regression_gates(comparison, max_drop=max_drop, not_worse=fail_if_worse))
         if as_json:
             listed = {"gates": [asdict(gate) for gate in gates]}
-            click.echo(json.dumps(views.comparison_json(comparison) | listed, indent=2))
+            click.echo(json.dumps(comparison_json(comparison) | listed, indent=2))
         else:
-            views.print_comparison(comparison, console(), full=full)
+            print_comparison(comparison, console(), full=full)
     print_gates(gates, as_json=as_json)
     complete = all(entry.summary.figures.complete for entry in entries)
     raise click.exceptions.Exit(exit_status(gates, complete=complete))

@@ -19,12 +19,12 @@ import click
 )
 def command(run: Path, form: str) -> None:
     """Write one line per attempt to standard output."""
-    from doneness.report import export, open_results
+    from doneness.report import open_results, write_csv, write_json_lines, write_thinkingbox
 
     writers = {
-        "jsonl": export.write_json_lines,
-        "csv": export.write_csv,
-        "thinkingbox": export.write_thinkingbox,
+        "jsonl": write_json_lines,
+        "csv": write_csv,
+        "thinkingbox": write_thinkingbox,
     }
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

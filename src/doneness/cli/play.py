@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from doneness.core.errors import InputError
-from doneness.play import VERBS, Choices, Shown, session, words_of
+from doneness.play import VERBS, Choices, Shown, send_steps, start_session, words_of
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _STEPS = "\b\nSteps:\n" + "\n".join(f"  {line}" for line in VERBS.values())
@@ -41,7 +41,7 @@ def _step(folder: Path, words: tuple[str, ...]) -> None:
         steps = [words_of(line) for line in _typed().split("\n") if line.strip()]
     elif words == ("say", "-"):
         steps = [["say", _typed()]]
-    _conclude(session.send(folder, steps))
+    _conclude(send_steps(folder, steps))
 
 
 def _typed() -> str:
@@ -92,7 +92,7 @@ def _start() -> click.Command:
             values["recorder"] = authoring.record
         choices = Choices(words[0], columns=columns, **values)
         if folder:
-            _conclude(session.start(folder, choices))
+            _conclude(start_session(folder, choices))
         else:
             import asyncio
 

@@ -17,10 +17,10 @@ def command(run: Path, task: str, attempt: int | None, full: bool) -> None:
 
     Attempts count from 0. Without ATTEMPT, list them all and show the first that failed.
     """
-    from doneness.report import agent_label, attempts_at, open_results, schema_of, terminal
+    from doneness import report
 
-    with open_results(run) as results:
-        attempts = attempts_at(results, task)
+    with report.open_results(run) as results:
+        attempts = report.attempts_at(results, task)
         if attempt is None:
             ranks = {"fail": 0, "error": 1, "pass": 2}
             chosen = min(attempts, key=lambda one: ranks[one.verdict.status])
@@ -30,15 +30,17 @@ def command(run: Path, task: str, attempt: int | None, full: bool) -> None:
             indices = ", ".join(str(one.index) for one in attempts)
             raise InputError(f"{attempts[0].task} has no attempt {attempt}; it has {indices}")
 
-        out = terminal.console()
+        out = report.console()
         if results.provenance:
-            out.print(terminal.text(f"Agent: {agent_label(results.provenance.agent)}\n", "dim"))
+            out.print(
+                report.text(f"Agent: {report.agent_label(results.provenance.agent)}\n", "dim")
+            )
         if attempt is None and len(attempts) > 1:
-            terminal.print_attempts(attempts, out)
+            report.print_attempts(attempts, out)
             out.print()
         if chosen.transcript:
-            terminal.print_conversation(chosen, out, full=full)
+            report.print_conversation(chosen, out, full=full)
             out.print()
-        terminal.print_said_and_done(chosen, schema_of(results, chosen.task), out, full=full)
+        report.print_said_and_done(chosen, report.schema_of(results, chosen.task), out, full=full)
         earlier = results.earlier_verdicts(chosen.task, chosen.index)
-        terminal.print_lines((f"Until {when}: {old.status}" for when, old in earlier), out, "dim")
+        report.print_lines((f"Until {when}: {old.status}" for when, old in earlier), out, "dim")

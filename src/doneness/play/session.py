@@ -20,7 +20,7 @@ ADDRESS = "address.json"
 ENDING = "ending.txt"
 
 
-def start(folder: Path, choices: Choices) -> Shown:
+def start_session(folder: Path, choices: Choices) -> Shown:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -46,7 +46,7 @@ def start(folder: Path, choices: Choices) -> Shown:
     return Shown(**json.loads(opening))
 
 
-def send(folder: Path, steps: Sequence[Sequence[str]]) -> Shown:
+def send_steps(folder: Path, steps: Sequence[Sequence[str]]) -> Shown:
     if (shown := _exchange(folder, steps)) is not None:
         return shown
     if (folder / ENDING).is_file():

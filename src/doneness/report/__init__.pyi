@@ -1,5 +1,17 @@
+from .ci_files import junit as junit, markdown as markdown
 from .comparison import compare as compare, entries_of as entries_of
+from .comparison_views import (
+    comparison_json as comparison_json,
+    leaderboard_json as leaderboard_json,
+    print_comparison as print_comparison,
+    print_leaderboard as print_leaderboard,
+)
 from .diagnostics import last_words as last_words, telling as telling
+from .export import (
+    write_csv as write_csv,
+    write_json_lines as write_json_lines,
+    write_thinkingbox as write_thinkingbox,
+)
 from .files import written as written
 from .gates import GateResult as GateResult, Gates as Gates, falls_short as falls_short
 from .regrading import (
@@ -19,6 +31,8 @@ from .summary import Summary as Summary, summarise as summarise
 from .summary_text import agent_label as agent_label
 from .terminal import (
     console as console,
+    print_attempts as print_attempts,
+    print_conversation as print_conversation,
     print_headlines as print_headlines,
     print_lines as print_lines,
     print_said_and_done as print_said_and_done,

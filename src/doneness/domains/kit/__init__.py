@@ -2,6 +2,7 @@
 
 from doneness.core.errors import Refusal
 from doneness.core.target import ANY, Between
+from doneness.domains.kit import customers
 from doneness.domains.kit.case import Case
 from doneness.domains.kit.chat import Chat
 from doneness.domains.kit.dice import Dice
@@ -31,6 +32,7 @@ __all__ = [
     "Status",
     "ToolContext",
     "cents",
+    "customers",
     "fault_scenario",
     "one_of",
     "positive",
