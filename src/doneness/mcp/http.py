@@ -21,8 +21,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.mcp.server import INVALID_REQUEST, PARSE_ERROR, Toolbox, answer, read_json, rpc_error
+from doneness.system import LOOPBACK as LOOPBACK
 
-LOOPBACK = "127.0.0.1"
 MESSAGE_BYTES = 2**20
 _SECONDS_TO_DRAIN = 5
 # Longer than any client keeps an idle connection, so that no call is lost to one being closed.
@@ -51,7 +51,7 @@ class BadBody(Exception):
 
 
 async def json_body(request: Request, most_bytes: int) -> Json:
-    """An empty body is an empty object."""
+    """Read a request's JSON body. An empty body is an empty object."""
     body = bytearray()
     try:
         async for chunk in request.stream():
@@ -83,7 +83,7 @@ def no_such_episode() -> Response:
 
 @dataclass(frozen=True, slots=True)
 class AccessControl:
-    """Keeps out web pages and, with a token, whoever lacks it."""
+    """ASGI middleware that refuses requests from web pages, and those without the token."""
 
     app: ASGIApp
     hosts: frozenset[str] = frozenset()

@@ -23,6 +23,7 @@ from .server_process import (
     ServerProcess as ServerProcess,
     SpawnedServer as SpawnedServer,
     ended as ended,
+    log_tail as log_tail,
     server_environment as server_environment,
 )
 from .text_files import read_text as read_text

@@ -1,4 +1,4 @@
-"""How much of this machine a run takes."""
+"""Chooses how many worker processes and open files a run gets."""
 
 import os
 import sys
@@ -25,5 +25,5 @@ def workers_worth_starting(attempts: int, concurrency: int | None, *, waits: boo
 
 
 def make_room_for(concurrency: int) -> None:
-    """Every attempt holds sockets or pipes."""
+    """Raise the limit on open files, since every attempt holds sockets or pipes."""
     allow_open_files(256 + 8 * concurrency)

@@ -19,13 +19,13 @@ from typing import IO
 
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json
+from doneness.system.server_process import log_tail
 from doneness.system.threads import in_thread
 
 _HOST = Path(__file__).with_name("fork_host.py")
-# Run by path, the host would have our `worlds` folder first on its import path.
+# Run by path, the host would have our `system` folder first on its import path.
 _RUN_HOST = "import runpy, sys; sys.path.pop(0); runpy.run_path(sys.argv.pop(1), None, '__main__')"
 _LONGEST_LINE = 2**30
-_LOG_TAIL = 4000
 
 
 def _framed(value: Json) -> bytes:
@@ -34,17 +34,10 @@ def _framed(value: Json) -> bytes:
 
 
 def _new_log() -> IO[bytes]:
-    """A file rather than a pipe, so that nobody has to drain it."""
+    """Make a file for standard error. Unlike a pipe, it needs no draining."""
     if hasattr(os, "memfd_create"):
         return open(os.memfd_create("stderr"), "a+b", buffering=0)
     return tempfile.TemporaryFile("a+b", buffering=0)
-
-
-def _tail(log: IO[bytes]) -> str:
-    if log.closed:
-        return ""
-    log.seek(max(0, os.fstat(log.fileno()).st_size - _LOG_TAIL))
-    return log.read().decode(errors="replace").strip()
 
 
 class Child:
@@ -78,14 +71,14 @@ class Child:
             async with asyncio.timeout(seconds):
                 line = await self.reader.readline()
         except TimeoutError:
-            raise await self._give_up(f"did not answer within {seconds:g} s") from None
+            raise await self._close_with_error(f"did not answer within {seconds:g} s") from None
         except OSError:
             line = b""
         if not line.endswith(b"\n"):
-            raise await self._give_up("stopped")
+            raise await self._close_with_error("stopped")
         return line
 
-    async def _give_up(self, what: str) -> HarnessError:
+    async def _close_with_error(self, what: str) -> HarnessError:
         said = self.stderr()
         await self.close()
         return HarnessError(f"{self.name} {what}" + (f":\n{said}" if said else ""))
@@ -175,7 +168,7 @@ class ForkHost:
         resources.callback(writer.transport.abort)
 
         def stderr() -> str:
-            return _tail(log) if child.pid else _tail(log) or _tail(host_log)
+            return log_tail(log) if child.pid else log_tail(log) or log_tail(host_log)
 
         child = Child(self._name, reader, writer, stderr, resources)
         return child
@@ -201,7 +194,7 @@ class ForkHost:
         resources.push_async_callback(_kill, process)
         assert process.stdin and process.stdout
         process.stdin.write(_framed(self._config))
-        return Child(self._name, process.stdout, process.stdin, lambda: _tail(log), resources)
+        return Child(self._name, process.stdout, process.stdin, lambda: log_tail(log), resources)
 
     async def close(self) -> None:
         """Stop the host and the children that it forked."""

@@ -52,7 +52,7 @@ class Secrets:
         return cls(tuple(sorted(found - {""}, key=len, reverse=True)))
 
     def hide(self, text: str) -> str:
-        """For our own messages, where hiding too much does no harm."""
+        """Hide secrets in one of our own messages, where hiding too much does no harm."""
         return without_passwords(self._replace(text, _SHORTEST))
 
     def hide_in_reply(self, text: str) -> str:

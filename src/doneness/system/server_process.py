@@ -15,7 +15,6 @@ from doneness.system.workspace import Workspace
 
 LINE_LIMIT = 256 * 2**20
 """The most bytes in one message from a server."""
-_LOG_TAIL = 3000
 
 # The rest of the environment stays out: it may hold the address of a real database, and keys.
 _INHERITED = (
@@ -28,6 +27,16 @@ _INHERITED = (
 
 def server_environment(own: Mapping[str, str]) -> dict[str, str]:
     return {name: os.environ[name] for name in _INHERITED if name in os.environ} | dict(own)
+
+
+def log_tail(log: IO[bytes], size: int = 4000) -> str:
+    """The last `size` bytes of a process's log, as text."""
+    if log.closed:
+        return ""
+    start = log.seek(max(0, log.seek(0, os.SEEK_END) - size))
+    text = log.read().decode(errors="replace")
+    # A cut word may be the end of a secret, which could no longer be recognised and hidden.
+    return (text.split(maxsplit=1)[-1] if start and text.strip() else text).strip()
 
 
 class ServerProcess(Protocol):
@@ -115,13 +124,7 @@ class SpawnedServer:
         return f"it exited with status {status}"
 
     def last_words(self) -> str:
-        if self._log.closed:
-            return ""
-        start = max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL)
-        self._log.seek(start)
-        text = self._log.read().decode(errors="replace")
-        # A cut word may be the end of a secret, which could no longer be recognised and hidden.
-        return (text.split(maxsplit=1)[-1] if start and text.strip() else text).strip()
+        return log_tail(self._log, 3000)
 
     async def stop(self) -> None:
         if self._log.closed:

@@ -44,7 +44,7 @@ def load(spec: str, folder: Path) -> Any:
 
 
 def finished(result: Any) -> Any:
-    """What a function returned, whether it is plain or async. Not for the event loop's thread."""
+    """Run `result` if it is a coroutine, else return it. Not for the event loop's thread."""
     return asyncio.run(result) if inspect.iscoroutine(result) else result
 
 

@@ -16,11 +16,11 @@ from typing import IO
 
 from doneness.agents.external.turn import REPLY_BYTES, SCRIPTS, Respond, Turn, crash
 from doneness.core.errors import HarnessError, InputError
-from doneness.system import GRACE_SECONDS, Workspace, python_for, signal_group
+from doneness.system import GRACE_SECONDS, Workspace, log_tail, python_for, signal_group
 
 TRY_AGAIN = 75
 """`EX_TEMPFAIL`: the agent's provider is down, so the attempt is ungraded."""
-_STDERR_CHARACTERS = 2000
+_STDERR_BYTES = 2000
 
 
 @asynccontextmanager
@@ -63,11 +63,12 @@ async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> 
         except OSError as error:
             raise InputError(f"cannot run it ({error.strerror})", command[0]) from None
         status = await _supervised(process, workspace, out)
+        stderr = log_tail(log, _STDERR_BYTES)
         if status == TRY_AGAIN:
-            raise HarnessError(f"the agent asked to be tried again. {_stderr_tail(log)}".strip())
+            raise HarnessError(f"the agent asked to be tried again. {stderr}".strip())
         if status != 0:
             fate = f"exited with status {status}" if status > 0 else f"died of signal {-status}"
-            raise crash(f"The agent {fate}. {_stderr_tail(log)}".strip())
+            raise crash(f"The agent {fate}. {stderr}".strip())
         out.seek(0)
         return out.read(REPLY_BYTES).decode("utf-8-sig", errors="replace").strip()
 
@@ -98,8 +99,3 @@ async def _wait(process: asyncio.subprocess.Process, seconds: float) -> None:
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await process.wait()
-
-
-def _stderr_tail(log: IO[bytes]) -> str:
-    log.seek(max(0, log.seek(0, os.SEEK_END) - 2 * _STDERR_CHARACTERS))
-    return log.read().decode(errors="replace")[-_STDERR_CHARACTERS:]

@@ -51,7 +51,7 @@ def give(connection: Connection, schema: Schema, given: Records) -> None:
 
 
 def advance_sequences(connection: Connection, relations: Mapping[str, Relation]) -> None:
-    """Past the ids that were written out, or the server's first insert would collide with one."""
+    """Move each sequence past the ids in its table, so that the next insert cannot collide."""
     for relation in relations.values():
         for column, field in relation.fields.items():
             serial = _NEXTVAL.fullmatch(field.default or "")
@@ -130,7 +130,7 @@ def _insert(connection: Connection, relation: Relation, rows: Sequence[Row]) -> 
 
 
 def _replace(connection: Connection, relation: Relation, key: Sequence[str], row: Row) -> bool:
-    """An update, because a delete would take the rows that point to this one with it."""
+    """Update the row with this key. A delete would take the rows that point to this one with it."""
 
     def each(pattern: str, names: Sequence[str]) -> list[sql.Composable]:
         return [sql.SQL(pattern).format(sql.Identifier(name)) for name in names]

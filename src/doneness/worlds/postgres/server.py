@@ -130,7 +130,7 @@ class PostgresServer:
         return name
 
     def drop(self, name: str) -> None:
-        """One that cannot be dropped now is left to the next sweep."""
+        """Drop a database, or leave it to the next sweep if that fails."""
         with self._busy, contextlib.suppress(psycopg.Error):
             if name in self._made:
                 self._admin().execute(_DROP.format(sql.Identifier(name)))
@@ -154,7 +154,7 @@ class PostgresServer:
         return self._connection
 
     def _copy_settings(self, template: str, name: str) -> None:
-        """A copy lacks its template's settings, such as the search path."""
+        """Copy a template's settings, such as the search path, which a copy lacks."""
         admin = self._admin()
         for (setting,) in admin.execute(_SETTINGS, [template]).fetchall():
             key, _, value = setting.partition("=")

@@ -17,7 +17,7 @@ _ENDLESS = ("infinity", "-infinity")
 
 
 def fitted(table: Table, row: Row) -> dict[str, Json]:
-    """Raises `ValueError`. Left alone, SQLite would keep `1,50` as text and PostgreSQL guess."""
+    """Convert a row's values to their columns' types, or raise `ValueError`."""
     values = {}
     for name, value in row.items():
         if name not in table.columns:

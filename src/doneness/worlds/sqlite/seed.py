@@ -87,7 +87,7 @@ def _insert(connection: sqlite3.Connection, name: str, row: Row) -> None:
 
 
 def _replace(connection: sqlite3.Connection, name: str, key: tuple[str, ...], row: Row) -> bool:
-    """An update, because a delete would set off triggers and leave other rows dangling."""
+    """Update the row with this key. A delete would fire triggers and break foreign keys."""
     if not key or any(column not in row for column in key):
         return False
     defaults = connection.execute("SELECT name, dflt_value FROM pragma_table_info(?)", [name])
