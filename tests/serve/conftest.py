@@ -2,19 +2,18 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from doneness.serve import Environment, environment
+from doneness.serve import Environment
 from doneness.serve.server import serving
+from doneness.suites import SuiteSource
 from tests.serve.shop import Shop
 
 
 @pytest.fixture
 def shop(monkeypatch):
     """Makes `shop` the name of a suite."""
-    suite, load = Shop(), environment.load_suite
+    suite, of = Shop(), SuiteSource.of
     monkeypatch.setattr(
-        environment,
-        "load_suite",
-        lambda spec, *rest: suite if spec == "shop" else load(spec, *rest),
+        SuiteSource, "of", lambda spec, *rest: of(suite if spec == "shop" else spec, *rest)
     )
     return suite
 
