@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.kit.table import Targets, print_table
-from doneness.suites import thinkingbox
+from doneness.suites import SuiteOptions, thinkingbox
 
 
 async def _hits(checkout: Path, search: str, questions: list[Any]) -> tuple[str, Counter[Any]]:
     hits: Counter[Any] = Counter()
-    async with thinkingbox.load(checkout, thinkingbox.Options(search=search)) as suite:
+    async with thinkingbox.load(checkout, SuiteOptions(search=search)) as suite:
         for domain, task_id in {info.domain: info.id for info in suite.infos()}.items():
             task = await suite.task(task_id)
             sandbox = await task.world.open(task.setup)
