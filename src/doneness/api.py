@@ -13,6 +13,7 @@ from doneness.core.attempt import Attempt
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.names import unknown
+from doneness.core.suite import Suite
 from doneness.episode import Agent
 from doneness.models import Roles
 from doneness.report import Summary, summarise
@@ -50,7 +51,7 @@ def open_run(folder: str | Path) -> Run:
 
 
 def run(
-    suite: str | Path,
+    suite: str | Path | Suite,
     agent: str | Agent | Callable[[Turn], object],
     *,
     k: int | None = None,

@@ -14,7 +14,7 @@ from doneness.core.messages import Message, ToolCall, ToolSpec
 from doneness.core.task import Limits
 from doneness.core.usage import Meter
 from doneness.models import Model, ModelSettings
-from doneness.models.failures import trouble_of
+from doneness.models.failures import failure_of
 from doneness.models.protocol import for_history
 from doneness.models.throttle import Throttle
 from tests.support.model_scene import CANCEL, DONE, PROVIDERS, attempt
@@ -78,9 +78,9 @@ async def test_retry_after_is_honoured(code, headers):
 
 def test_retry_after_as_a_date_or_as_nonsense():
     date = format_datetime(datetime.now(UTC) + timedelta(seconds=200), usegmt=True)
-    assert 100 < trouble_of(429, "", {"retry-after": date}).retry_after <= 200
+    assert 100 < failure_of(429, "", {"retry-after": date}).retry_after <= 200
     for nonsense in ("soon", "nan", ""):
-        assert trouble_of(429, "", {"retry-after": nonsense}).retry_after is None
+        assert failure_of(429, "", {"retry-after": nonsense}).retry_after is None
 
 
 @each_provider
@@ -237,4 +237,4 @@ def test_a_name_that_was_offered_goes_back_as_it_is():
 
 def test_the_models_own_words_in_an_error_do_not_stop_the_run():
     body = '{"error": {"code": "tool_use_failed", "failed_generation": "set_spend_limit(5"}}'
-    assert trouble_of(400, body, {}).kind == "malformed"
+    assert failure_of(400, body, {}).kind == "malformed"

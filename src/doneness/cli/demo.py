@@ -12,12 +12,12 @@ from doneness.cli.progress import shown
 from doneness.models import Roles
 from doneness.report import (
     console,
+    example_sort_key,
     open_results,
     print_headlines,
     print_lines,
     print_said_and_done,
     schema_of,
-    telling,
 )
 from doneness.report.page import PAGE_NAME, write_page
 from doneness.runner import Progress, RunConfig, execute
@@ -44,7 +44,7 @@ def command(out: Path | None) -> None:
         write_page(results, run.summary, run.folder / PAGE_NAME)
         story = [info.id for info in results.tasks if fnmatchcase(info.id, _STORY)]
         failures = [a for task in story for a in run.attempts(task) if a.verdict.status == "fail"]
-        if example := max(failures, key=telling, default=None):
+        if example := max(failures, key=example_sort_key, default=None):
             print_lines(["One attempt where the agent said that the job was done:", ""], terminal)
             print_said_and_done(example, schema_of(results, example.task), terminal)
             click.echo(f"\nIn full: doneness show {run.folder} {example.task} {example.index}")

@@ -70,7 +70,7 @@ def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
     """Print the summary and the gates, write the files asked for, and give the exit status."""
-    from doneness.report import Gates, ci_files, written
+    from doneness.report import Gates, junit, markdown, written
 
     gates = Gates(options.min_rate, options.min_task_rate, options.min_always)
     results = gates.check(summary.scores)
@@ -82,7 +82,7 @@ def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
 
         print_summary(summary)
     print_gates(results, as_json=as_json)
-    for path, render in ((options.junit, ci_files.junit), (options.markdown, ci_files.markdown)):
+    for path, render in ((options.junit, junit), (options.markdown, markdown)):
         if path:
             with written(path) as out:
                 out.write(render(summary, gates))

@@ -43,7 +43,7 @@ def command(
 
     The agent is not called. Earlier verdicts are kept, and `show` lists them.
     """
-    from doneness.report import summarise, terminal
+    from doneness.report import console, print_headlines, summarise, text
     from doneness.report.page import PAGE_NAME, write_page
     from doneness.store import RunWriter
 
@@ -59,12 +59,12 @@ def command(
         after = {"stored": not dry_run, "summary": None if dry_run else summary.to_json()}
         click.echo(json.dumps(_json(scope, verdicts) | after, indent=2))
     else:
-        out = terminal.console()
-        out.print(terminal.text("\n".join(_lines(scope, verdicts)) + "\n"), soft_wrap=True)
+        out = console()
+        out.print(text("\n".join(_lines(scope, verdicts)) + "\n"), soft_wrap=True)
         if dry_run:
             out.print("Nothing was stored.")
         else:
-            terminal.print_headlines(summary, out)
+            print_headlines(summary, out)
     if scope.unfair or summary.figures.missing or any(v.new.status == "error" for v in verdicts):
         raise click.exceptions.Exit(UNGRADED)
 

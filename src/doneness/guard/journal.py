@@ -9,10 +9,10 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.messages import Json
@@ -79,7 +79,7 @@ class Journal:
 
     def __init__(self, folder: Path | None) -> None:
         self._folder, self._owner = folder, secrets.token_hex(8)
-        self._lock: BinaryIO | None = None
+        self._lock: ExitStack | None = None
         try:
             if folder is not None:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -112,7 +112,7 @@ class McpClient:
 
     async def check(self) -> None:
         """Raise `HarnessError` if the server has gone since its last reply."""
-        if self._lost.is_set() or (self._process is not None and self._process.fate()):
+        if self._lost.is_set() or (self._process is not None and self._process.exit_reason()):
             raise self._failure(f"stopped by itself: {await self._exit_reason()}")
 
     async def close(self) -> None:
@@ -187,7 +187,7 @@ class McpClient:
             return self._why_lost
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(ended(self._process, 0.01), 1)
-        return self._process.fate() or self._why_lost
+        return self._process.exit_reason() or self._why_lost
 
     def _disconnected(self, why: str) -> None:
         self._why_lost = self._why_lost or why
@@ -195,7 +195,7 @@ class McpClient:
 
     def _failure(self, what: str) -> HarnessError:
         text = f"the MCP server {self._name!r} {what}"
-        if self._process is not None and (stderr := self._process.last_words()):
+        if self._process is not None and (stderr := self._process.stderr_tail()):
             text += f". Its stderr ends:\n{stderr}"
         if printed := self._secrets.hide("".join(self._other_output)).strip():
             text += f"\nIts stdout, which is for MCP messages alone, also had:\n{printed[-1000:]}"

@@ -61,7 +61,7 @@ class AnthropicMessages:
     def message(self, reply: Json, ids: protocol.CallIds, tools: Sequence[ToolSpec]) -> Message:
         blocks = reply.get("content")
         if not isinstance(blocks, list):
-            raise RequestFailure("passing", "the reply has no content")
+            raise RequestFailure("transient", "the reply has no content")
         stop = reply.get("stop_reason")
         if stop == "model_context_window_exceeded":
             raise RequestFailure("overflow", "the reply ran into the end of the context window")

@@ -58,13 +58,13 @@ class ChatCompletions:
 
     def message(self, reply: Json, ids: protocol.CallIds, tools: Sequence[ToolSpec]) -> Message:
         if not reply.get("choices"):
-            raise RequestFailure("passing", "the reply has no choices")
+            raise RequestFailure("transient", "the reply has no choices")
         choice = reply["choices"][0]
         finish = choice.get("finish_reason")
         if choice.get("error"):
             raise failure_in(choice)
         if finish in ("error", "abort", "content_filter", "insufficient_system_resource"):
-            raise RequestFailure("passing", f"the provider broke off the reply ({finish})")
+            raise RequestFailure("transient", f"the provider broke off the reply ({finish})")
 
         sent = choice["message"]
         calls, echoes = _read_calls(sent.get("tool_calls") or [], ids, tools, finish == "length")

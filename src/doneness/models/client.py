@@ -150,9 +150,9 @@ class Model:
         try:
             reply = protocol.from_json(body)
         except (ValueError, RecursionError):
-            raise RequestFailure("passing", "the reply is cut off, or is not JSON") from None
+            raise RequestFailure("transient", "the reply is cut off, or is not JSON") from None
         if not isinstance(reply, dict):
-            raise RequestFailure("passing", "the reply is not a JSON object")
+            raise RequestFailure("transient", "the reply is not a JSON object")
         # Some gateways fill in zeros for counts that they do not have.
         counted = isinstance(reply.get("usage"), dict) and any(
             protocol.count(reply["usage"], name) for name in reply["usage"]
@@ -165,7 +165,7 @@ class Model:
             message = self._protocol.message(reply, protocol.CallIds(messages), tools)
         except (LookupError, TypeError, AttributeError) as error:
             raise RequestFailure(
-                "passing", f"the reply does not fit the protocol ({error!r})"
+                "transient", f"the reply does not fit the protocol ({error!r})"
             ) from None
         if not counted:
             meter.add(role, Usage(requests=1, cost=None))
@@ -199,7 +199,7 @@ class Model:
             spent = tries.throttles > settings.retries * _THROTTLES_PER_RETRY
             # Limits are counted by the minute, so with no hint the tries have to span one.
             doublings = tries.stalls + 1 if asked is None else tries.stalls - 1
-        elif failure.kind in ("passing", "unreachable"):
+        elif failure.kind in ("transient", "unreachable"):
             tries.faults += 1
             spent = tries.faults > settings.retries or (asked or 0) > _LONGEST_WAIT
             doublings = tries.faults - 1

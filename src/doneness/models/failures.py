@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 from doneness.core.messages import Json
 
 Kind: TypeAlias = Literal[
-    "passing",  # Another try may work.
+    "transient",  # Another try may work.
     "unreachable",  # The same, but nothing answered at all.
     "throttled",
     "overflow",
@@ -56,7 +56,7 @@ class RequestFailure(Exception):
         self.retry_after = retry_after
 
 
-def trouble_of(status: int, body: str, headers: Mapping[str, str]) -> RequestFailure:
+def failure_of(status: int, body: str, headers: Mapping[str, str]) -> RequestFailure:
     """Classify an HTTP error response."""
     detail = f"HTTP {status}: {_message(body)}"
     return RequestFailure(_kind(status, body.lower()), detail, _retry_after(headers))
@@ -69,7 +69,7 @@ def failure_in(reply: Json) -> RequestFailure:
     status = code if isinstance(code, int) and 400 <= code < 600 else 500
     if code == "rate_limit_exceeded":
         status = 429
-    return trouble_of(status, json.dumps({"error": error}), {})
+    return failure_of(status, json.dumps({"error": error}), {})
 
 
 def _kind(status: int, body: str) -> Kind:
@@ -89,7 +89,7 @@ def _kind(status: int, body: str) -> Kind:
     if status in (404, 405, 407, 410) or status < 400 or _MISCONFIGURED.search(body):
         return "fatal"
     if status >= 500 or status in (408, 409, 425, 499):
-        return "passing"
+        return "transient"
     return "rejected"
 
 

@@ -56,9 +56,9 @@ class Responses:
         why = (reply.get("incomplete_details") or {}).get("reason")
         cut_off = status == "incomplete" and why in (None, "max_output_tokens", "max_messages")
         if status != "completed" and not cut_off:
-            raise RequestFailure("passing", f"the provider broke off the reply ({why or status})")
+            raise RequestFailure("transient", f"the provider broke off the reply ({why or status})")
         if not isinstance(reply.get("output"), list):
-            raise RequestFailure("passing", "the reply has no output")
+            raise RequestFailure("transient", "the reply has no output")
 
         texts, thoughts, calls, echo = [], [], [], []
         for item in reply["output"]:

@@ -6,7 +6,7 @@ import ssl
 from typing import Any
 
 from doneness.models.address import Address
-from doneness.models.failures import RequestFailure, trouble_of
+from doneness.models.failures import RequestFailure, failure_of
 from doneness.models.settings import ModelSettings
 from doneness.system import allow_open_files
 
@@ -50,16 +50,16 @@ class Transport:
                     options=self._options,
                 )
         except TimeoutError:
-            raise RequestFailure("passing", f"no reply in {self._settings.timeout:g} s") from None
+            raise RequestFailure("transient", f"no reply in {self._settings.timeout:g} s") from None
         except self._sdk.APIStatusError as error:
-            raise trouble_of(
+            raise failure_of(
                 error.status_code, error.response.text, error.response.headers
             ) from None
         except (self._sdk.APIError, self._http.HTTPError, OSError) as error:
             cause = error.__cause__ if isinstance(error, self._sdk.APIError) else error
             detail = f"{type(cause or error).__name__}: {cause or error}"
             refused = isinstance(cause, self._http.ConnectError | self._http.ConnectTimeout)
-            raise RequestFailure("unreachable" if refused else "passing", detail) from None
+            raise RequestFailure("unreachable" if refused else "transient", detail) from None
         finally:
             self._free.append(client)
         content: bytes = response.content

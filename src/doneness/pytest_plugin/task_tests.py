@@ -17,7 +17,7 @@ from doneness.episode import Agent
 from doneness.report import falls_short, last_words, printable, schema_of
 from doneness.state import describe, significant
 from doneness.store import RunReader
-from doneness.suites import is_builtin, load_suite
+from doneness.suites import is_named, load_suite
 
 _MOST_SHOWN = 3
 
@@ -27,7 +27,7 @@ def tasks_marked(marker: pytest.Mark, folder: Path) -> tuple[str, list[str]]:
     if len(marker.args) != 1 or marker.kwargs.keys() - {"tasks"}:
         pytest.fail('write the marker as doneness("path/to/suite", tasks="glob")', pytrace=False)
     spec, globs = str(marker.args[0]), marker.kwargs.get("tasks", ())
-    spec = spec if is_builtin(spec) else str(folder / spec)
+    spec = spec if is_named(spec) else str(folder / spec)
     try:
         infos = load_suite(spec).select([globs] if isinstance(globs, str) else globs)
     except InputError as error:

@@ -6,7 +6,7 @@ from .comparison_views import (
     print_comparison as print_comparison,
     print_leaderboard as print_leaderboard,
 )
-from .diagnostics import last_words as last_words, telling as telling
+from .diagnostics import example_sort_key as example_sort_key, last_words as last_words
 from .export import (
     write_csv as write_csv,
     write_json_lines as write_json_lines,

@@ -49,7 +49,7 @@ def last_words(attempt: Attempt) -> str:
     return "\n\n".join(said) or last
 
 
-def telling(attempt: Attempt) -> tuple[bool, ...]:
+def example_sort_key(attempt: Attempt) -> tuple[bool, ...]:
     """Sort key for the example failure: false claims first, then silent, short ones."""
     reasons = attempt.verdict.reasons
     return (

@@ -5,7 +5,6 @@ import os
 import pickle
 import struct
 import sys
-import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from typing import IO
 from doneness.runner.commands import Command, Event, WorkerLost
 from doneness.runner.config import RunConfig
 from doneness.runner.local import LocalLink
+from doneness.system import start_thread
 
 _LENGTH = struct.Struct("!Q")
 _SECONDS_TO_TIDY_UP = 20
@@ -45,12 +45,12 @@ class ProcessLink:
         pipe = self._process.stdout
         try:
             (length,) = _LENGTH.unpack(await pipe.readexactly(_LENGTH.size))
-            event: Sequence[Event] = pickle.loads(await pipe.readexactly(length))
+            events: Sequence[Event] = pickle.loads(await pipe.readexactly(length))
         except asyncio.IncompleteReadError:
             raise WorkerLost(
                 f"its process ended with status {await self._process.wait()}"
             ) from None
-        return event
+        return events
 
     async def close(self) -> None:
         process = self._process
@@ -74,40 +74,40 @@ class ProcessLink:
 
 def main() -> None:
     """The worker's side. It ends when its input does, as when the parent is killed."""
-    commands, event = _take_over_pipes()
-    asyncio.run(_relay(LocalLink(pickle.load(commands)), commands, event))
+    commands, events = _take_over_pipes()
+    asyncio.run(_relay(LocalLink(pickle.load(commands)), commands, events))
 
 
 def _take_over_pipes() -> tuple[IO[bytes], IO[bytes]]:
     """Keep a `print` or an `input` in a user's tool out of our conversation."""
-    commands, event = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    commands, events = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
     os.dup2(2, 1)
-    return commands, event
+    return commands, events
 
 
-async def _relay(link: LocalLink, commands: IO[bytes], event: IO[bytes]) -> None:
+async def _relay(link: LocalLink, commands: IO[bytes], events: IO[bytes]) -> None:
     await link.start()
     loop = asyncio.get_running_loop()
-    telling = asyncio.create_task(_tell(link, event))
+    sending = asyncio.create_task(_send_events(link, events))
 
     def listen() -> None:
         with suppress(EOFError, pickle.UnpicklingError, RuntimeError):
             while True:
                 loop.call_soon_threadsafe(link.send, pickle.load(commands))
         with suppress(RuntimeError):
-            loop.call_soon_threadsafe(telling.cancel)
+            loop.call_soon_threadsafe(sending.cancel)
         # A tool that never returns can block the loop or the exit, but not this thread.
         time.sleep(_SECONDS_TO_TIDY_UP)
         os._exit(1)
 
-    threading.Thread(target=listen, daemon=True).start()
-    await asyncio.wait([telling])
+    start_thread(listen)
+    await asyncio.wait([sending])
     await link.close()
 
 
-async def _tell(link: LocalLink, pipe: IO[bytes]) -> None:
+async def _send_events(link: LocalLink, pipe: IO[bytes]) -> None:
     with suppress(BrokenPipeError), pipe:
         while True:
             data = pickle.dumps(await link.receive())

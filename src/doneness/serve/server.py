@@ -8,12 +8,12 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from doneness.core.errors import InputError
-from doneness.mcp import LOOPBACK, AccessControl, is_loopback, listening
+from doneness.mcp import AccessControl, is_loopback, listening
 from doneness.serve.environment import Environment
 from doneness.serve.routes import address_of, http_app
 from doneness.serve.sessions import ServerLimits, Sessions
 from doneness.serve.websocket import Connection
-from doneness.system import make_room_for
+from doneness.system import LOOPBACK, make_room_for
 
 TOKEN = "DONENESS_TOKEN"
 _SHORTEST_TOKEN = 16

@@ -14,13 +14,13 @@ from doneness.suites.registry import absolute_spec, is_named, load_suite
 class SuiteSource:
     spec: str
     options: SuiteOptions
-    loaded: Suite | None = field(default=None, compare=False, repr=False)
-    """The suite, where it was given as an object. It is not sent to other processes."""
+    given: str | Path | Suite | None = field(default=None, compare=False, repr=False)
+    """The object, or the path as typed, which messages repeat. Other processes do not get it."""
 
     @classmethod
     def of(cls, suite: str | Path | Suite, options: SuiteOptions | None = None) -> Self:
         if not isinstance(suite, Suite):
-            return cls(absolute_spec(suite), options or SuiteOptions())
+            return cls(absolute_spec(suite), options or SuiteOptions(), suite)
         spec, own = suite.loaded_from or (f"python:{suite.name}", {})
         if options not in (None, SuiteOptions(), SuiteOptions(**own)):
             raise InputError("this suite is loaded already; give its options to load_suite", spec)
@@ -48,4 +48,6 @@ class SuiteSource:
         return type(self)(str(file if path.suffix and file.is_file() else folder), self.options)
 
     def load(self) -> Suite:
-        return load_suite(self.spec, self.options) if self.loaded is None else self.loaded
+        if isinstance(self.given, Suite):
+            return self.given
+        return load_suite(self.given or self.spec, self.options)

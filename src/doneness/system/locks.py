@@ -4,10 +4,9 @@ import os
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
 
-def try_lock(path: Path) -> Any:
+def try_lock(path: Path) -> ExitStack | None:
     """Lock an existing file or folder without changing it. None if another holder has it.
 
     The result is an `ExitStack`: closing it unlocks.

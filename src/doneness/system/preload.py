@@ -58,20 +58,20 @@ class ForkedServer:
     def pipes(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         return self._child.reader, self._child.writer
 
-    def fate(self) -> str | None:
+    def exit_reason(self) -> str | None:
         try:
             os.kill(self._child.pid, 0)
         except OSError:
             return "it exited"
         return None
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         return self._child.stderr()
 
     async def stop(self) -> None:
         try:
             # The same warning that a spawned server gets, so that both can save their work.
-            if self.fate() is None and signal_group(self._child.pid, force=False):
+            if self.exit_reason() is None and signal_group(self._child.pid, force=False):
                 await given_time_to_end(self)
         finally:
             await self._child.close()

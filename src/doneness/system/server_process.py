@@ -44,10 +44,10 @@ class ServerProcess(Protocol):
     def pipes(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         """Its standard output and input."""
 
-    def fate(self) -> str | None:
+    def exit_reason(self) -> str | None:
         """How it ended, or None while it runs."""
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         """The end of its standard error."""
 
     async def stop(self) -> None:
@@ -56,7 +56,7 @@ class ServerProcess(Protocol):
 
 async def ended(process: ServerProcess, pause: float = 0.1) -> None:
     # Polled, because asyncio's own wait also waits for pipes that a grandchild may hold open.
-    while process.fate() is None:
+    while process.exit_reason() is None:
         await asyncio.sleep(pause)
 
 
@@ -115,7 +115,7 @@ class SpawnedServer:
         assert self._process.stdout is not None and self._process.stdin is not None
         return self._process.stdout, self._process.stdin
 
-    def fate(self) -> str | None:
+    def exit_reason(self) -> str | None:
         status = self._process.returncode
         if status is None:
             return None
@@ -123,7 +123,7 @@ class SpawnedServer:
             return f"it was killed by signal {-status}"
         return f"it exited with status {status}"
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         return log_tail(self._log, 3000)
 
     async def stop(self) -> None:

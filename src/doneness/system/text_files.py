@@ -1,5 +1,6 @@
 """Reading the text files that users write."""
 
+import json
 from pathlib import Path
 
 from doneness.core.errors import InputError
@@ -8,14 +9,15 @@ _NOT_UTF8 = "this is not UTF-8 text; save it as UTF-8"
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, with or without a byte order mark. Every kind of line end becomes a newline."""
+    """UTF-8 or UTF-16, with or without a byte order mark. Every line end becomes a newline."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        data = path.read_bytes()
+        text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", str(path)) from None
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+        line = data.count(b"\n", 0, error.start) + 1
         raise InputError(_NOT_UTF8, f"{path}:{line}") from None
     if "\0" in text:
         raise InputError(_NOT_UTF8, str(path))
-    return text
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -83,7 +83,8 @@ class ExternalAgent:
 @asynccontextmanager
 async def external_agent(agent: str | Callable[..., Any]) -> AsyncIterator[ExternalAgent]:
     """Raises `InputError` where the agent cannot be found or reached."""
-    from doneness.mcp import LOOPBACK, Endpoints
+    from doneness.mcp import Endpoints
+    from doneness.system import LOOPBACK
 
     host = os.environ.get(MCP_HOST) or LOOPBACK
     async with _responder(agent, host) as respond, Endpoints.open(host) as endpoints:

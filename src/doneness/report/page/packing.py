@@ -12,12 +12,12 @@ from doneness.core.records import Change, Schema
 from doneness.core.usage import Usage
 from doneness.report.diagnostics import (
     changes_known,
+    example_sort_key,
     has_duplicated_effect,
     is_silent_failure,
     last_words,
     places,
     shown_notes,
-    telling,
 )
 from doneness.report.figures import TaskScore
 from doneness.report.results import UNKNOWN_ENDING, Results
@@ -56,7 +56,7 @@ class Packer:
                 for tag in _tags(one):
                     tags.setdefault(tag, []).append(one.index)
                 if one.verdict.status == "fail":
-                    self.example = max(self.example or one, one, key=telling)
+                    self.example = max(self.example or one, one, key=example_sort_key)
                 packed = _compact(self._attempt(one, schema, texts))
                 yield f'{"," if number else ""}"{one.index}":{packed}'
             yield f'}},"texts":{_compact(texts.listed())}}}'

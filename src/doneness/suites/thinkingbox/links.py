@@ -56,10 +56,10 @@ class ChildProcess:
     def pipes(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
         return self.child.reader, self.child.writer
 
-    def fate(self) -> str | None:
+    def exit_reason(self) -> str | None:
         return "it stopped" if self.child.reader.at_eof() else None
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         return self.child.stderr()
 
     async def stop(self) -> None:

@@ -1,6 +1,5 @@
 """Parses YAML within size limits, keeps line numbers, and explains syntax errors."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
@@ -53,14 +52,7 @@ def checked_text(path: Path) -> str:
     """The file's text, unless it is too large or holds a control character."""
     if path.is_file() and path.stat().st_size > MOST_BYTES:
         raise InputError("the file is over 1 MiB; split it, or move rows to a CSV file", str(path))
-    try:
-        text = read_text(path)
-    except InputError as refusal:
-        try:  # Windows editors save UTF-16, which suite, task and guard files may be.
-            data = path.read_bytes()
-            text = data.decode(json.detect_encoding(data))
-        except (OSError, UnicodeDecodeError):
-            raise refusal from None
+    text = read_text(path)
     if control := _CONTROL.search(text):
         line = len(_LINE_END.findall(text, 0, control.start())) + 1
         cause = f"there is an invisible control character (U+{ord(control[0]):04X}); delete it"
