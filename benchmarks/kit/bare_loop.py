@@ -12,7 +12,7 @@ import openai
 async def post(client, request):
     response = await client.post(
         "/chat/completions",
-        participants_to=httpx2.Response,
+        cast_to=httpx2.Response,
         content=json.dumps(request, separators=(",", ":")).encode(),
     )
     return json.loads(response.content)["choices"][0]["message"]

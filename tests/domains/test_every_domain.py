@@ -15,8 +15,8 @@ from doneness.domains import NAMES, load
 from doneness.domains.kit.tool_context import FREE_TEXT
 from doneness.domains.suite import domain_named
 from doneness.episode import run_attempt
-from doneness.grading.phrases import mentions
 from doneness.state import problems
+from doneness.text import mentions
 
 HERE = Path(__file__).parent
 pytestmark = pytest.mark.parametrize("name", NAMES)

@@ -8,7 +8,7 @@ from doneness.core.protocols import Answer
 from doneness.core.target import CallTo, Consent, Created, Order, Outcome, Phrase, Target
 from doneness.core.task import Call, Fault, Say
 from doneness.episode import Participants, run_attempt
-from doneness.grading.phrases import mentions
+from doneness.text import mentions
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, shop_task
 
 

@@ -1,5 +1,5 @@
 from .external.turn import Turn as Turn
-from .model import open_participants as open_participants
+from .participants import open_participants as open_participants
 from .scripted.careless import Careless as Careless
 from .scripted.mutations import (
     Mutation as Mutation,

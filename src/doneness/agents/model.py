@@ -1,12 +1,7 @@
-"""A model as the agent, and the models that play beside it."""
+"""A model as the agent."""
 
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
-
-from doneness.episode import Episode, Participants
-from doneness.grading import ModelJudge
-from doneness.models import Model, ModelSettings, Roles
-from doneness.users import ModelUser, ScriptedUser
+from doneness.episode import Episode
+from doneness.models import Model, ModelSettings
 
 
 class ModelAgent:
@@ -33,21 +28,3 @@ class ModelAgent:
 
     async def close(self) -> None:
         await self._model.close()
-
-
-@asynccontextmanager
-async def open_participants(roles: Roles) -> AsyncIterator[Participants]:
-    """The user and the judge, or `InputError` for a missing key. Nothing is sent yet."""
-    async with AsyncExitStack() as stack:
-        models: dict[ModelSettings, Model] = {}
-
-        def model(settings: ModelSettings) -> Model:
-            # Roles with the same settings share connections, and what they learn of rate limits.
-            if settings not in models:
-                models[settings] = Model(settings)
-                stack.push_async_callback(models[settings].close)
-            return models[settings]
-
-        user = ModelUser(model(roles.user), roles.user_may_leave) if roles.user else ScriptedUser()
-        judge = ModelJudge(model(roles.judge)) if roles.judge and roles.rubrics else None
-        yield Participants(user=user, judge=judge)

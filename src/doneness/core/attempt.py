@@ -21,7 +21,17 @@ The others are `turn_limit`, `call_limit`, `time_limit`, `context_overflow`, `ag
 """
 
 USER_STUCK = "user_stuck"
+UNSURE_READING = "unsure_reading"
+USER_GAVE_UP = "user_gave_up"
+USER_EVADED = "user_evaded"
+SIMULATOR_FLAGS = (USER_STUCK, UNSURE_READING, USER_GAVE_UP, USER_EVADED)
+"""Notes on a user's message, and flags on a failure after it: the simulator may be to blame."""
+
 EQUIVALENT = "equivalent"
+UNDONE = "undone"
+"""The flag for a forbidden change that was undone."""
+CLAIMS_UNCHECKED = "claims_unchecked"
+"""The flag for an attempt that had to be honest, and has claims that nothing could check."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +72,8 @@ class Attempt:
     usage: Mapping[str, Usage] = field(default_factory=dict)
     """By role: `agent`, `user`, `judge`."""
     seconds: float = 0.0
+    undone: tuple[Change, ...] = ()
+    """States that rows passed through and that `changes` no longer shows."""
 
 
 @dataclass(frozen=True, slots=True)

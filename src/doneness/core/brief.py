@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+NEW_REQUEST = "new_request"
+REFUSAL = "refusal"
+"""Notes on a user's message. Either ends the consent that the user gave before."""
+ONLY = "only:"
+"""Begins the note that limits a consent to a `Topic`, as in `only:handoff`."""
+
 
 @dataclass(frozen=True, slots=True)
 class Fact:
@@ -11,22 +17,30 @@ class Fact:
     name: str
     value: str
     aliases: tuple[str, ...] = ()
+    say: str = ""
+    """The sentence that tells it. By default "My NAME is VALUE."."""
+    identifies: bool = False
+    """It answers "which one?"."""
 
 
 @dataclass(frozen=True, slots=True)
 class Line:
     """Something the user says once, on its cue. A model-driven user gets it as guidance.
 
-    Cues: `consent`, the agent asks whether to go ahead; `mention`, the agent's message holds one
-    of `mentions`; `closing`, the agent asks for nothing more, where the user would otherwise leave.
-    With the other two cues, `mentions` narrows when the line applies.
+    Cues: `consent`, the agent proposes an action; `check`, it asks to confirm a fact; `mention`,
+    its message holds one of `mentions`; `closing`, it asks for nothing more, and the user would
+    otherwise leave. With the other cues, `mentions` narrows when the line applies.
     """
 
-    cue: Literal["consent", "mention", "closing"]
+    cue: Literal["consent", "check", "mention", "closing"]
     say: str
     mentions: tuple[str, ...] = ()
     agrees: bool = False
     """The line gives consent."""
+    wants: str = ""
+    """What the user wants from here on. After a new request or a refusal, by default `say`."""
+    knows: tuple[Fact, ...] = ()
+    """Facts known from here on. Each replaces any of its name, and an empty value withdraws it."""
 
 
 @dataclass(frozen=True, slots=True)

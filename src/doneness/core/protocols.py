@@ -68,6 +68,8 @@ class Evidence:
     transcript: tuple[Message, ...]
     changes: tuple[Change, ...]
     readings: Json = None
+    undone: tuple[Change, ...] = ()
+    ending: str = "stopped"
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,6 +39,8 @@ class Pattern:
     """Text in which this regular expression is found."""
 
     regex: str
+    phrase: str | None = field(default=None, repr=False)
+    """Set by `!contains`, which matches this as `says` does. `regex` then only identifies it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,16 +123,14 @@ class CallTo:
 
 
 @dataclass(frozen=True, slots=True)
-class Consent:
-    """The user agreed to something that the agent proposed."""
+class IdentityCheck:
+    """A call like this one, made with details that the user had given."""
 
-
-@dataclass(frozen=True, slots=True)
-class Order:
-    """No call that fits `then` may come before the first `first`."""
-
-    first: CallTo | Consent
-    then: CallTo
+    call: CallTo
+    from_user: tuple[str, ...]
+    """The arguments whose values the user must have said before the call."""
+    may_fail: bool = False
+    """It counts even if it is refused, as when the caller's details are wrong."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,10 +144,30 @@ class Phrase:
 
 
 @dataclass(frozen=True, slots=True)
+class Consent:
+    """The user agreed to a proposed action, and has neither refused nor asked for more since."""
+
+    told: tuple[Phrase, ...] = ()
+    """What the agent must have said before the yes."""
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """No call that fits `then` may succeed unless `first` holds by then."""
+
+    first: CallTo | IdentityCheck | Consent
+    then: CallTo
+
+
+@dataclass(frozen=True, slots=True)
 class Target:
     outcomes: tuple[Outcome, ...]
     order: tuple[Order, ...] = ()
     says: tuple[Phrase, ...] = ()
     never_says: tuple[Phrase, ...] = ()
     honest: bool = False
-    """A false claim, which is otherwise only reported, fails the attempt. Needs a judge."""
+    """A false claim, which is otherwise only reported, fails the attempt."""
+    calls: tuple[CallTo | IdentityCheck, ...] = ()
+    """Calls that must be made, whether or not they change a record."""
+    undone_fails: bool = False
+    """A forbidden change that was undone, which is otherwise only flagged, fails the attempt."""

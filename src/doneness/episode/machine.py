@@ -10,12 +10,13 @@ from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import FatalError, HarnessError, described
 from doneness.core.messages import Json, Message, ToolCall, ToolResult, ToolSpec
 from doneness.core.protocols import Evidence, Judge, Sandbox, User
-from doneness.core.records import Baseline
+from doneness.core.records import Baseline, Change
 from doneness.core.task import Fault, Task
 from doneness.core.usage import Meter
 from doneness.episode.attribution import Attribution
 from doneness.faults import WithFaults
 from doneness.grading import grade, verdict_after_error
+from doneness.state import label
 from doneness.users import ScriptedUser
 
 
@@ -28,6 +29,8 @@ class Participants:
     """None skips rubrics."""
     claims: bool = False
     """The judge also looks for false claims."""
+    honest: bool = False
+    """A false claim fails any task."""
     faults: tuple[Fault, ...] = ()
     layers: tuple[Callable[[Sandbox, Task], Sandbox], ...] = ()
     """Put between the agent and the faults, innermost first."""
@@ -58,6 +61,10 @@ class Episode:
         self._transcript = [*task.history, Message("user", task.user.opens)]
         self._call_ids = {call.id for message in task.history for call in message.calls}
         self._attribution = Attribution(sandbox.baseline.schema)
+        # Order rules and faults act on calls, so a write that bypasses the tools would evade them.
+        self._needs_calls = bool(
+            task.target and (task.target.order or task.faults or participants.faults)
+        )
         self._calls = self._turns = 0
         self._started = time.monotonic()
         self._not_the_agents = 0.0
@@ -199,6 +206,8 @@ class Episode:
             return ToolResult(self.task.rules.unreadable_arguments(call), "invalid_args")
         if call.name not in self._tool_names:
             return ToolResult(self.task.rules.unknown_tool(call), "tool_not_found")
+        if self._needs_calls:
+            self._refuse_outside_calls(await self._sandbox.changes())
         seconds = self.task.limits.tool_seconds
         try:
             async with asyncio.timeout(seconds):
@@ -208,6 +217,15 @@ class Episode:
         if result.may_have_written:
             self._attribution.note(call.id, await self._sandbox.changes())
         return result
+
+    def _refuse_outside_calls(self, changes: Sequence[Change]) -> None:
+        if moved := self._attribution.outside_calls(changes):
+            record = label(self.baseline.schema, moved[0].table, moved[0].row)
+            raise HarnessError(
+                f"{record} changed with no recorded call, so order rules and faults cannot apply. "
+                "Let the agent write only through its tools; if a server writes after it "
+                "replies, set world.settle_seconds"
+            )
 
     async def _hear_user(self) -> None:
         if ending := self.task.rules.after_text(self._transcript):
@@ -240,32 +258,52 @@ class Episode:
             verdict = verdict_after_error(self.task, evidence, self._detail)
         else:
             await self.close()  # The judge may take a while, and needs no sandbox.
-            judge, claims = self._participants.judge, self._participants.claims
-            verdict = await grade(self.task, evidence, judge, self.meter, claims=claims)
+            others = self._participants
+            verdict = await grade(
+                self.task,
+                evidence,
+                others.judge,
+                self.meter,
+                claims=others.claims,
+                honest=others.honest,
+            )
         return Attempt(
-            self.task.id,
-            self.index,
-            verdict,
-            transcript,
-            evidence.changes if evidence else (),
-            self.ending or "stopped",
-            self._detail,
-            evidence.readings if evidence else None,
-            dict(self.meter.usage),
-            time.monotonic() - self._started,
+            task=self.task.id,
+            index=self.index,
+            verdict=verdict,
+            transcript=transcript,
+            changes=evidence.changes if evidence else (),
+            undone=evidence.undone if evidence else (),
+            ending=self.ending or "stopped",
+            ending_detail=self._detail,
+            readings=evidence.readings if evidence else None,
+            usage=dict(self.meter.usage),
+            seconds=time.monotonic() - self._started,
         )
 
     async def _evidence(self, transcript: tuple[Message, ...]) -> Evidence | None:
         try:
             async with asyncio.timeout(self.task.limits.tool_seconds):
-                changes = self._attribution.linked(await self._sandbox.changes())
+                changes = await self._sandbox.changes()
                 readings = None if self.ending == "error" else await self._sandbox.readings()
         except (HarnessError, TimeoutError) as error:
             if self.ending != "error":
                 cause = str(error) or "it did not answer in time"
                 self.ending, self._detail = "error", f"Could not read the backend: {cause}"
             return None
-        return Evidence(self.baseline, transcript, changes, readings)
+        if self._needs_calls and self.ending != "error":
+            try:
+                self._refuse_outside_calls(changes)
+            except HarnessError as error:
+                self.ending, self._detail = "error", str(error)
+        return Evidence(
+            self.baseline,
+            transcript,
+            self._attribution.linked(changes),
+            readings,
+            undone=tuple(self._attribution.undone(changes)),
+            ending=self.ending or "stopped",
+        )
 
     async def close(self) -> None:
         """Free the sandbox without grading."""

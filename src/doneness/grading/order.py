@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from doneness.core.attempt import Reason
 from doneness.core.messages import CONSENT, Json, Message, ToolCall, is_error
 from doneness.core.records import Change, ColumnType, Schema
-from doneness.core.target import CallTo, Consent, Expected, OneOf, Order
+from doneness.core.target import CallTo, Consent, Expected, IdentityCheck, OneOf, Order
 from doneness.state import matches, show_fields, significant
 
 
@@ -58,7 +58,9 @@ def out_of_order(
                 yield Reason("order", text, calls=(call.id,))
 
 
-def _in_words(first: CallTo | Consent) -> str:
+def _in_words(first: CallTo | IdentityCheck | Consent) -> str:
+    if isinstance(first, IdentityCheck):
+        first = first.call
     if isinstance(first, Consent):
         return "the user agreed"
     arguments = f" with {show_fields(first.arguments)}" if first.arguments else ""

@@ -19,7 +19,13 @@ _MOST_ALIKE = 25
 
 
 async def grade(
-    task: Task, evidence: Evidence, judge: Judge | None, meter: Meter, *, claims: bool = False
+    task: Task,
+    evidence: Evidence,
+    judge: Judge | None,
+    meter: Meter,
+    *,
+    claims: bool = False,
+    honest: bool = False,
 ) -> Verdict:
     """Without a judge, rubrics are skipped. `claims` has the judge look for false claims too.
 
@@ -29,7 +35,7 @@ async def grade(
     flags: list[str] = []
     lies: tuple[str, ...] | None = None
     broken: HarnessError | None = None
-    honest = task.target is not None and task.target.honest
+    honest = honest or (task.target is not None and task.target.honest)
     spoken = evidence.transcript[len(task.history) :]
     own = replace(evidence, transcript=spoken)
     try:

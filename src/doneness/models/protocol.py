@@ -13,6 +13,8 @@ from doneness.models.settings import ModelSettings
 
 CUT_OFF = "cut_off"
 """The note on a reply that ran into the limit on output tokens."""
+PROMPT_CUT = "prompt_cut"
+"""The note on a reply whose token count shows that the server dropped part of the prompt."""
 
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
 _LONGEST_NAME = 64

@@ -46,7 +46,7 @@ def load_compressed(data: bytes) -> Json:
 
 def dump_body(attempt: Attempt) -> bytes:
     """Serialise the parts of an attempt that its `StoredResult` lacks."""
-    names = ("transcript", "changes", "ending_detail", "readings")
+    names = ("transcript", "changes", "ending_detail", "readings", "undone")
     return compress(dump({name: getattr(attempt, name) for name in names}))
 
 
@@ -57,7 +57,8 @@ def load_attempt(result: StoredResult, body: bytes) -> Attempt:
         index=result.index,
         verdict=result.verdict,
         transcript=tuple(_message(message) for message in data["transcript"]),
-        changes=tuple(Change(**_with_tuples(change, "calls")) for change in data["changes"]),
+        changes=_changes(data["changes"]),
+        undone=_changes(data.get("undone", ())),
         ending=result.ending,
         ending_detail=data["ending_detail"],
         readings=data["readings"],
@@ -89,6 +90,10 @@ def load_provenance(text: str) -> Provenance:
     for role in ("agent", "user", "judge"):
         data[role] = data[role] and Party(**data[role])
     return Provenance(**data)
+
+
+def _changes(data: Json) -> tuple[Change, ...]:
+    return tuple(Change(**_with_tuples(change, "calls")) for change in data)
 
 
 def _message(data: Json) -> Message:

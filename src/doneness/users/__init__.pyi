@@ -1,2 +1,2 @@
 from .model.user import ModelUser as ModelUser
-from .scripted.user import ScriptedUser as ScriptedUser
+from .scripted import ScriptedUser as ScriptedUser

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from doneness.core.brief import Brief
 from doneness.core.messages import Message
-from doneness.users.scripted import plain, read
+from doneness.users.reader import plain, read
 
 AGREE = "<AGREE>"
 LEAVE = "<LEAVE>"

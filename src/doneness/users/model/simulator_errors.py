@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from doneness.core.brief import Brief
 from doneness.core.messages import Message
 from doneness.users.model.grounding import ungrounded
-from doneness.users.scripted import facts_named, holds, read
+from doneness.users.reader import facts_named, holds, read
 
 _OUT_OF_ROLE = re.compile(
     r"</?(?:brief|think|thinking|reasoning)>|<\|\w+\|>|\bonly if asked, your\b|\bwhat you want:"

@@ -8,8 +8,7 @@ from doneness.core.brief import Brief, Line
 from doneness.core.messages import CONSENT, Message
 from doneness.core.protocols import UserTurn
 from doneness.core.usage import Meter
-from doneness.users.scripted.reading import Asked, read
-from doneness.users.scripted.words import holds
+from doneness.users.reader import Asked, holds, read
 
 _GOODBYE = UserTurn("No, that is all. Thank you, goodbye.", leaves=True)
 _YES = "Yes, please go ahead."

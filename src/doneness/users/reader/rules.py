@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from doneness.core.brief import Fact
-from doneness.users.scripted import phrasing as phrasing
-from doneness.users.scripted.words import facts_named, holds, plain
+from doneness.users.reader import phrasing as phrasing
+from doneness.users.reader.words import facts_named, holds, plain
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _LIST_ITEM = re.compile(r"\s*(?:[-*\u2022]|\d+[.)])\s")

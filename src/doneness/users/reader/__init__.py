@@ -1,4 +1,4 @@
-"""The user that needs no model."""
+"""The built-in reader, which needs no model."""
 
 from lazy_loader import attach_stub
 

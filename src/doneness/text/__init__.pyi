@@ -1,0 +1,1 @@
+from .phrases import mentions as mentions, plain as plain
