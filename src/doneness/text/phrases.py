@@ -1,9 +1,10 @@
 """Finding a phrase, number or date in text."""
 
 import re
-import unicodedata
 from datetime import date
 from decimal import Decimal
+
+from doneness.text.markup import plain
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -15,14 +16,6 @@ _FIGURE = re.compile(
     r"(?!(?:st|nd|rd|th)\b)(?![a-z]*\d)"
 )
 _NUMBERING = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
-_TYPOGRAPHY = str.maketrans(
-    {"\u2018": "'", "\u2019": "'", "\u2010": "-", "\u2011": "-", "*": None, "`": None}
-)
-
-
-def plain(text: str) -> str:
-    """Text without the case, emphasis and typography that models vary freely."""
-    return unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
 
 
 def mentions(text: str, spelling: str) -> bool:
