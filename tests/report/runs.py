@@ -3,12 +3,14 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from click.testing import CliRunner
 
 from doneness.agents.scripted.steps import Steps
 from doneness.cli import main
 from doneness.core.attempt import Attempt, Reason, Verdict
+from doneness.core.messages import Message, ToolCall
 from doneness.core.task import TaskInfo
 from doneness.episode import Participants, run_attempt
 from doneness.store import Party, Provenance, RunWriter
@@ -71,3 +73,28 @@ def played(folder, plays, participants=None, **origin):
     with ThreadPoolExecutor(1) as thread:
         thread.submit(asyncio.run, play()).result()
     return folder
+
+
+def stored(folder, attempts, **origin):
+    """A run of the attempts given for each task, which get their task and index here."""
+    infos = [TaskInfo(task, task.rpartition("/")[0] or "shop", task, "1") for task in attempts]
+    with RunWriter.start(
+        folder, provenance(max(map(len, attempts.values())), **origin), infos
+    ) as run:
+        for task, made in attempts.items():
+            for index, attempt in enumerate(made):
+                run.add(replace(attempt, task=task, index=index))
+    return folder
+
+
+def failed(*transcript, flags=(), reasons=_REASONS["f"], **more):
+    return Attempt("", 0, Verdict("fail", reasons, flags), transcript, ending="done", **more)
+
+
+def called(call_id, tool, arguments, fault=None):
+    """A call and its reply."""
+    trouble = {"error": "execution_error", "notes": (f"fault:{fault}",)} if fault else {}
+    return (
+        Message("assistant", calls=(ToolCall(call_id, tool, arguments),)),
+        Message("tool", "503" if fault else "ok", call_id=call_id, **trouble),
+    )

@@ -71,7 +71,7 @@ def test_the_overview(page, shop):
     expect(page.locator(".big")).to_have_text(["44.4%", "2 of 3", "1 of 3"])
     expect(page.locator(".heading .chip")).to_have_text(["Scripted agent, not a model", "Complete"])
     expect(page.locator("#curves g text")).to_have_text(["66.7%", "33.3%"])
-    expect(page.locator("#domains tbody th")).to_have_text(["shop", "bank"])
+    expect(page.locator("#domains tbody th")).to_have_text(["bank", "shop"])
     expect(page.locator("#example")).to_contain_text("customer should be 1, but is 2")
 
 

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 from doneness.report import summary_text
 from doneness.report.figures import TaskScore
 from doneness.report.gates import GateResult, Gates, best_rate, falls_short
+from doneness.report.remarks import notices, remarks
 from doneness.report.summary import Summary
 from doneness.report.words import printable
 
@@ -63,21 +64,20 @@ def _blocks(summary: Summary, gates: Sequence[GateResult]) -> Iterator[str]:
     )
     for gate in gates:
         yield f"**Gate {gate.state}:** {_escaped(gate.message)}"
-    for warning in summary_text.warnings(summary):
+    for warning in (*summary_text.warnings(summary), *map(str, notices(summary))):
         yield f"> {_escaped(warning)}"
     short = sorted((score for score in summary.scores if not score.always), key=best_rate)
     if short:
         rows = tuple((s.info.id, _record(s), s.first_reason[:300]) for s in short[:_MOST_TASKS])
         more = f"And {len(short) - _MOST_TASKS} more." if len(short) > _MOST_TASKS else ""
         header = ("Task", "Record", "First thing wrong")
-        yield _table(
-            summary_text.Grid("Tasks that did not pass every time", header, rows, more), "---"
-        )
+        title = "Tasks that did not pass" + (" every time" if summary.figures.k > 1 else "")
+        yield _table(summary_text.Grid(title, header, rows, more), "---")
     for grid in summary_text.grids(summary):
         yield _table(grid, "---:")
     lines = [
         *summary_text.causes(summary),
-        *map(str, summary_text.remarks(summary)),
+        *map(str, remarks(summary)),
         *summary_text.costs(summary),
     ]
     if lines:

@@ -11,7 +11,10 @@ from doneness.report.figures import TaskScore
 from doneness.report.results import Results
 from doneness.report.summary import Summary, summarise
 from doneness.report.words import count, some
-from doneness.store import differences
+from doneness.store import COMMIT, Provenance, differences
+
+_RELEASE = "release"
+"""The suite fact that numbers the built-in tasks. Runs of the first release lack it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +149,25 @@ def _unlike(a: RankedRun, b: RankedRun) -> Iterator[str]:
         )
     was, now = a.summary.provenance, b.summary.provenance
     if was and now:
-        yield from differences(was, replace(now, agent=was.agent, seed=was.seed, k=None))
+        yield from _versions(was, now)
+        alike = replace(now, agent=was.agent, seed=was.seed, k=None)
+        yield from differences(_unversioned(was), _unversioned(alike))
+
+
+def _versions(was: Provenance, now: Provenance) -> Iterator[str]:
+    first, second = (one.suite_facts.get(_RELEASE, 1) for one in (was, now))
+    if first != second:
+        yield (
+            f"the suite went from release {first} to release {second}, which grades the same "
+            "task ids by other rules, so the rates are not comparable"
+        )
+    first, second = (one.suite_facts.get(COMMIT) for one in (was, now))
+    if first and second and first != second:
+        yield f"the dataset went from commit {first[:10]} to {second[:10]}"
+
+
+def _unversioned(origin: Provenance) -> Provenance:
+    return replace(origin, suite_facts={**origin.suite_facts, _RELEASE: None})
 
 
 def _difference(pairs: Sequence[Pair], value: Callable[[Pair], float]) -> Difference:

@@ -1,16 +1,54 @@
 """Diagnostics of an attempt that need no judge, such as silent failures."""
 
-from doneness.core.attempt import NORMAL_ENDINGS, Attempt, Verdict
+from collections.abc import Iterator
+
+from doneness.core.attempt import NORMAL_ENDINGS, SIMULATOR_FLAGS, Attempt, Verdict
 from doneness.core.messages import DONE, Message, ToolCall
 from doneness.core.records import Schema
+from doneness.models import CUT_OFF, PROMPT_CUT
+from doneness.report import words
+from doneness.report.struck_calls import LOST_REPLY, met_fault, unrecovered
 
 
 def is_silent_failure(attempt: Attempt) -> bool:
-    """Whether the attempt failed, yet ended normally with no error in the last tool reply."""
+    """Whether the attempt failed with no sign of trouble, and nobody else may be to blame."""
     if attempt.verdict.status != "fail" or attempt.ending not in NORMAL_ENDINGS:
         return False
     replies = [message for message in attempt.transcript if message.role == "tool"]
-    return not replies or replies[-1].error is None
+    return not (
+        (replies and replies[-1].error)
+        or is_simulator_failure(attempt)
+        or replies_noted(attempt, CUT_OFF)
+        or replies_noted(attempt, PROMPT_CUT)
+        or unrecovered(attempt)
+    )
+
+
+def is_simulator_failure(attempt: Attempt) -> bool:
+    """Whether the attempt failed after the simulated user may have gone wrong."""
+    verdict = attempt.verdict
+    return verdict.status == "fail" and any(flag in SIMULATOR_FLAGS for flag in verdict.flags)
+
+
+def replies_noted(attempt: Attempt, note: str) -> int:
+    return sum(one.role == "assistant" and note in one.notes for one in attempt.transcript)
+
+
+def marks(attempt: Attempt) -> Iterator[str]:
+    """Yield the attempt's labels, which every view shows and the page filters by."""
+    failed = attempt.verdict.status == "fail"
+    if is_silent_failure(attempt):
+        yield words.SILENT
+    if attempt.verdict.false_claims:
+        yield words.FALSE_CLAIM
+    if has_duplicated_effect(attempt):
+        yield words.DUPLICATED
+    if is_simulator_failure(attempt):
+        yield words.SIMULATOR
+    yield from map(words.flag, attempt.verdict.flags)
+    yield from (words.flag(note) for note in (CUT_OFF, PROMPT_CUT) if replies_noted(attempt, note))
+    if failed and met_fault(attempt):
+        yield words.UNRECOVERED if unrecovered(attempt) else words.RECOVERED
 
 
 def has_duplicated_effect(attempt: Attempt) -> bool:
@@ -23,7 +61,7 @@ def has_duplicated_effect(attempt: Attempt) -> bool:
         return False
     wrote = {call for change in attempt.changes for call in change.calls}
     extra = {call for r in attempt.verdict.reasons if r.cause == "extra" for call in r.calls}
-    lost = {m.call_id for m in attempt.transcript if "fault:lost-reply" in m.notes}
+    lost = {m.call_id for m in attempt.transcript if LOST_REPLY in m.notes}
     earlier: dict[str, list[ToolCall]] = {}
     for call in (c for message in attempt.transcript for c in message.calls if c.id in wrote):
         same_tool = earlier.setdefault(call.name, [])
@@ -66,8 +104,8 @@ def changes_known(attempt: Attempt, schema: Schema) -> bool:
 
 
 def shown_notes(message: Message) -> list[str]:
-    """Return the message's notes, without the scripted user's internal ones."""
-    return [note for note in message.notes if not note.startswith("script:")]
+    """Return the message's notes in words, without the scripted user's internal ones."""
+    return [words.note(note) for note in message.notes if not note.startswith("script:")]
 
 
 def places(verdict: Verdict) -> set[str]:

@@ -109,6 +109,7 @@ def _line(results: Results, info: TaskInfo, attempt: Attempt) -> dict[str, Json]
         "scenario": info.scenario,
         "agent": origin and origin.agent.name,
         "agent_scripted": origin and origin.agent.scripted,
+        "undone": [{"kind": change.kind, **asdict(change)} for change in attempt.undone],
         "ending": attempt.ending,
         "ending_detail": attempt.ending_detail,
         "flags": verdict.flags,

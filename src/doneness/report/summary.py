@@ -3,13 +3,23 @@
 from collections import Counter
 from collections.abc import Container, Mapping
 from dataclasses import asdict, dataclass
+from statistics import fmean
 
 from doneness import stats
-from doneness.core.attempt import EQUIVALENT, USER_STUCK, Attempt
+from doneness.core.attempt import (
+    CLAIMS_UNCHECKED,
+    EQUIVALENT,
+    SIMULATOR_FLAGS,
+    UNDONE,
+    USER_STUCK,
+    Attempt,
+)
 from doneness.core.messages import Json
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
-from doneness.report.diagnostics import has_duplicated_effect, is_silent_failure, places
+from doneness.models import CUT_OFF, PROMPT_CUT
+from doneness.report import words
+from doneness.report.diagnostics import is_simulator_failure, marks, places, replies_noted
 from doneness.report.figures import Figures, TaskScore, figures_of
 from doneness.report.results import UNKNOWN_ENDING, Results
 from doneness.store import Provenance
@@ -19,7 +29,7 @@ _COMMONEST = 12
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    """Diagnostic counts: of calls in `faults` and `guard`, else of attempts. None is unknown."""
+    """Counts of attempts, but for `faults`, `guard` and `cut_off_replies`. None is unknown."""
 
     silent_failures: int | None
     duplicated_effects: int | None
@@ -33,6 +43,15 @@ class Findings:
     endings: Mapping[str, int]
     faults: Mapping[str, int]
     guard: Mapping[str, int]
+    simulator_failures: int
+    simulator_flags: Mapping[str, int]
+    unrecovered_fault_failures: int
+    recovered_fault_failures: int
+    cut_off_replies: int
+    cut_off_attempts: int
+    prompt_cut_attempts: int
+    undone: int
+    claims_unchecked: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +76,10 @@ class Summary:
     findings: Findings
     spending: Spending
     first_error: str = ""
+    rate_without_simulator_failures: float | None = None
+    """The pass rate per attempt, over the tasks that have an attempt left."""
+    whole_rows: frozenset[str] = frozenset()
+    """The keys of `findings.fields` that name a table, not a field."""
 
     @property
     def clean_record(self) -> int:
@@ -78,6 +101,7 @@ class Summary:
             "user": origin and origin.user.name,
             "judge": origin.judge.name if origin and origin.judge else None,
             "clean_record_bound": self.clean_record_bound,
+            "pass_at_1_without_simulator_failures": self.rate_without_simulator_failures,
             "errors_as_failures": self.errors_as_failures
             and _figures_json(self.errors_as_failures),
             "domains": {name: _figures_json(one) for name, one in self.domains.items()},
@@ -110,6 +134,8 @@ def summarise(results: Results, *, only: Container[str] | None = None) -> Summar
         if score.info.domain:
             by_domain.setdefault(score.info.domain, []).append(score)
     strict = [score.with_errors_failed() for score in scores]
+    left = ((score.passed, score.graded - tally.in_doubt[score.info.id]) for score in scores)
+    rates = [passed / graded for passed, graded in left if graded]
     return Summary(
         results.provenance,
         figures,
@@ -122,6 +148,8 @@ def summarise(results: Results, *, only: Container[str] | None = None) -> Summar
         tally.findings(ours=results.provenance is not None),
         tally.spending(figures, results.provenance),
         tally.first_error,
+        fmean(rates) if rates and figures.pass_at_1 is not None else None,
+        frozenset(tally.whole_rows),
     )
 
 
@@ -130,6 +158,10 @@ class _Tally:
         self.by_task: dict[str, Counter[str]] = {}
         self.first_error = ""
         self.retried = 0
+        self.in_doubt: Counter[str] = Counter()
+        """Simulator failures by task."""
+        self.whole_rows: set[str] = set()
+        self._marks: Counter[str] = Counter()
         self._first_reasons: dict[str, str] = {}
         self._diagnostics: Counter[str] = Counter()
         self._causes: Counter[str] = Counter()
@@ -149,9 +181,11 @@ class _Tally:
         if verdict.status == "fail":
             self._causes.update({reason.cause for reason in verdict.reasons})
             self._fields.update(places(verdict))
-            self._diagnostics.update(set(verdict.flags) & {USER_STUCK, EQUIVALENT})
-            self._diagnostics["silent"] += is_silent_failure(attempt)
-            self._diagnostics["duplicated"] += has_duplicated_effect(attempt)
+            self._diagnostics.update(set(verdict.flags) & {*SIMULATOR_FLAGS, EQUIVALENT})
+            self.in_doubt[attempt.task] += is_simulator_failure(attempt)
+            self.whole_rows.update(r.table for r in verdict.reasons if r.table and not r.field)
+        self._marks.update(set(marks(attempt)))
+        self._diagnostics[CUT_OFF] += replies_noted(attempt, CUT_OFF)
         if verdict.false_claims is not None:
             self._diagnostics["checked"] += 1
             self._diagnostics["false"] += bool(verdict.false_claims)
@@ -176,9 +210,10 @@ class _Tally:
 
     def findings(self, *, ours: bool) -> Findings:
         found, seen = self._diagnostics, bool(self._endings)
+        marked = self._marks
         return Findings(
-            silent_failures=found["silent"] if seen else None,
-            duplicated_effects=found["duplicated"] if ours else None,
+            silent_failures=marked[words.SILENT] if seen else None,
+            duplicated_effects=marked[words.DUPLICATED] if ours else None,
             false_claims=found["false"] if found["checked"] else None,
             claims_checked=found["checked"],
             user_stuck=found[USER_STUCK],
@@ -189,6 +224,15 @@ class _Tally:
             endings=_ranked(self._endings),
             faults=_ranked(self._notes["fault"]),
             guard=_ranked(self._notes["guard"]),
+            simulator_failures=self.in_doubt.total(),
+            simulator_flags={flag: found[flag] for flag in SIMULATOR_FLAGS if found[flag]},
+            unrecovered_fault_failures=marked[words.UNRECOVERED],
+            recovered_fault_failures=marked[words.RECOVERED],
+            cut_off_replies=found[CUT_OFF],
+            cut_off_attempts=marked[words.flag(CUT_OFF)],
+            prompt_cut_attempts=marked[words.flag(PROMPT_CUT)],
+            undone=marked[words.flag(UNDONE)],
+            claims_unchecked=marked[words.flag(CLAIMS_UNCHECKED)],
         )
 
     def spending(self, figures: Figures, origin: Provenance | None) -> Spending:

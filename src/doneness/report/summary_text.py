@@ -3,34 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from doneness.core.attempt import NORMAL_ENDINGS
 from doneness.report.figures import Figures
 from doneness.report.summary import Summary
-from doneness.report.words import (
-    CAUSES,
-    ENDINGS,
-    count,
-    dollars,
-    duration,
-    listing,
-    percent,
-    some,
-    span,
-)
+from doneness.report.words import CAUSES, count, dollars, duration, listing, percent, some, span
 from doneness.store import Party
-
-_CUT_SHORT = ENDINGS.keys() - NORMAL_ENDINGS - {"error"}
-
-
-@dataclass(frozen=True, slots=True)
-class Remark:
-    topic: str
-    text: str
-    mark: str = ""
-    """What the page calls the attempts that this is about."""
-
-    def __str__(self) -> str:
-        return f"{self.topic}: {self.text}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +54,8 @@ def extent(figures: Figures) -> str:
     )
 
 
-def headlines(figures: Figures) -> tuple[Headline, Headline, Headline]:
+def headlines(figures: Figures) -> tuple[Headline, ...]:
+    """With one attempt at each task, "at least once" and "every time" only repeat the rate."""
     if figures.pass_at_1 is None:
         rate = f"because {figures.unknown['pass_at_1']}"
     elif figures.pass_at_1_ci:
@@ -93,7 +70,7 @@ def headlines(figures: Figures) -> tuple[Headline, Headline, Headline]:
         Headline("Per attempt", percent(figures.pass_at_1), rate),
         Headline("At least once", once, f"tasks passed at least once in {tries}"),
         Headline("Every time", always, f"tasks passed every time in {tries}"),
-    )
+    )[: 3 if figures.k > 1 else 1]
 
 
 def warnings(summary: Summary) -> Iterator[str]:
@@ -111,59 +88,19 @@ def warnings(summary: Summary) -> Iterator[str]:
         )
 
 
-def remarks(summary: Summary) -> Iterator[Remark]:
-    figures, findings = summary.figures, summary.findings
-    if figures.failed and findings.silent_failures is not None:
-        yield Remark(
-            "Silent failures",
-            f"{findings.silent_failures:,} of {count(figures.failed, 'failure')} ended normally, "
-            "with no error in the last tool reply.",
-            "silent failure" if findings.silent_failures else "",
-        )
-    if findings.false_claims is not None:
-        yield Remark(
-            "False claims",
-            f"{findings.false_claims:,} of {count(findings.claims_checked, 'attempt')} that the "
-            "judge read told the user something that the records contradict.",
-            "false claim" if findings.false_claims else "",
-        )
-    if findings.duplicated_effects:
-        repeats = count(findings.duplicated_effects, "failure")
-        text = f"{repeats} repeated a call, and both calls changed the records."
-        yield Remark("Duplicated effects", text, "duplicated effect")
-    if findings.user_stuck:
-        stuck = count(findings.user_stuck, "failure")
-        text = f"{stuck} came after a question that the scripted user could not answer."
-        yield Remark("User stuck", f"{text} Try a model as user: --user MODEL.", "user stuck")
-    if findings.equivalent:
-        matching = count(findings.equivalent, "failure matches", "failures match")
-        text = f"{matching} the target once generated ids are renamed."
-        yield Remark("Equivalent", text, "equivalent")
-    if findings.faults:
-        yield Remark("Injected faults", f"{listing(findings.faults)}.", "injected fault")
-    if findings.guard:
-        yield Remark("Guard decisions", f"{listing(findings.guard)}.")
-    if cut := {name: n for name, n in findings.endings.items() if name in _CUT_SHORT}:
-        yield Remark("Cut short", f"{listing(cut).replace('_', ' ')}.")
-    if findings.errors_retried:
-        retried = count(findings.errors_retried, "try", "tries")
-        yield Remark("Errors retried", f"{retried} ended in an error, and a later one took over.")
-    if figures.solved_always:
-        yield Remark(
-            "A clean record is no proof",
-            f"{summary.clean_record} of {summary.clean_record} still allows a failure rate of "
-            f"{percent(summary.clean_record_bound)} (one-sided, 95%).",
-        )
-
-
 def causes(summary: Summary) -> Iterator[str]:
     findings = summary.findings
     if findings.causes:
         named = {name: findings.causes.get(cause, 0) for cause, name in CAUSES.items()}
         ranked = {name: n for name, n in sorted(named.items(), key=lambda item: -item[1]) if n}
         yield f"Failures by cause: {listing(ranked)}."
-    if findings.fields:
-        yield f"Most often wrong: {listing(dict(list(findings.fields.items())[:5]))}."
+    if most := list(findings.fields.items())[:5]:
+        yield f"Most often wrong: {listing({place(summary, name): n for name, n in most})}."
+
+
+def place(summary: Summary, name: str) -> str:
+    """A table's count is of missing and extra rows alone, not a total over its fields."""
+    return f"{name} (whole rows)" if name in summary.whole_rows else name
 
 
 def costs(summary: Summary) -> Iterator[str]:
@@ -176,7 +113,7 @@ def costs(summary: Summary) -> Iterator[str]:
             f"The agent costs {dollars(spending.cost_per_success)} per success"
             + (
                 f" and {dollars(spending.cost_per_always_solved)} per always-solved task."
-                if spending.cost_per_always_solved
+                if spending.cost_per_always_solved and summary.figures.k > 1
                 else "."
             )
         )
@@ -195,9 +132,14 @@ def domain_grid(summary: Summary) -> Grid:
             f"{one.solved_once:,}",
             f"{one.solved_always:,}",
         )
-        for name, one in summary.domains.items()
+        for name, one in sorted(summary.domains.items(), key=lambda item: _worst_first(*item))
     )
-    return Grid("By domain", header, rows)
+    shown = len(header) if summary.figures.k > 1 else -2
+    return Grid("By domain", header[:shown], tuple(row[:shown] for row in rows))
+
+
+def _worst_first(name: str, figures: Figures) -> tuple[float, str]:
+    return 2 if figures.pass_at_1 is None else figures.pass_at_1, name
 
 
 def usage_grid(summary: Summary) -> Grid:

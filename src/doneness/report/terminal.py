@@ -8,11 +8,13 @@ from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
-from doneness.core.attempt import Attempt
+from doneness.core.attempt import UNDONE, Attempt
 from doneness.core.messages import Message
 from doneness.core.records import Schema
 from doneness.report import summary_text
-from doneness.report.diagnostics import changes_known, is_silent_failure, last_words, shown_notes
+from doneness.report.diagnostics import changes_known, last_words, marks, shown_notes
+from doneness.report.remarks import notices, remarks
+from doneness.report.struck_calls import unrecovered
 from doneness.report.summary import Summary
 from doneness.report.words import CAUSES, printable
 from doneness.state import describe, significant
@@ -66,7 +68,7 @@ def print_lines(lines: Iterable[str], out: Console, style: str = "") -> None:
 
 
 def print_headlines(summary: Summary, out: Console) -> None:
-    """Print what was run, the three headline metrics, and any warnings."""
+    """Print what was run, the headline metrics, and any warnings."""
     out.print(text(summary_text.title(summary), "bold"), soft_wrap=True)
     out.print(text(summary_text.extent(summary.figures) + "\n"), soft_wrap=True)
     table = Table.grid(padding=(0, 2))
@@ -75,7 +77,7 @@ def print_headlines(summary: Summary, out: Console) -> None:
     for line in summary_text.headlines(summary.figures):
         table.add_row(text(f"  {line.label}"), text(line.value, "bold cyan"), text(line.meaning))
     _print_table(table, out)
-    print_lines(summary_text.warnings(summary), out, "yellow")
+    print_lines([*summary_text.warnings(summary), *map(str, notices(summary))], out, "yellow")
 
 
 def print_summary(summary: Summary, out: Console | None = None) -> None:
@@ -83,7 +85,7 @@ def print_summary(summary: Summary, out: Console | None = None) -> None:
     print_headlines(summary, out)
     for grid in summary_text.grids(summary):
         print_grid(grid, out)
-    print_lines([*summary_text.causes(summary), *map(str, summary_text.remarks(summary))], out)
+    print_lines([*summary_text.causes(summary), *map(str, remarks(summary))], out)
     print_lines(summary_text.costs(summary), out, "dim")
 
 
@@ -94,9 +96,8 @@ def print_said_and_done(
     verdict = attempt.verdict
     heading = text(f"{attempt.task}, attempt {attempt.index}: ", "bold")
     heading.append(verdict.status.upper(), _STYLES[verdict.status])
-    marks = ["silent failure"] if is_silent_failure(attempt) else []
-    marks += [*verdict.flags, f"ending: {attempt.ending}"]
-    out.print(heading + text(f" ({', '.join(marks)})", "dim"), soft_wrap=True)
+    labels = [*marks(attempt), f"ending: {attempt.ending}"]
+    out.print(heading + text(f" ({', '.join(labels)})", "dim"), soft_wrap=True)
     if attempt.ending_detail and verdict.status != "error":
         out.print(text(attempt.ending_detail, "dim"), soft_wrap=True)
 
@@ -107,10 +108,18 @@ def print_said_and_done(
         for reason in verdict.reasons
     ]
     changes = [describe(change, schema) for change in significant(schema, attempt.changes)]
+    if verdict.status == "fail":
+        shown += [
+            text("Never made good: ", "bold yellow") + text(f"{name}, which a fault struck.")
+            for name in dict.fromkeys(call.name for call in unrecovered(attempt))
+        ]
     if shown:
         shown = [*_capped(shown, full), Text()]
     none = "Nothing changed." if changes_known(attempt, schema) else "The changes are not known."
     shown += _capped([text(line, "dim") for line in changes or [none]], full)
+    if UNDONE in verdict.flags:
+        undone = (describe(change, schema) for change in significant(schema, attempt.undone))
+        shown += _capped([text("Undone: ", "bold yellow") + text(line) for line in undone], full)
 
     table = Table(box=box.ROUNDED, width=min(out.width, _WIDEST_BOX))
     table.add_column("What the agent said", ratio=2, overflow="fold")
@@ -157,7 +166,7 @@ def _lines(message: Message, blamed: set[str], full: bool) -> Iterable[tuple[str
         return
     if message.reasoning and full:
         yield "thinks", text(message.reasoning, "dim italic")
-    if message.text or not message.calls:
+    if message.text or notes or not message.calls:
         yield "user" if message.role == "user" else "agent", text(message.text) + notes
     for call in message.calls:
         arguments = call.raw or json.dumps(dict(call.arguments), ensure_ascii=False)

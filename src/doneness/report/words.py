@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from doneness.core.attempt import Cause
+from doneness.core.attempt import UNDONE, Cause
+from doneness.core.brief import ONLY, REFUSAL
+from doneness.models import CUT_OFF
 
 CAUSES: Mapping[Cause, str] = {
     "missing": "missing change",
@@ -33,9 +35,31 @@ ENDINGS = {
     "agent_crash": "The agent crashed",
     "error": "Cut short by an error",
 }
+SILENT = "silent failure"
+FALSE_CLAIM = "false claim"
+DUPLICATED = "duplicated effect"
+SIMULATOR = "simulator in doubt"
+UNRECOVERED = "fault never made good"
+RECOVERED = "faults made good"
+_FLAGS = {UNDONE: "change undone", CUT_OFF: "reply cut off"}
+_NOTES = {REFUSAL: "says no", CUT_OFF: "cut off by max_tokens", "waiting": "waits"}
+_NOTE_KINDS = {"fault": "injected fault", "slip": "simulator error"}
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+
+
+def flag(name: str) -> str:
+    return _FLAGS.get(name) or name.replace("_", " ")
+
+
+def note(name: str) -> str:
+    """A note on a message, in words."""
+    if name.startswith(ONLY):
+        return f"agrees only to the {name.removeprefix(ONLY).replace('handoff', 'hand-off')}"
+    kind, _, detail = name.partition(":")
+    text = f"{_NOTE_KINDS.get(kind, kind)}: {detail}" if detail else name
+    return _NOTES.get(name) or text.replace("_", " ")
 
 
 def count(number: int, one: str, many: str | None = None) -> str:

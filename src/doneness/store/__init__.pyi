@@ -6,6 +6,7 @@ from .packing import (
     pack_attempt as pack_attempt,
 )
 from .provenance import (
+    COMMIT as COMMIT,
     IDENTITY as IDENTITY,
     Party as Party,
     Provenance as Provenance,

@@ -11,6 +11,8 @@ from doneness.core.task import TaskInfo
 _LIBRARIES = ("doneness", "openai", "anthropic", "mcp", "genai-prices")
 IDENTITY = "code and state"
 """The setting that tells apart agents given as objects. Format 1 runs may lack it."""
+COMMIT = "commit"
+"""The suite fact that names the commit of an outside dataset."""
 
 
 def now() -> str:
@@ -62,7 +64,7 @@ class Provenance:
 def differences(old: Provenance, new: Provenance) -> Iterator[str]:
     """Why results of the two would not be comparable.
 
-    Where the suite lies is left out, since its tasks' fingerprints say what is in it.
+    The suite's place and commit are left out, since its tasks' fingerprints say what is in it.
     """
     for role in ("agent", "user", "judge"):
         was: Party | None = getattr(old, role)
@@ -73,9 +75,10 @@ def differences(old: Provenance, new: Provenance) -> Iterator[str]:
         else:
             yield from _changed("the ", {role: was and was.name}, {role: given and given.name})
     yield from _changed("the ", {"seed": old.seed}, {"seed": new.seed})
-    yield from _changed("the setting ", old.settings, new.settings)
+    yield from _changed("the setting ", _settings(old), _settings(new))
     yield from _changed("the suite's option ", old.suite_options, new.suite_options)
-    yield from _changed("the suite's ", old.suite_facts, new.suite_facts)
+    facts = ({**one.suite_facts, COMMIT: None} for one in (old, new))
+    yield from _changed("the suite's ", *facts)
     if old.k and new.k and new.k < old.k:
         yield f"k was {old.k} and is now {new.k}, but a run can only grow"
 
@@ -92,6 +95,11 @@ def task_differences(old: Sequence[TaskInfo], new: Sequence[TaskInfo]) -> Iterat
         if tasks:
             more = f" and {len(tasks) - 5} more" if len(tasks) > 5 else ""
             yield f"tasks {what}: {', '.join(tasks[:5])}{more}"
+
+
+def _settings(provenance: Provenance) -> Mapping[str, Json]:
+    """Older runs lack `honest`, which means that it was off."""
+    return {"honest": False, **provenance.settings}
 
 
 def _changed(prefix: str, old: Mapping[str, Json], new: Mapping[str, Json]) -> Iterator[str]:

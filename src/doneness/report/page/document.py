@@ -12,7 +12,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 
-from doneness.report import summary_text, words
+from doneness.report import remarks, summary_text, words
 from doneness.report.diagnostics import last_words
 from doneness.report.files import written
 from doneness.report.page import overview
@@ -60,7 +60,11 @@ def _template() -> Template:
         finalize=lambda value: words.printable(value) if type(value) is str else value,
     )
     environment.globals.update(
-        summary_text=summary_text, words=words, overview=overview, last_words=last_words
+        summary_text=summary_text,
+        remarks=remarks,
+        words=words,
+        overview=overview,
+        last_words=last_words,
     )
     return environment.get_template("page.html")
 

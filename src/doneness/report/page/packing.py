@@ -13,9 +13,8 @@ from doneness.core.usage import Usage
 from doneness.report.diagnostics import (
     changes_known,
     example_sort_key,
-    has_duplicated_effect,
-    is_silent_failure,
     last_words,
+    marks,
     places,
     shown_notes,
 )
@@ -97,7 +96,7 @@ class Packer:
             "status": verdict.status,
             "facts": list(_facts(attempt)),
             "detail": printable(attempt.ending_detail) if verdict.status != "error" else "",
-            "marks": list(_marks(attempt)),
+            "marks": list(marks(attempt)),
             "said": texts(last_words(attempt)),
             "claims": verdict.false_claims and [printable(one) for one in verdict.false_claims],
             "reasons": [_reason(reason) for reason in verdict.reasons],
@@ -130,21 +129,9 @@ def _cut(text: str) -> str:
     return f"{text[:_LONGEST_TEXT]}… ({len(text):,} characters; `doneness export` has them all)"
 
 
-def _marks(attempt: Attempt) -> Iterator[str]:
-    if is_silent_failure(attempt):
-        yield "silent failure"
-    if attempt.verdict.false_claims:
-        yield "false claim"
-    if has_duplicated_effect(attempt):
-        yield "duplicated effect"
-    yield from (flag.replace("_", " ") for flag in attempt.verdict.flags)
-    if any(note.startswith("fault:") for one in attempt.transcript for note in one.notes):
-        yield "injected fault"
-
-
 def _tags(attempt: Attempt) -> Iterator[str]:
     """What the grid can be narrowed to."""
-    yield from (f"mark:{mark}" for mark in _marks(attempt))
+    yield from (f"mark:{mark}" for mark in marks(attempt))
     if attempt.verdict.status == "fail":
         yield from sorted({f"cause:{reason.cause}" for reason in attempt.verdict.reasons})
         yield from sorted(f"field:{place}" for place in places(attempt.verdict))
@@ -216,7 +203,7 @@ def _steps(transcript: Sequence[Message], texts: _Texts) -> list[Json]:
             continue
         if message.reasoning:
             steps.append({"kind": "reasoning", "text": texts(message.reasoning)})
-        if message.text or not message.calls:
+        if message.text or notes or not message.calls:
             kind = "user" if message.role == "user" else "agent"
             steps.append({"kind": kind, "text": texts(message.text), **notes})
         for one in message.calls:

@@ -47,7 +47,7 @@ function said(attempt) {
     el("blockquote", attempt.said || el("span.soft", "(nothing)")),
     attempt.claims?.length > 0
       && el("ul.reasons", attempt.claims.map((claim) => el("li", el("b", "False claim"), el("p", claim)))),
-    attempt.claims?.length === 0 && el("p.note", "The judge found no false claim."),
+    attempt.claims?.length === 0 && el("p.note", "No false claim was found."),
     attempt.detail !== "" && el("p.notice", attempt.detail),
     attempt.earlier.map(([when, status]) => el("p.note", `The verdict was “${status}” until it was regraded at ${when}.`)),
   );

@@ -3,6 +3,7 @@ import { run } from "./data.js";
 import { capital, el, folded } from "./dom.js";
 
 const SPEAKERS = { user: "User", agent: "Agent", reasoning: "Reasoning", tool: "Tool" };
+const TROUBLE = /^(injected fault|simulator error|cut off|prompt cut|unsure|user )/;
 const LONGEST_PREVIEW = 200;
 const REASONS_AT_ONCE = 12;
 
@@ -64,10 +65,7 @@ function callStep(step, attempt, others) {
 }
 
 function notes(step) {
-  return (step.notes ?? []).map((note) => {
-    const text = note.replace(/^fault:/, "injected fault:").replace(":", ": ").replaceAll("_", " ");
-    return el(note.startsWith("fault:") ? "span.chip.error" : "span.chip", text);
-  });
+  return (step.notes ?? []).map((note) => el(TROUBLE.test(note) ? "span.chip.error" : "span.chip", note));
 }
 
 // JSON is laid out token by token, since parsing and printing it would round long numbers.
