@@ -133,7 +133,7 @@ def remarks(summary: Summary) -> Iterator[Remark]:
     if findings.errors_retried:
         retried = count(findings.errors_retried, "try", "tries")
         yield Remark("Errors retried", f"{retried} ended in an error, and a later one took over.")
-    if figures.solved_always and summary.clean_record > 1:
+    if figures.solved_always and figures.k > 1:
         yield Remark(
             "A clean record is no proof",
             f"{summary.clean_record} of {summary.clean_record} still allows a failure rate of "
