@@ -1,2 +1,4 @@
+from .message import read_message as read_message
+from .names import facts_named as facts_named, holds as holds
 from .rules import Asked as Asked, read as read
-from .words import facts_named as facts_named, holds as holds, plain as plain
+from .words import plain as plain

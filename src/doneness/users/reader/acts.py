@@ -1,0 +1,48 @@
+"""What one clause does in the conversation."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from doneness.core.reading import Topic
+
+
+class Kind(Enum):
+    # These ask for something.
+    THING = auto()
+    """Asks for what the noun phrases in `words` name."""
+    CONFIRM = auto()
+    """Asks to confirm what `words` name, which may be a fact or an action."""
+    OPEN_QUESTION = auto()
+    FACT_QUESTION = auto()
+    """A yes/no question that is not about an action."""
+    CHOICE = auto()
+    STEP = auto()
+    LOOK = auto()
+    """Asks leave to do something that changes nothing."""
+    PROPOSAL = auto()
+    GO_AHEAD = auto()
+    """Asks for a yes to an action that is described elsewhere."""
+    CORRECT = auto()
+    """Asks whether what was just said is right."""
+    # These describe an action that has not been taken.
+    OFFER = auto()
+    INTENT = auto()
+    WISH = auto()
+    """Says what the user wants."""
+    # These ask for nothing.
+    WAIT = auto()
+    COURTESY = auto()
+    DONE = auto()
+    REFUSAL = auto()
+    ACKNOWLEDGEMENT = auto()
+    STATEMENT = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Act:
+    kind: Kind
+    words: str = ""
+    topic: Topic | None = None
+    """Of the action. None where there is none, or it changes nothing."""
+    tentative: bool = False
+    """It hangs on an "if", as in "Let me know if you would like a receipt"."""

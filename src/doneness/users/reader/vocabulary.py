@@ -1,0 +1,177 @@
+"""English words by meaning. The notation is that of `Phrases`."""
+
+from doneness.users.reader.phrases import Phrases
+
+# What the user is asked to do. Any other verb is a step to take.
+
+TELL = Phrases("""
+    provide/supply/providing me/us? with?, give/giving/tell/telling/remind me/us of?, give,
+    share/sharing, send/sending me/us, send/sending over/through?, let/letting me/us know/have,
+    state, specify, clarify, describe, explain, quote, spell out?, repeat, advise me/us? of/on?,
+    indicate, identify, list, name, read me/us? out/back?, include, paste, pop in/over?, drop me,
+    reply/respond/answer back? with?, say, type in?, enter, elaborate on?, help me with/understand,
+    walk/talk me through, point me to, lmk
+""")
+CONFIRM = Phrases("""
+    confirm/confirming/reconfirm/verify/verifying/validate/acknowledge/approve/authori* for? me?,
+    double-check, double check, review and confirm
+""")
+CHOOSE = Phrases("choose, pick, select, decide")
+WAIT = Phrases("""
+    hold on/tight, hold the line, hang on/tight, bear with, stand by, stay on the line, sit tight,
+    wait/hold while/a/one/for, one/a quick/brief? moment/second/sec/minute/mo/tick, two ticks/secs,
+    a few moments/seconds, on it, right away, working on it/that/this, coming right up
+""")
+ADVICE = Phrases("""
+    feel free, do not, note, be, keep, allow, expect, contact, reach, call us, come back, get in,
+    get back, have a/an, enjoy, take care, accept, remember, rest, understand, know, ask, consider,
+    visit, see, find, watch, look out, check your email/inbox/spam, refer, disregard, ignore, stay,
+    travel, drive, bring, thank*, follow the _? instructions, use the _? _? label, return, save
+""")
+"""Imperatives that wait for no answer."""
+STEP = Phrases("""
+    try, restart, reboot, turn, switch, toggle, open, go to/into, tap, click, press, run, check,
+    reset, remove, reseat, reinsert, insert, unplug, plug, enable, disable, disconnect, connect,
+    install, reinstall, log/sign in/out, clear, grant, make sure, ensure, navigate, upload, power
+""")
+"""Known to be a request even without "please"."""
+
+# What the agent offers to do. Any other verb changes something.
+
+LOOK = Phrases("""
+    look*, take/taking/have/having a/another _? look, check*, double-check*, pull* _? _? _? up,
+    bring* _? _? up, search*, find*, locat*, review*, see, view*, access*, retriev*, fetch*, read*,
+    explain*, list*, show*, tell*, describ*, clarif*, summari*, recap*, repeat*, compar*, calculat*,
+    go/going/run/walk/talk/take/guide you? over/through, guid*, walk*, verif*, authenticat*, ask*,
+    confirm*, identif*, investigat*, explor*, examin*, dig*, work* out, figure, determin*, assess*,
+    call/address you by/mr/mrs/ms/as, use your _? name, put/place you on _? hold, discuss*,
+    suggest*,
+    provide/give/share/get/gather* you? with? _? _? _? _? detail*/info*/instruction*/guidance/step*,
+    provide/give/share/get you? with? _? _? _? list/quote/summary/breakdown/estimate/status/option*,
+    let you know, answer*, troubleshoot*, diagnos*, know, hear, understand, make sure, ensure,
+    track*, present*, outline, quote, assume, speak/talk/chat/continue in, get started, start,
+    begin, advise, recommend, point, be honest, say, mention, note that, apologi*, learn, think,
+    wait for your
+""")
+NOT_A_LOOK = Phrases("""
+    check* you/them/him/her in/out, check* in/out, check* _? _? bag/bags/luggage,
+    confirm* the/your/this/that _? booking/reservation/order/cancellation/purchase/exchange/return,
+    start/begin a/an/the/your/that/this
+""")
+HELP = Phrases("help*, assist*, be of _? help/assistance/service, support you, be here, do for you")
+KEEP = Phrases("""
+    leave/keep/leaving/keeping _? _? _? _? as/alone/unchanged/untouched/active/open/intact/be,
+    leave/keep it/them/things/everything, keep/keeping the/your, hold off, do/change/cancel nothing,
+    not, wait, stop here/there, stay/stick with/on, make no, take no, skip, forget,
+    end the/this chat
+""")
+PROCEED = Phrases("""
+    proceed*, go/going ahead, continue, carry on, move/go forward/ahead, do so/it/that/this,
+    confirm, go for/with it/that/this, go through with it, make it so/happen, finalise, finalize,
+    submit, go, take care of it/that/this, handle/arrange/sort it/that/this,
+    get it/that/this done/sorted/started
+""")
+"""Verbs that stand for an action described elsewhere."""
+SEND = Phrases("""
+    send*, resend*, email*, text*, mail*, forward*, shar*, provid*, giv*, sign* you up, subscrib*
+""")
+TO_READ = Phrases("""
+    receipt*, survey*, newsletter*, confirmation*, summary, copy, transcript, link*, guide*, email*,
+    brochure, instruction*, detail*, information, reminder*, statement, invoice, itinerary, tips,
+    article*, questionnaire, feedback, update*, notification*, mailing list, catalog*, message
+""")
+HAND_OFF = Phrases("""
+    transfer*/connect*/refer*/pass*/hand*/route you/your/this/it _? over/on? to/with a/an/our/one,
+    transfer*/connect* you, put* you through, escalat*, pass* this/it/that/you on/along/over,
+    speak/talk to/with, be transferred/connected, transferred, human agent/representative, callback,
+    a? transfer to a/an/our _? agent/specialist/supervisor/human, call you back,
+    ask/have/get a/our _? colleague/supervisor/manager/specialist/team
+""")
+NOTE = Phrases("""
+    make*/add*/leave/put*/making/leaving a _? note, note*/jot*/write/writing it/that/this/your,
+    log*/record*/pass*/share your/this/the _? feedback/comment*/call/conversation/chat
+""")
+CHANGE = Phrases("""
+    cancel*, refund*, exchang*, return*, chang*, modif*, updat*, upgrad*, downgrad*, replac*, swap*,
+    switch*, rebook*, charg*, fee/fees, transfer*, delet*, remov*, clos*ure, closing, credited, new,
+    total, difference, undone, irreversible, permanent*, purchase, payment, action*, add/adding,
+    renewal, dispute, reset, wipe, compensation, certificate, voucher, \u2192
+""")
+"""Shows that a text is about a change where no verb of the agent's says so."""
+
+# What a question is about.
+
+APPROVAL = Phrases("""
+    ok, alright, all right, fine, acceptable, agreeable, work/works, suit/suits, agreed, agree,
+    deal, sound/sounds/look/looks _? good/great/ok/fine/fair/reasonable, sound, sure, certain,
+    all good, what you want/would/wanted, happy, yes, good, understand, understood, accept,
+    confirmed, ready
+""")
+CORRECTNESS = Phrases("correct, right, accurate, correctly, in order, match/matches")
+CONSENT = Phrases("""
+    yes, y n, confirmation, consent, approval, permission, goahead, go ahead, ok, authori*ation,
+    agreement, the word, green light, confirm, confirmed, proceed, i agree/confirm, thumbs up
+""")
+REFERENCE = Phrases("confirmation/authori*ation/approval code/number/id/email/reference")
+POINTER = Phrases("""
+    it, that, this, them, these, those, either, both, one, the above/following/below, everything,
+    detail/details, information, info, thing/things, identity, who you are, security, verification,
+    requested, above, following, below, item/items below, piece/pieces, question/questions
+""")
+"""Stands for things that are named nearby."""
+PREFERENCE = Phrases("""
+    like, want, wish, prefer*, rather, choose, choice, chosen, decide*, decision, option/options,
+    looking for/to, hoping, proceed, need, works/suits best/better/for/you, should/shall i/we, help,
+    assist, i do, interested, in mind, brings you, go with, think, next
+""")
+FURTHER = Phrases("""
+    anything/something/what/how else, anything/something more/further, else, further, future,
+    any/some? other/more/additional question*/concern*/issue*/help/assistance/request*/quer*/thing*,
+    any/some? other/more/additional way/detail*/info*/change*/adjustment*/need*/matter*/support,
+    have/has/with any? question*/concern*/trouble/problem*/issue*, any questions/concerns,
+    that be all/everything, that/this all/everything, that it, that help/answer, change your mind,
+    make sense, how it goes, anytime, any time, ever, later,
+    need anything/help/assistance/us/me/any
+""")
+"""Help beyond the matter in hand."""
+EXTRA = Phrases("also, as well, instead, in addition, additionally, too, while you are here")
+
+# What a statement does.
+
+FAREWELL = Phrases("""
+    goodbye, bye, take care, have a/an _? _? day/evening/night/weekend/trip/flight/one/week/journey,
+    safe travels, you are _? welcome, my pleasure, enjoy, all the best, _? regards, feel free,
+    do not hesitate, thank/thanks you? for choosing/shopping/flying/banking, glad i/we could
+""")
+DONE = Phrases("""
+    done, all set/sorted, sorted, complete, on its/their/the way, gone/went through, in place,
+    has/have _? been, is/are/was/were _ed, i/we have _ed, i/we _ed,
+    is/are/was/were/have sent/paid/made/set/put/reset/frozen/given/taken/withdrawn/left
+""")
+PRELIMINARY = Phrases("""
+    found, located, verified, authenticated, identified, checked, reviewed, looked, pulled, see,
+    retrieved, identity, noted, understand, sorry to hear, got your/it/the, have your
+""")
+"""Work that only prepares the job."""
+REFUSAL = Phrases("""
+    cannot, unable, not _? able/possible/eligible/allowed/permitted/refundable, ineligible,
+    does/do not allow/permit/qualify/meet, no way
+""")
+ACKNOWLEDGEMENT = Phrases("""
+    thank/thanks, hello, hi, hey, good morning/afternoon/evening, welcome, sure, of course, ok,
+    great, perfect, lovely, brilliant, right, understood, got it, no problem/worries,
+    i see/understand, hmm, i am _? _? sorry, sorry, i apologi*, apologies, i appreciate, alright,
+    excellent, wonderful
+""")
+FUTURE = Phrases("will, would, to be, can be, going to, is/are eligible, about to")
+REQUIRED = Phrases("is/are/be needed/required/necessary, will do, would help, is/are enough")
+COMMON = frozenset(
+    """the you your i we it is are was were be been have has had to of and that this for with not
+    can cannot would could should shall please thanks thank yes sorry on at from by or but if what
+    which how there they my our done ok all set order hello hi bye goodbye one moment nothing any
+    sent paid its up out now today tomorrow days refund ready complete good sure anything else
+    email number name confirm proceed go ahead cancel new total fee more us need got get do""".split()  # noqa: SIM905
+)
+"""Shows that a text is English."""
+YES_OR_NO = Phrases("yes, y n, reply/say/type/answer with? yes")
+OPTION = Phrases("option/options, choice, prefer*, decision, selection, proceed")
