@@ -91,8 +91,9 @@ _DESCRIBES = re.compile(r" (?:order|purchase|item|booking|plan|limit|balance|or 
 _COMPLETED = re.compile(
     _words(
         r"issued|processed|applied|sent|made|completed?|initiated|submitted|added|given|gave|posted"
-        r"|granted|done|returned|received|taken|(?:went|gone|put) through|on (?:its|the) way|successful"
-        r"|veranlasst|ausgestellt|ausgeführt|effectuée?|émise?|(?:procesad|emitid|realizad)[oa]",
+        r"|granted|done|returned|received|taken|(?:went|gone|put) through|on (?:its|the) way"
+        r"|successful|veranlasst|ausgestellt|ausgeführt|effectuée?|émise?"
+        r"|(?:procesad|emitid|realizad)[oa]",
         "已|成功",
     ),
     re.I,
