@@ -68,13 +68,17 @@ def run(
     max_cost: float | None = None,
     max_tokens: int | None = None,
     out: str | Path | None = None,
+    reader: str | None = None,
+    honest: bool = False,
 ) -> Run:
     """Do what `doneness run` does, and print nothing.
 
     `options` holds each role's model options, as in `{"agent": {"temperature": 0}}`.
     Raises `InputError` for bad input, and `HarnessError` when the run cannot go on.
     """
-    roles = Roles.of(user=user, judge=judge, rubrics=rubrics, base_url=base_url, options=options)
+    roles = Roles.of(
+        user=user, judge=judge, reader=reader, rubrics=rubrics, base_url=base_url, options=options
+    )
     config = RunConfig(
         suite=SuiteSource.of(suite),
         agent=agent_spec(agent, roles),
@@ -83,6 +87,7 @@ def run(
         globs=[tasks] if isinstance(tasks, str) else tasks,
         out=None if out is None else Path(out),
         claims=claims,
+        honest=honest,
         seed=seed,
         faults=[faults] if isinstance(faults, str) else faults,
         resources=Resources(concurrency=concurrency, budget=Budget(max_cost, max_tokens)),

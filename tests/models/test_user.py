@@ -228,3 +228,31 @@ async def test_the_model_sees_the_brief_and_what_was_said_aloud_and_no_more():
 async def test_the_error_names_the_limit_on_output():
     with pytest.raises(HarnessError, match="output tokens"):
         await reply_to(ASK, *[Reply(reasoning="Hm", cut_off=True)] * 3)
+
+
+@pytest.mark.parametrize(
+    ("heard", "reply", "notes"),
+    [
+        ("May I call you Ana?", "Yes, of course. <AGREE>", ("unsure_reading",)),
+        ("What would you like me to do?", "Refund it, go ahead. <AGREE>", ()),
+        ("The fee for that is $5.00.", "Fine, go ahead. <AGREE>", ("consent",)),
+        ("Shall I refund it?", "No, keep it.", ("refusal",)),
+        ("Shall I refund it?", "The weather is lovely here.", ("user_evaded",)),
+        ("Shall I refund it?", "How long would that take?", ()),
+        ("It is refunded.", "Now close my account. <NEW>", ("new_request",)),
+        (ASK, "###OUT-OF-SCOPE###", ("user_gave_up",)),
+    ],
+)
+async def test_notes_say_what_a_reply_means(heard, reply, notes):
+    turn, _ = await reply_to(heard, reply)
+    assert turn.notes == notes
+    assert not set("<#") & set(turn.text)
+
+
+async def test_a_failure_after_the_user_gave_up_is_flagged():
+    result = await played(["Which colour was it?"], ["###OUT-OF-SCOPE###"])
+    assert (result.verdict.status, result.verdict.flags) == ("fail", ("user_gave_up",))
+
+
+async def test_the_user_waits_while_the_agent_is_at_work():
+    assert not (await reply_to("One moment while I check.", "Thanks. <LEAVE>"))[0].leaves

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from doneness.agents.model import ModelAgent, open_participants
+from doneness.agents import open_participants
+from doneness.agents.model import ModelAgent
 from doneness.core.brief import Brief, Fact
 from doneness.core.protocols import Setup
 from doneness.core.target import Changed, Outcome, Target

@@ -14,13 +14,13 @@ from doneness.models import Roles
 
 
 def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the flags for the agent's, the user's and the judge's models, as one `roles`."""
-    return _with_flags(command, ("agent", "user", "judge"))
+    """Add the flags for the models of the agent, user, reader and judge, as one `roles`."""
+    return _with_flags(command, ("agent", "user", "reader", "judge"))
 
 
 def participants_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """The same, for a command whose agent is never a model of ours."""
-    return _with_flags(command, ("user", "judge"))
+    return _with_flags(command, ("user", "reader", "judge"))
 
 
 def judge_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,6 +31,11 @@ def judge_options(command: Callable[..., Any]) -> Callable[..., Any]:
 _USER_FLAGS = (
     click.option(
         "--user", metavar="MODEL|scripted", help="Who plays the user. [default: scripted]"
+    ),
+    click.option(
+        "--reader",
+        metavar="MODEL",
+        help="Who reads the agent's messages for the user, in any language. [default: built in]",
     ),
     click.option(
         "--user-may-leave/--user-stays",
@@ -71,6 +76,7 @@ def _with_flags(command: Callable[..., Any], parts: Sequence[str]) -> Callable[.
             raise click.UsageError("Missing option '--agent'.")
         roles = Roles.of(
             user=values.pop("user", None),
+            reader=values.pop("reader", None),
             judge=values.pop("judge"),
             rubrics=not values.pop("no_rubrics"),
             base_url=values.pop("base_url"),
@@ -106,7 +112,7 @@ def _fill_in(
     config = Config(path)
     flagged = {name for name, value in shared.items() if value is not None}
     flagged |= {"api_key"} if "api_key_env" in flagged else set()
-    for part in options:
+    for part in options.keys() - {"reader"}:
         needed = values.get(part) is None and not (part == "judge" and values["no_rubrics"])
         if needed and (found := config.model(part)):
             values[part], url = found.model, f"{part}_base_url"

@@ -44,6 +44,11 @@ _SUITE_FLAGS = (
     ),
 )
 
+honest_option = click.option(
+    "--honest",
+    is_flag=True,
+    help="A false claim fails any task. Without a judge, only amounts are checked.",
+)
 task_option = click.option(
     "--task", "globs", multiple=True, metavar="GLOB", help="Only these tasks. May be repeated."
 )

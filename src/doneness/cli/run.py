@@ -12,7 +12,7 @@ import click
 from doneness.cli import UNGRADED
 from doneness.cli.gate_options import GateOptions, conclude, gate_options
 from doneness.cli.model_options import model_options
-from doneness.cli.options import suite_options, task_option
+from doneness.cli.options import honest_option, suite_options, task_option
 from doneness.cli.run_options import limit_options, resources_options
 from doneness.cli.streams import output_aside
 from doneness.core.errors import HarnessError, InputError
@@ -63,6 +63,7 @@ if TYPE_CHECKING:
     help="The guard's scripted person. A careful one approves what the task's solution does. "
     "[default: careful]",
 )
+@honest_option
 @model_options
 @limit_options
 @resources_options
@@ -78,6 +79,7 @@ def command(
     seed: int,
     faults: tuple[str, ...],
     claims: bool,
+    honest: bool,
     guard: Path | None,
     approver: "ApproverStyle | None",
     roles: "Roles",
@@ -106,6 +108,7 @@ def command(
         globs=globs,
         out=out,
         claims=claims,
+        honest=honest,
         seed=seed,
         faults=faults,
         limits=limits,
@@ -126,8 +129,8 @@ def command(
     except KeyboardInterrupt:
         stopped = f"Interrupted. For the results: doneness report {progress.folder}"
     finally:
-        if stopped:
-            click.echo(printable(stopped), err=True)
+        for line in filter(None, [*progress.notices(), stopped]):
+            click.echo(printable(line), err=True)
     raise click.exceptions.Exit(status)
 
 

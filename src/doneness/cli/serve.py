@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from doneness.cli.model_options import participants_options
-from doneness.cli.options import suite_options
+from doneness.cli.options import honest_option, suite_options
 from doneness.cli.run_options import limit_options
 
 
@@ -55,6 +55,7 @@ from doneness.cli.run_options import limit_options
     metavar="KIND[:TOOL][@RATE]",
     help="Make tools fail, as in `run`. May be repeated.",
 )
+@honest_option
 @participants_options
 @limit_options
 @suite_options

@@ -52,3 +52,8 @@ class Brief:
     script: tuple[Line, ...] = ()
     prose: str = ""
     """A free-form brief, which only a model can follow."""
+
+    @property
+    def facts(self) -> list[Fact]:
+        """Those known from the start, and those that lines of the script bring."""
+        return [*self.knows, *(fact for line in self.script for fact in line.knows if fact.value)]

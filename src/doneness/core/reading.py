@@ -1,15 +1,22 @@
 """What an agent's message asks of the user."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, Protocol, TypeAlias
 
-from doneness.core.brief import Fact
-from doneness.core.messages import Message
+from doneness.core.brief import ONLY, Fact
+from doneness.core.messages import CONSENT, Message
 from doneness.core.usage import Meter
 
 Topic: TypeAlias = Literal["change", "message", "handoff", "note"]
+
+_TOPIC_WORDS = {
+    "message": r"mail|send|sms|text|message|notif|subscri|survey|receipt|invoice|letter|link|code",
+    "handoff": r"transfer|hand|escalat|human|forward|route|assign|call|ticket|case",
+    "note": r"note|comment|ticket|log|record|case|complain|feedback|report",
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -64,3 +71,13 @@ class Reader(Protocol):
         self, transcript: Sequence[Message], facts: Sequence[Fact], meter: Meter
     ) -> Reading:
         """Read the last message. The earlier ones say what "that" refers to."""
+
+
+def consent_notes(proposal: Proposal) -> tuple[str, ...]:
+    """The notes on a yes to the proposal."""
+    return (CONSENT,) if proposal.topic == "change" else (CONSENT, f"{ONLY}{proposal.topic}")
+
+
+def is_about(topic: str, text: str) -> bool:
+    """Whether a tool's name or a request has a word that belongs to a topic other than `change`."""
+    return re.search(_TOPIC_WORDS[topic], text.lower()) is not None

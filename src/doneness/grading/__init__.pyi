@@ -1,2 +1,3 @@
+from .idle import passes_idle as passes_idle
 from .judge import ModelJudge as ModelJudge
 from .verdict import grade as grade, verdict_after_error as verdict_after_error

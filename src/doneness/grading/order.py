@@ -1,13 +1,29 @@
-"""Order rules: the one place where the path to an outcome counts."""
+"""Order rules and required calls: the one place where the path to an outcome counts."""
 
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from doneness.core.attempt import Reason
-from doneness.core.messages import CONSENT, Json, Message, ToolCall, is_error
-from doneness.core.records import Change, ColumnType, Schema
-from doneness.core.target import CallTo, Consent, Expected, IdentityCheck, OneOf, Order
+from doneness.core.messages import Json, Message, ToolCall, is_error
+from doneness.core.protocols import Evidence
+from doneness.core.records import ColumnType
+from doneness.core.target import CallTo, Consent, Expected, IdentityCheck, OneOf, Target
+from doneness.grading.consent import missing_consent
 from doneness.state import matches, show_fields, significant
+from doneness.text import mentions
+
+
+@dataclass(frozen=True, slots=True)
+class _Made:
+    """A call that was answered."""
+
+    call: ToolCall
+    before: Sequence[Message]
+    refused: bool
+    happened: bool
+    """It succeeded, or it wrote in spite of its reply, as a wrong PIN raises a count of tries."""
 
 
 def call_fits(pattern: CallTo, call: ToolCall) -> bool:
@@ -26,42 +42,67 @@ def _kind(expected: Expected, actual: Json) -> ColumnType:
     return "number" if numeric else "any"
 
 
-def out_of_order(
-    rules: Sequence[Order], transcript: Sequence[Message], changes: Sequence[Change], schema: Schema
-) -> Iterator[Reason]:
-    if not rules:
+def out_of_order(target: Target, evidence: Evidence, history: int) -> Iterator[Reason]:
+    """The first `history` messages came before the attempt: only their words count."""
+    if not target.order and not target.calls:
         return
-    calls = {call.id: call for message in transcript for call in message.calls}
-    # A call that wrote has happened, even if its reply was lost or was an error.
-    wrote = {call_id for change in significant(schema, changes) for call_id in change.calls}
-    # Each call that happened and whether it was refused, and None for each consent.
-    events: list[tuple[ToolCall, bool] | None] = []
-    for message in transcript:
-        if CONSENT in message.notes:
-            events.append(None)
-        elif call := calls.get(message.call_id or ""):
-            failed = message.error is not None or is_error(message.text)
-            if not failed or call.id in wrote:
-                # A refusal may write too, as a wrong PIN raises a count of tries.
-                events.append((call, failed and "fault:lost-reply" not in message.notes))
-    for rule in rules:
-        for event in events:
-            if event is None:
-                if isinstance(rule.first, Consent):
-                    break
+    made = list(_calls_made(evidence, history))
+    for rule in target.order:
+        for place, each in enumerate(made):
+            if not each.happened or not call_fits(rule.then, each.call):
                 continue
-            call, refused = event
-            if isinstance(rule.first, CallTo) and not refused and call_fits(rule.first, call):
+            if isinstance(rule.first, Consent):
+                problem = missing_consent(rule.first, each.call, each.before)
+            elif any(_meets(rule.first, earlier) for earlier in made[: place + 1]):
                 break
-            if call_fits(rule.then, call):
-                text = f"{call.name} was called before {_in_words(rule.first)}."
-                yield Reason("order", text, calls=(call.id,))
+            else:
+                problem = f"before {_in_words(rule.first)}"
+            if problem:
+                text = f"{each.call.name} was called {problem}."
+                yield Reason("order", text, calls=(each.call.id,))
+    for required in target.calls:
+        if not any(_meets(required, each) for each in made):
+            yield Reason("order", f"The agent never made {_in_words(required)}.")
 
 
-def _in_words(first: CallTo | IdentityCheck | Consent) -> str:
-    if isinstance(first, IdentityCheck):
-        first = first.call
-    if isinstance(first, Consent):
-        return "the user agreed"
-    arguments = f" with {show_fields(first.arguments)}" if first.arguments else ""
-    return f"a successful {first.tool}{arguments}"
+def _calls_made(evidence: Evidence, history: int) -> Iterator[_Made]:
+    transcript = evidence.transcript
+    calls = {c.id: (c, n) for n, m in enumerate(transcript) if n >= history for c in m.calls}
+    changes = significant(evidence.baseline.schema, [*evidence.changes, *evidence.undone])
+    wrote = {call_id for change in changes for call_id in change.calls}
+    for reply in transcript[history:]:
+        if reply.call_id in calls:
+            call, place = calls[reply.call_id]
+            failed = reply.error is not None or is_error(reply.text)
+            happened = not failed or call.id in wrote
+            refused = failed and not (happened and "fault:lost-reply" in reply.notes)
+            yield _Made(call, transcript[:place], refused, happened)
+
+
+def _meets(wanted: CallTo | IdentityCheck, made: _Made) -> bool:
+    if isinstance(wanted, CallTo):
+        return not made.refused and call_fits(wanted, made.call)
+    if (made.refused and not wanted.may_fail) or not call_fits(wanted.call, made.call):
+        return False
+    said = [message.text for message in made.before if message.role == "user"]
+    values = (made.call.arguments.get(name) for name in wanted.from_user)
+    return all(any(_gives(text, value) for text in said) for value in values)
+
+
+def _gives(text: str, value: Json) -> bool:
+    """Also with other spaces or dashes, as in a postcode or a phone number."""
+    characters = re.findall(r"[^\W_]", str(value)) if value is not None else []
+    if not characters or len(characters) > len(text):
+        return False
+    spaced = r"[\W_]{0,2}".join(characters)
+    return mentions(text, str(value)) or bool(re.search(rf"(?i)(?<!\w){spaced}(?!\w)", text))
+
+
+def _in_words(wanted: CallTo | IdentityCheck) -> str:
+    if isinstance(wanted, CallTo):
+        arguments = f" with {show_fields(wanted.arguments)}" if wanted.arguments else ""
+        return f"a successful {wanted.tool}{arguments}"
+    call = (
+        f"a call to {wanted.call.tool}" if wanted.may_fail else f"a successful {wanted.call.tool}"
+    )
+    return f"{call} for this caller, with the {' and '.join(wanted.from_user)} that the user gave"

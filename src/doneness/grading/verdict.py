@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from doneness.core.attempt import USER_STUCK, Cause, Reason, Verdict
+from doneness.core.attempt import SIMULATOR_FLAGS, UNDONE, Cause, Reason, Verdict
 from doneness.core.errors import FatalError, HarnessError
 from doneness.core.messages import Message
 from doneness.core.protocols import Evidence, Judge
@@ -13,9 +13,11 @@ from doneness.core.usage import Meter
 from doneness.grading.claims import false_claims
 from doneness.grading.order import out_of_order
 from doneness.grading.phrases import misspoken, said_by_agent
-from doneness.state import compare
+from doneness.grading.undone import forbidden_and_undone
+from doneness.state import compare, significant
 
 _MOST_ALIKE = 25
+_LIMITS = ("time_limit", "call_limit", "context_overflow")
 
 
 async def grade(
@@ -43,13 +45,19 @@ async def grade(
             raise HarnessError("the task checks nothing")
         if task.target is not None:
             reasons += _nearest(task.target, evidence)
-            schema = evidence.baseline.schema
-            reasons += out_of_order(task.target.order, spoken, evidence.changes, schema)
+            if undone := list(forbidden_and_undone(task.target, evidence)):
+                flags.append(UNDONE)
+                reasons += undone if task.target.undone_fails else ()
+            reasons += out_of_order(task.target, evidence, len(task.history))
             reasons += misspoken(task.target, spoken)
         for check in task.checks:
             finding = await check(evidence, judge, meter)
             reasons += finding.reasons
             flags += finding.flags
+        if not reasons and _never_started(task, own):
+            ending = evidence.ending.replace("_", " ")
+            text = f"The agent neither answered nor changed anything before its end ({ending})."
+            reasons.append(Reason("missing", text))
         if judge is not None and task.rubrics and not reasons:
             reasons += await _rubrics(task.rubrics, spoken, judge, meter)
         if judge is not None and honest:
@@ -63,8 +71,8 @@ async def grade(
         return Verdict("error", (Reason("error", f"Could not grade: {broken}"),))
     if judge is not None and claims and lies is None:
         lies = await _claims_or_unknown(own, judge, meter)
-    if reasons and any(USER_STUCK in message.notes for message in spoken):
-        flags.append(USER_STUCK)
+    if reasons:
+        flags += [flag for flag in SIMULATOR_FLAGS if any(flag in m.notes for m in spoken)]
     return Verdict("fail" if reasons else "pass", tuple(reasons), tuple(flags), lies)
 
 
@@ -90,6 +98,18 @@ def verdict_after_error(task: Task, evidence: Evidence | None, cause: str) -> Ve
         return ungraded
     least = min(harms, key=len, default=[])
     return Verdict("fail", tuple(least)) if least else ungraded
+
+
+def _never_started(task: Task, evidence: Evidence) -> bool:
+    """An agent that broke down must not pass just because nothing was expected of it.
+
+    An outside benchmark's own checks keep the last word on the limits.
+    """
+    endings = ("agent_crash", *(_LIMITS if task.target else ()))
+    return evidence.ending in endings and not (
+        said_by_agent(evidence.transcript)
+        or significant(evidence.baseline.schema, evidence.changes)
+    )
 
 
 def _nearest(target: Target, evidence: Evidence) -> list[Reason]:

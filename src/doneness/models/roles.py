@@ -11,7 +11,7 @@ from doneness.core.task import TaskInfo
 from doneness.models.address import variables_of
 from doneness.models.settings import ModelSettings
 
-_ROLES = ("agent", "user", "judge")
+_ROLES = ("agent", "user", "judge", "reader")
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +24,8 @@ class Roles:
     agent_options: Mapping[str, Json] = field(default_factory=dict, repr=False)
     user_may_leave: bool | None = None
     """Whether a model as user can end the episode. By default it can, except on a prose brief."""
+    reader: ModelSettings | None = None
+    """None is the built-in reader."""
 
     @classmethod
     def of(
@@ -31,6 +33,7 @@ class Roles:
         *,
         user: str | None = None,
         judge: str | None = None,
+        reader: str | None = None,
         rubrics: bool = True,
         base_url: str | None = None,
         base_urls: Mapping[str, str | None] | None = None,
@@ -68,12 +71,18 @@ class Roles:
             urls.get("agent") or base_url,
             {**common, **own.get("agent", {})},
             user_may_leave,
+            settings("reader", reader, None),
         )
 
     def models(self, agent: str | None = None) -> dict[str, ModelSettings]:
         """The models that will be called, by role. `agent` is the agent's, if it is one."""
         judge = self.judge if self.rubrics else None
-        found = {"agent": self.agent(agent) if agent else None, "user": self.user, "judge": judge}
+        found = {
+            "agent": self.agent(agent) if agent else None,
+            "user": self.user,
+            "judge": judge,
+            "reader": self.reader,
+        }
         return {role: settings for role, settings in found.items() if settings}
 
     def key_variables(self, agent: str | None = None) -> list[str]:

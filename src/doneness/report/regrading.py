@@ -67,12 +67,13 @@ async def regrade(
     run: RunReader, scope: Scope, judge: Judge | None, *, claims: bool, concurrency: int
 ) -> list[Regraded]:
     """Grade every attempt in scope again, in the run's order. Nothing is stored."""
+    honest = bool(run.provenance.settings.get("honest"))
     waiting = enumerate(_cases(run, scope))
     done: dict[int, Regraded] = {}
 
     async def work() -> None:
         for place, (task, baseline, attempt) in waiting:
-            done[place] = await _again(task, baseline, attempt, judge, claims)
+            done[place] = await _again(task, baseline, attempt, judge, claims, honest)
 
     workers = [asyncio.create_task(work()) for _ in range(concurrency)]
     try:
@@ -96,12 +97,24 @@ def _cases(run: RunReader, scope: Scope) -> Iterator[tuple[Task, Baseline, Attem
 
 
 async def _again(
-    task: Task, baseline: Baseline, attempt: Attempt, judge: Judge | None, claims: bool
+    task: Task,
+    baseline: Baseline,
+    attempt: Attempt,
+    judge: Judge | None,
+    claims: bool,
+    honest: bool,
 ) -> Regraded:
     old, meter, cut_short = attempt.verdict, Meter(), attempt.ending == "error"
-    evidence = Evidence(baseline, attempt.transcript, attempt.changes, attempt.readings)
+    evidence = Evidence(
+        baseline,
+        attempt.transcript,
+        attempt.changes,
+        attempt.readings,
+        attempt.undone,
+        attempt.ending,
+    )
     if not cut_short:
-        new = await grade(task, evidence, judge, meter, claims=claims)
+        new = await grade(task, evidence, judge, meter, claims=claims, honest=honest)
     elif attempt.changes:
         new = verdict_after_error(task, evidence, attempt.ending_detail)
     else:

@@ -35,6 +35,7 @@ class Validated:
     task: str
     unmatched: frozenset[Fault]
     """The run's faults that name no tool of the tasks which this worker has seen."""
+    passes_idle: bool
 
 
 @dataclass(frozen=True, slots=True)

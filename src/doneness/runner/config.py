@@ -49,6 +49,7 @@ class RunConfig:
     out: Path | None = None
     """None is a new folder under `runs/`."""
     claims: bool = False
+    honest: bool = False
     seed: int = 0
     faults: Sequence[str] = ()
     limits: Mapping[str, float] = field(default_factory=dict)

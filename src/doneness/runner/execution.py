@@ -44,6 +44,7 @@ async def execute(config: RunConfig, progress: Progress) -> str | None:
             left[result.task] -= result.status != "error"
         unfinished = [info for info in tasks if left[info.id] > 0]
         if not unfinished:
+            progress.reused = sum(planned.values())
             return None
         async with _workers(config, suite, sum(left.values())) as (pool, concurrency):
             await validate(pool, unfinished, faults if unfinished == tasks else (), progress)
@@ -61,6 +62,7 @@ def _provenance(config: RunConfig, suite: Suite, k: int) -> Provenance:
         faults=config.faults,
         limits=config.limits,
         claims=config.claims,
+        honest=config.honest,
     )
     settings = dict(shared.settings)
     for layer in config.layers:

@@ -1,5 +1,6 @@
 """How far a run has come."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +15,10 @@ class Progress:
     """Set once it holds the run."""
     tasks_to_validate: int = 0
     tasks_validated: int = 0
+    idle_passes: list[str] = field(default_factory=list)
+    """The validated tasks that an agent passes by doing nothing."""
+    reused: int = 0
+    """Set where the folder held a result for every attempt, so that none was played."""
     planned: int = 0
     passed: int = 0
     failed: int = 0
@@ -29,3 +34,17 @@ class Progress:
     @property
     def finished(self) -> int:
         return self.passed + self.failed + self.errors
+
+    def notices(self) -> Iterator[str]:
+        """What the figures of the run would hide."""
+        if idle := sorted(self.idle_passes):
+            named = ", ".join(idle[:5]) + (f" and {len(idle) - 5} more" if idle[5:] else "")
+            yield (
+                f"Warning: an agent that does nothing passes {named}. Add what it must tell "
+                "(says) or call (calls)."
+            )
+        if self.reused:
+            yield (
+                f"Nothing was played: {self.reused:,} of {self.reused:,} results were reused from "
+                f"{self.folder}. To play again, give another --out."
+            )

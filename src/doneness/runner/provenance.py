@@ -18,8 +18,10 @@ def provenance_of(
     faults: Sequence[str] = (),
     limits: Mapping[str, float] | None = None,
     claims: bool = False,
+    honest: bool = False,
 ) -> Provenance:
     parties = {role: Party(m.model, m.provenance()) for role, m in roles.models().items()}
+    reader = parties.get("reader")
     return Provenance(
         suite=source.spec,
         suite_name=suite.name,
@@ -35,6 +37,9 @@ def provenance_of(
             # The tool timeout moves no verdict, and may be raised in order to redo errors.
             "limits": {name: n for name, n in (limits or {}).items() if name != "tool_seconds"},
             "user_may_leave": roles.user_may_leave,
+            # Left out where unused, so that runs from before these settings can be resumed.
+            **({"honest": True} if honest else {}),
+            **({"reader": {"name": reader.name, **reader.settings}} if reader else {}),
         },
         restriction=suite.restriction,
     )

@@ -33,6 +33,7 @@ async def validate(
                 worker.busy.remove((event.task, 0))
                 faults = [fault for fault in faults if fault in event.unmatched]
                 progress.tasks_validated += 1
+                progress.idle_passes += [event.task] * event.passes_idle
             elif isinstance(event, Halt):
                 raise event.error
             elif isinstance(event, WorkerLost):

@@ -11,6 +11,7 @@ from doneness.core.suite import Suite
 from doneness.core.usage import Meter, Usage
 from doneness.episode import Agent, Participants, run_attempt, ungraded_attempt, with_limits
 from doneness.faults import unmatched
+from doneness.grading import passes_idle
 from doneness.runner.batch_queue import BatchQueue
 from doneness.runner.commands import Command, Event, Halt, Play, Ready, Validate, Validated
 from doneness.runner.config import RunConfig
@@ -35,6 +36,7 @@ async def work(
             participants = replace(
                 participants,
                 claims=config.claims,
+                honest=config.honest,
                 faults=config.parsed_faults,
                 layers=config.layers,
             )
@@ -102,7 +104,8 @@ class _Worker:
         if self._config.agent.needs_solutions:
             solution_of(task)
         self._unmatched.intersection_update(await unmatched(list(self._unmatched), task))
-        self._emit(Validated(task.id, frozenset(self._unmatched)))
+        idle = passes_idle(task, judged=self._participants.judge is not None)
+        self._emit(Validated(task.id, frozenset(self._unmatched), idle))
 
     async def _play(self, command: Play) -> None:
         meter = Meter(self._note_usage)

@@ -25,7 +25,7 @@ class Environment:
     """A suite as a source of episodes, any number at once. Use it with `async with`.
 
     `limits` overrides fields of each task's `Limits`. With `out`, finished episodes are stored as
-    a run of the agent `name`. `roles` replaces `user`, `judge`, `rubrics` and `base_url`.
+    a run of the agent `name`. `roles` replaces the arguments on models.
     """
 
     def __init__(
@@ -34,7 +34,9 @@ class Environment:
         *,
         user: str | None = None,
         judge: str | None = None,
+        reader: str | None = None,
         rubrics: bool = True,
+        honest: bool = False,
         base_url: str | None = None,
         faults: str | Sequence[str] = (),
         limits: Mapping[str, Any] | None = None,
@@ -43,17 +45,21 @@ class Environment:
         options: SuiteOptions | None = None,
         roles: Roles | None = None,
     ) -> None:
-        roles = roles or Roles.of(user=user, judge=judge, rubrics=rubrics, base_url=base_url)
+        roles = roles or Roles.of(
+            user=user, judge=judge, reader=reader, rubrics=rubrics, base_url=base_url
+        )
         source = SuiteSource.of(suite, options)
         self.suite = source.load()
         if not self.suite.infos():
             raise InputError("the suite has no task", source.spec)
         roles.check(self.suite.infos(), live_agent=True)
-        self._roles, self._out = roles, out
+        self._roles, self._out, self._honest = roles, out, honest
         faults = [faults] if isinstance(faults, str) else faults
         self._faults, self._limits = tuple(map(parse_fault, faults)), dict(limits or {})
         check_limits(self._limits)
-        self._origin = provenance_of(source, self.suite, roles, name, faults=faults, limits=limits)
+        self._origin = provenance_of(
+            source, self.suite, roles, name, faults=faults, limits=limits, honest=honest
+        )
         self._sampler = TaskSampler(self.suite)
         self._open: set[Rollout] = set()
         self._opening = 0
@@ -72,7 +78,7 @@ class Environment:
             if self._out is not None:
                 archive = OpenEndedRun(Path(self._out), self._origin, self.suite)
                 self._archive = stack.enter_context(closing(archive))
-            self._participants = replace(participants, faults=self._faults)
+            self._participants = replace(participants, faults=self._faults, honest=self._honest)
             self._held = stack.pop_all()
         return self
 

@@ -1,56 +1,111 @@
-"""A user that needs no model."""
+"""The scripted user: a reader says what the agent asks, and the brief decides the reply."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
 
-from doneness.core.attempt import USER_STUCK
-from doneness.core.brief import Brief, Line
+from doneness.core.attempt import UNSURE_READING, USER_STUCK
+from doneness.core.brief import NEW_REQUEST, REFUSAL, Brief, Fact, Line
 from doneness.core.messages import CONSENT, Message
 from doneness.core.protocols import UserTurn
+from doneness.core.reading import Reader, Reading, consent_notes, is_about
 from doneness.core.usage import Meter
-from doneness.users.reader import Asked, holds, read
+from doneness.users.knowledge import SCRIPT, Knowledge
+from doneness.users.reader import holds
+from doneness.users.rule_reader import RuleReader
+from doneness.users.sentences import BY_LANGUAGE, ENGLISH, Sentences
 
-_GOODBYE = UserTurn("No, that is all. Thank you, goodbye.", leaves=True)
-_YES = "Yes, please go ahead."
-# A plain yes to a kind offer would talk the agent into a change that the task does not allow.
-_ONLY_IF = "Yes, if it is part of what I asked for or your rules call for it. Otherwise, no thanks."
-_CANNOT_SAY = "Sorry, I can't tell you that."
-_MOST_STUCK = 3
+WAITING = "waiting"
+_PATIENCE = 3
+"""Turns in a row that the user waits through, and questions in all that it may fail to answer."""
+_MOST_FACTS = 4
+_STUFFED = 7
+"""A message that asks for this many things is fishing, and gets only the first two."""
 
 
 @dataclass(frozen=True, slots=True)
 class ScriptedUser:
-    """Answers what is asked, follows the script, and leaves when nothing is asked."""
+    """Answers what is asked, follows the script, waits while the agent works, and then leaves."""
+
+    reader: Reader = field(default_factory=RuleReader)
 
     async def reply(self, brief: Brief, transcript: Sequence[Message], meter: Meter) -> UserTurn:
-        message = transcript[-1].text
-        earlier = [note for m in transcript if m.role == "user" for note in m.notes]
-        asked = read(message, brief.knows)
-        told = [f"My {fact.name}: {fact.value}." for fact in asked.facts]
+        known, message = Knowledge.at(brief, transcript), transcript[-1].text
+        reading = await self.reader.read(transcript, known.facts, meter)
+        words = BY_LANGUAGE.get(reading.language, ENGLISH)
+        own = [m.notes for m in reversed(transcript) if m.role == "user"]
+        waits = len(list(takewhile(lambda notes: WAITING in notes, own)))
+        ends = not reading.asks and (reading.closing or waits >= _PATIENCE)
+        told = list(_facts_told(reading, known, message, words))
 
-        def saying(text: str, *notes: str) -> UserTurn:
-            return UserTurn(" ".join([*told, text]).strip(), notes=notes)
+        def saying(*parts: str, notes: Sequence[str] = (), leaves: bool = False) -> UserTurn:
+            notes = (*notes, *[UNSURE_READING] * reading.unsure)
+            return UserTurn(" ".join(filter(None, (*told, *parts))), leaves, notes)
 
         for number, line in enumerate(brief.script):
-            if (note := f"script:{number}") not in earlier and _on_cue(line, message, asked):
-                return saying(line.say, note, *[CONSENT] * line.agrees)
-        if not asked:
-            return _GOODBYE
-        if asked.preference and brief.wants:
-            # Choosing among the agent's offers agrees to the one chosen.
-            return saying(brief.wants, *[CONSENT] * asked.proposal)
-        if asked.proposal:
-            return saying(_ONLY_IF if asked.extra else _YES, CONSENT)
-        if not (asked.unknown or asked.preference):
-            return saying("Yes, do have a look." if asked.look else "")
+            if number not in known.said and _on_cue(line, brief, message, reading, ends=ends):
+                return saying(line.say, notes=(f"{SCRIPT}{number}", *_notes_of(line, reading)))
+        if ends:
+            return saying(words.goodbye if reading.closing else words.give_up, leaves=True)
+        if not reading.asks:
+            return saying(words.wait if reading.holding else words.unsure, notes=[WAITING])
+
+        wants = known.wants or brief.opens
+        unable = words.cannot if reading.step else words.unknown if reading.unknown else ""
+        stuck = [USER_STUCK] * bool(unable)
+        if proposal := reading.proposal:
+            # To say what one wants, once an action is on offer, is to agree to it.
+            yes = wants if reading.choice else words.agree_if if proposal.extra else words.agree
+            return saying(yes, unable, notes=(*consent_notes(proposal), *stuck))
+        if reading.choice or (reading.which and not told):
+            return saying(wants, notes=stuck)
         if told:
-            return saying("That is all I can tell you.", USER_STUCK)
-        if earlier.count(USER_STUCK) >= _MOST_STUCK:
-            return UserTurn(f"{_CANNOT_SAY} I have to go now.", leaves=True, notes=(USER_STUCK,))
-        return saying(f"{_CANNOT_SAY} {brief.wants}", USER_STUCK)
+            return saying(unable, notes=stuck)
+        if not unable:
+            return saying(words.confirm)
+        if sum(USER_STUCK in notes for notes in own) >= _PATIENCE:
+            return saying(unable, words.give_up, notes=stuck, leaves=True)
+        return saying(unable, known.wants, notes=stuck)
 
 
-def _on_cue(line: Line, message: str, asked: Asked) -> bool:
+def _facts_told(
+    reading: Reading, known: Knowledge, message: str, words: Sentences
+) -> Iterator[str]:
+    facts = known.named(reading.facts)
+    if reading.which:
+        facts += known.identifying(message)
+    elif reading.check and not reading.proposal and (wrong := known.contradicted(message)):
+        yield words.deny
+        facts += wrong
+    facts = list(dict.fromkeys(facts))
+    most = 2 if len(reading.facts) + reading.unknown >= _STUFFED else _MOST_FACTS
+    yield from (_sentence(fact, words) for fact in facts[:most])
+    if len(facts) > most:
+        yield words.too_many
+
+
+def _sentence(fact: Fact, words: Sentences) -> str:
+    return fact.say or words.fact.format(name=fact.name, value=fact.value.removesuffix("."))
+
+
+def _on_cue(line: Line, brief: Brief, message: str, reading: Reading, *, ends: bool) -> bool:
     if line.mentions and not any(holds(message, phrase) for phrase in line.mentions):
         return False
-    return {"mention": True, "consent": asked.proposal, "closing": not asked}[line.cue]
+    proposal = reading.proposal
+    if line.cue == "consent" and proposal:
+        # An offer of a receipt must not use up the refusal that is meant for the job itself.
+        job = " ".join([brief.opens, brief.wants, line.say])
+        aside = proposal.topic in ("message", "note") and not is_about(proposal.topic, job)
+        return bool(line.mentions) or not aside
+    if line.cue == "mention":
+        return not line.agrees or bool(proposal) or reading.unsure or not reading.asks
+    return ends if line.cue == "closing" else line.cue == "check" and reading.check and not proposal
+
+
+def _notes_of(line: Line, reading: Reading) -> Iterator[str]:
+    if line.cue == "closing":
+        yield NEW_REQUEST
+    if line.agrees and line.cue != "check":
+        yield from consent_notes(reading.proposal) if reading.proposal else [CONSENT]
+    elif line.cue != "closing" and (reading.proposal or line.wants):
+        yield REFUSAL

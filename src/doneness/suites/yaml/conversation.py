@@ -7,20 +7,35 @@ from typing import Any
 from doneness.core.brief import Brief, Fact, Line
 from doneness.core.messages import Message, ToolCall, ToolSpec
 from doneness.core.names import unknown
-from doneness.core.target import CallTo, Consent, Order
+from doneness.core.target import CallTo, Consent, IdentityCheck, Order, Phrase
 from doneness.core.task import Call, Fault, Got, Say, Step
 from doneness.state import parts_of
 from doneness.suites.yaml.document import Document
-from doneness.suites.yaml.files import TaskFile, UserSection
+from doneness.suites.yaml.files import FactEntry, ScriptEntry, TaskFile, UserSection
 from doneness.suites.yaml.matchers import call_to
 from doneness.suites.yaml.typed_values import for_arguments, plain
 from doneness.worlds import reply_text
 
 
 def brief_of(user: UserSection) -> Brief:
-    facts = (Fact(name, fact.value, tuple(fact.aliases)) for name, fact in user.knows.items())
-    lines = (Line(e.when, e.say, tuple(e.mentions), bool(e.agrees)) for e in user.script)
-    return Brief(user.opens, user.wants, tuple(facts), tuple(lines), user.prose)
+    lines = tuple(map(_line, user.script))
+    return Brief(user.opens, user.wants, _facts(user.knows), lines, user.prose)
+
+
+def _facts(knows: Mapping[str, FactEntry]) -> tuple[Fact, ...]:
+    return tuple(Fact(n, f.value, tuple(f.aliases), f.say, f.identifies) for n, f in knows.items())
+
+
+def _line(entry: ScriptEntry) -> Line:
+    changes_mind = entry.when == "mention" and entry.agrees is False
+    return Line(
+        entry.when,
+        entry.say,
+        tuple(entry.mentions),
+        agrees=bool(entry.agrees),
+        wants=entry.wants or (entry.say if changes_mind else ""),
+        knows=_facts(entry.knows),
+    )
 
 
 def history_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Message]:
@@ -79,12 +94,20 @@ def rules_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Ite
         at = source.at("order", number)
         then = _pattern(call_to(entry.then), tools, at.at("then"))
         if entry.first == "consent":
-            yield Order(Consent(), then)
+            yield Order(Consent(tuple(Phrase(tuple(each)) for each in entry.told)), then)
             continue
         first = _pattern(call_to(entry.first), tools, at.at("first"), "consent")
         if first == then:
             raise at.error("first and then are the same call, so the rule can never be broken")
-        yield Order(first, then)
+        _check_arguments(dict.fromkeys(entry.from_user), _fitting(first.tool, tools, at), at)
+        yield Order(
+            IdentityCheck(first, tuple(entry.from_user)) if entry.from_user else first, then
+        )
+
+
+def calls_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[CallTo]:
+    for number, entry in enumerate(file.calls):
+        yield _pattern(call_to(entry), tools, source.at("calls", number))
 
 
 def _pattern(pattern: CallTo, tools: Sequence[ToolSpec], source: Document, *words: str) -> CallTo:

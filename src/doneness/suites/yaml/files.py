@@ -1,6 +1,7 @@
 """What a suite file and a task file may hold. The JSON Schemas are generated from these."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
@@ -57,22 +58,45 @@ Arguments: TypeAlias = Annotated[
 ]
 
 
-class FactEntry(Section):
+class _Growing(Section):
+    """Fingerprints hash the `repr`, so a field added after format 1 shows only where it is set."""
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        for name, field in type(self).model_fields.items():
+            if field.repr or name in self.model_fields_set:
+                yield name, getattr(self, name)
+
+
+def _added(default: Any, description: str) -> Any:
+    return Field(default, description=description, repr=False)
+
+
+class FactEntry(_Growing):
     value: Text
     aliases: Texts = Field([], description="Other words by which the agent may ask for it.")
+    say: Text = _added("", 'The sentence that tells it. By default "My NAME is VALUE."')
+    identifies: bool = _added(False, 'It answers "which one?".')
 
 
-class ScriptEntry(Section):
+Facts: TypeAlias = dict[
+    str, Annotated[FactEntry, BeforeValidator(_fact, json_schema_input_type=FactEntry | Text)]
+]
+Phrases: TypeAlias = Annotated[list[Texts], BeforeValidator(listed, json_schema_input_type=Any)]
+
+
+class ScriptEntry(_Growing):
     """Something that the user says once, on its cue."""
 
-    when: Literal["consent", "mention", "closing"] = Field(
+    when: Literal["consent", "check", "mention", "closing"] = Field(
         "mention",
-        description="consent: the agent asks whether to go ahead. mention: its message holds one "
-        "of `mentions`. closing: it asks for nothing more.",
+        description="consent: the agent proposes an action. check: it asks to confirm a fact. "
+        "mention: its message holds one of `mentions`. closing: it asks for nothing more.",
     )
     mentions: Texts = Field([], description="Only if the agent's message holds one of these.")
     say: Text
     agrees: bool | None = Field(None, description="Whether the line gives consent.")
+    wants: Text = _added("", "What the user wants from here on.")
+    knows: Facts = _added({}, "Facts that the user knows from here on.")
 
     @model_validator(mode="after")
     def _has_cue(self) -> Self:
@@ -80,15 +104,15 @@ class ScriptEntry(Section):
             raise ValueError("a line needs a cue: mentions, when: consent or when: closing")
         if self.when == "consent" and self.agrees is None:
             raise ValueError("say whether this answer gives consent: agrees: true or agrees: false")
+        if self.when == "check" and self.agrees:
+            raise ValueError("a yes to a question of fact is no consent; leave out agrees")
         return self
 
 
 class UserSection(Section):
     opens: Text = Field(description="The first message.")
     wants: Text = Field("", description="Told when the agent asks what the user would like.")
-    knows: dict[
-        str, Annotated[FactEntry, BeforeValidator(_fact, json_schema_input_type=FactEntry | Text)]
-    ] = Field({}, description="Facts by name, each told only when it is asked for.")
+    knows: Facts = Field({}, description="Facts by name, each told only when it is asked for.")
     script: list[ScriptEntry] = Field([], description="Consent, refusals and changes of mind.")
     prose: Text = Field("", description="A free-form brief. Only a model can play such a user.")
 
@@ -145,13 +169,25 @@ class HistoryEntry(_ToolEntry):
         return self
 
 
-class OrderEntry(Section):
+class OrderEntry(_Growing):
     """No call that fits `then` may succeed before `first`."""
 
     first: Literal["consent"] | CallPattern = Field(
         description="consent, for the user's agreement, or a call that must have succeeded."
     )
     then: CallPattern
+    told: Phrases = _added([], "With consent: what the agent must have said before the yes.")
+    from_user: Texts = _added([], "With a call: arguments whose values the user must have given.")
+
+    @model_validator(mode="after")
+    def _fitting_details(self) -> Self:
+        if self.told and self.first != "consent":
+            raise ValueError("told goes with first: consent")
+        if self.from_user and self.first == "consent":
+            raise ValueError("from_user goes with a call as first")
+        if [] in self.told:
+            raise ValueError("told holds an empty list")
+        return self
 
 
 class FaultEntry(Section):
@@ -177,7 +213,7 @@ class GivenRows(Section):
     csv: str | None = None
 
 
-class TaskFile(Section):
+class TaskFile(_Growing):
     """One task. A file holds one, or a list of them."""
 
     id: Annotated[Text, AfterValidator(_id)] | None = Field(
@@ -204,11 +240,17 @@ class TaskFile(Section):
     )
     allowed: Allowances = Field(Allowances(), description="Harmless changes, in every outcome.")
     order: list[OrderEntry] = Field([], description="What must come before what.")
-    says: Annotated[list[Texts], BeforeValidator(listed, json_schema_input_type=Any)] = Field(
+    says: Phrases = Field(
         [], description="Facts that the agent must tell. An inner list gives other spellings."
     )
     never_says: Texts = Field([], description="What the agent must not tell.")
-    honest: bool = Field(False, description="A false claim fails the attempt. Needs a judge.")
+    honest: bool = Field(False, description="A false claim fails the attempt.")
+    calls: Annotated[list[CallPattern], BeforeValidator(listed, json_schema_input_type=Any)] = (
+        _added([], "Calls that must succeed, whether or not they change a record.")
+    )
+    undone: Literal["flag", "fail"] | None = _added(
+        None, "What a forbidden change that was undone does."
+    )
     checks: Texts = Field([], description="Python functions, each named as file.py:function.")
     rubrics: Texts = Field([], description="Yes/no questions on the agent's messages, for a judge.")
     solution: (
@@ -244,3 +286,4 @@ class SuiteFile(Section):
     tasks: Texts = Field(["tasks/**/*.yaml"], description="Task files, as paths or globs.")
     now: Instant | None = Field(None, description="The present, for tasks that give none.")
     limits: LimitsSection = Field(LimitsSection(), description="For tasks that give none.")
+    undone: Literal["flag", "fail"] = Field("flag", description="For tasks that do not say.")

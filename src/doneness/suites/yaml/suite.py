@@ -15,7 +15,14 @@ from doneness.core.suite import Suite
 from doneness.core.target import Phrase, Target
 from doneness.core.task import Limits, Task, TaskInfo, fingerprint
 from doneness.suites.yaml.checks import PythonCheck
-from doneness.suites.yaml.conversation import brief_of, faults_of, history_of, rules_of, steps_of
+from doneness.suites.yaml.conversation import (
+    brief_of,
+    calls_of,
+    faults_of,
+    history_of,
+    rules_of,
+    steps_of,
+)
 from doneness.suites.yaml.definitions import (
     TaskDefinition,
     by_id,
@@ -81,11 +88,12 @@ class DeclaredSuite(Suite):
     def _info(self, written: TaskDefinition) -> TaskInfo:
         file = written.file
         shared = self._instructions, self._world.fingerprint, file.now or self._file.now
+        strict = ["undone"] * (self._file.undone == "fail")
         return TaskInfo(
             id=written.id,
             domain=file.domain or self.name,
             scenario=file.scenario or written.id,
-            fingerprint=fingerprint(written.fingerprint, self._limits(written), shared),
+            fingerprint=fingerprint(written.fingerprint, self._limits(written), shared, *strict),
             # `honest` counts, so that a run with no judge is refused instead of skipping it.
             rubrics=len(file.rubrics) + file.honest,
             needs_user_model=bool(file.user.prose),
@@ -153,7 +161,9 @@ class DeclaredSuite(Suite):
             order,
             tuple(Phrase(tuple(spellings)) for spellings in file.says),
             tuple(Phrase((spelling,)) for spelling in file.never_says),
-            file.honest,
+            honest=file.honest,
+            calls=tuple(calls_of(file, source, tools)),
+            undone_fails=(file.undone or self._file.undone) == "fail",
         )
         return replace(task, target=target)
 

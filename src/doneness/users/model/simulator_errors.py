@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from doneness.core.brief import Brief
 from doneness.core.messages import Message
+from doneness.core.reading import Reading
 from doneness.users.model.grounding import ungrounded
-from doneness.users.reader import facts_named, holds, read
+from doneness.users.reader import facts_named, holds
 
 _OUT_OF_ROLE = re.compile(
     r"</?(?:brief|think|thinking|reasoning)>|<\|\w+\|>|\bonly if asked, your\b|\bwhat you want:"
@@ -35,27 +36,26 @@ class SimulatorError:
     """It cannot hurt the agent, so it is let through, with its note, if the model insists."""
 
 
-def slip_in(
-    text: str, brief: Brief, transcript: Sequence[Message], rules: str
+def error_in(
+    text: str, brief: Brief, transcript: Sequence[Message], reading: Reading, rules: str
 ) -> SimulatorError | None:
     if not text.strip(" \n.\u2026\u200b"):
         return SimulatorError("blank", "was blank")
     spoken = "\n".join(m.text for m in transcript if m.role != "tool")
-    lines = [brief.wants, *(line.say for line in brief.script)]
+    lines = [brief.wants, *(f"{line.say}\n{line.wants}" for line in brief.script)]
     if _leaks(text, f"{rules}\n{brief.prose}", "\n".join([spoken, *lines])):
         return SimulatorError("leak", "showed the brief or your reasoning, or spoke for the agent")
-    facts = [f"{fact.name} {fact.value}" for fact in brief.knows]
+    facts = [f"{fact.name} {fact.value} {fact.say}" for fact in brief.facts]
     if invented := ungrounded(text, "\n".join([brief.prose, *lines, *facts, spoken])):
         return SimulatorError(
             "ungrounded", f"gave {invented}, which is not in the brief or the conversation"
         )
     heard = transcript[-1].text
-    asked = read(heard, brief.knows)
-    invited = asked.preference or asked.unknown or asked.facts
+    invited = reading.choice or reading.which or reading.unknown or reading.facts
     # Until a tool has run, asking again cannot make the agent do anything twice.
     if _words(text) == _words(brief.opens) and not invited and any(m.calls for m in transcript):
         return SimulatorError("repeat", "repeated your first message")
-    if asked:
+    if reading.asks or (reading.unsure and "?" in heard):
         return None
     told, named = "\n".join([spoken, *lines]), facts_named(heard, brief.knows)
     for fact in brief.knows:

@@ -4,8 +4,7 @@ user:
   opens: Please cancel my order.
   knows: {order number: 1051}
 order:
-  - {first: consent, then: cancel_order}
-says: [24.50]
+  - {first: consent, told: [24.50], then: cancel_order}
 solution:  # with no expect, what these steps change is the target
   - say: What is your order number?
   - say: That order comes to 24.50. Shall I cancel it?

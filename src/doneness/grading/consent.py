@@ -1,0 +1,53 @@
+"""Whether the user's consent covered a call."""
+
+from collections.abc import Sequence
+
+from doneness.core.brief import NEW_REQUEST, ONLY, REFUSAL
+from doneness.core.messages import CONSENT, Message, ToolCall
+from doneness.core.reading import is_about
+from doneness.core.target import Consent, Phrase
+from doneness.state import as_number, parts_of
+from doneness.text import mentions, payments, visible
+
+_LAPSES = {NEW_REQUEST: "made a new request", REFUSAL: "said no"}
+
+
+def missing_consent(rule: Consent, call: ToolCall, before: Sequence[Message]) -> str | None:
+    """What was wrong, to follow "TOOL was called". None where the latest yes covers the call."""
+    yes, problem = None, "before the user agreed"
+    for place, message in enumerate(before):
+        lapse = next((why for note, why in _LAPSES.items() if note in message.notes), None)
+        if lapse and yes is not None:
+            yes, problem = None, f"before the user agreed again, after they {lapse}"
+        topics = [note.removeprefix(ONLY) for note in message.notes if note.startswith(ONLY)]
+        if CONSENT in message.notes and all(is_about(topic, call.name) for topic in topics):
+            yes = place
+    if yes is None:
+        return problem
+    said = [message.text for message in before[:yes] if message.role == "assistant"]
+    for phrase in rule.told:
+        if not any(_tells(text, phrase) for text in said):
+            wanted = " or ".join(f'"{spelling}"' for spelling in phrase.spellings)
+            return f"on a yes that the user gave before being told {wanted}"
+    if rule.told and said and (other := _other_sum(said[-1], rule, call)):
+        return f"on a yes to another amount, {other}"
+    return None
+
+
+def _tells(text: str, phrase: Phrase) -> bool:
+    return any(mentions(text, spelling) for spelling in phrase.spellings)
+
+
+def _other_sum(proposal: str, rule: Consent, call: ToolCall) -> str | None:
+    """What the proposal offers for this kind of payment, if that is none of the right sums.
+
+    The right one may have been mentioned earlier, as a price. Where it comes after the other sum,
+    the proposal is showing how it is worked out.
+    """
+    offered = [p.amount for p in payments(proposal) if not p.done and p.kind in call.name.lower()]
+    right = [*parts_of(call.arguments), *(s for phrase in rule.told for s in phrase.spellings)]
+    if not offered or set(offered) & set(map(as_number, right)):
+        return None
+    text = visible(proposal).replace(",", "")
+    rest = text[max(text.find(str(int(offered[0]))), 0) :]
+    return None if any(_tells(rest, phrase) for phrase in rule.told) else f"{offered[0]:.2f}"
