@@ -75,6 +75,8 @@ if step := os.environ.get("DIE"):
         return moved
 
     Journal.move = fatal_move
+    if wanted == "held":
+        Journal.hold = lambda *_, **__: die()
 """
 
 
@@ -113,9 +115,11 @@ class Till:
     url: str
     port: int
 
-    def write(self, more="", server=None):
+    def write(self, more="", server=None, reply_seconds=60):
         server = server or {"url": f"http://{LOOPBACK}:{self.port}/mcp"}
-        self.file.write_text(f"server: {json.dumps(server)}\n{POLICY}{more}")
+        self.file.write_text(
+            f"server: {json.dumps(server)}\n{POLICY}{more}\nreply_seconds: {reply_seconds}"
+        )
 
     @contextlib.asynccontextmanager
     async def agent(self, **env):
@@ -276,8 +280,7 @@ async def test_a_call_that_times_out_is_not_repeated_while_it_may_still_land(til
     ("step", "paid", "state", "retry"),
     [
         ("before held", 0, "expired", "nobody approved"),
-        ("after held", 0, "expired", "nobody approved"),
-        ("after approved", 0, "expired", "nobody approved"),
+        ("after approved", 0, "approved", "still under way"),
         ("after sent", 0, "unknown", "repeats case 1"),
         ("before done", 1, "unknown", "Not sent again"),
         ("after done", 1, "done", "already carried out"),
@@ -298,25 +301,7 @@ async def test_after_kill_9_nothing_runs_unapproved_or_twice(till, step, paid, s
     assert (till.count("arrivals"), till.count("refunds")) == (paid, paid)
 
 
-async def test_over_http_a_client_that_gives_up_withdraws_its_call(till):
-    command = [sys.executable, "-m", "doneness", "guard", till.file, "--port", "0"]
-    env = os.environ | {"TILL_DB": till.url}
-    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as guard:
-        try:
-            url = (await asyncio.to_thread(guard.stderr.readline)).split()[-1]
-            async with streamable_http_client(url) as ends, ClientSession(*ends[:2]) as agent:
-                await agent.initialize()
-                assert (await call(agent, order="A1", amount=20))[0]
-                waiting = asyncio.create_task(call(agent, order="A2", amount=500))
-                await till.until_pending("Case 2 (held)")
-                waiting.cancel()
-            await till.until_pending("No case")
-        finally:
-            guard.terminate()
-    assert (guard.returncode, till.states(2), till.count("refunds")) == (0, ["held", "expired"], 1)
-
-
-async def test_over_http_a_cancellation_withdraws_that_clients_call_alone(till):
+async def test_over_http_a_cancelled_call_stays_held_and_goes_out_only_on_its_retry(till):
     command = [sys.executable, "-m", "doneness", "guard", till.file, "--port", "0"]
     env = os.environ | {"TILL_DB": till.url}
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE, text=True) as guard:
@@ -334,16 +319,16 @@ async def test_over_http_a_cancellation_withdraws_that_clients_call_alone(till):
                 for number in (1, 2):  # The SDK's versions start counting at 0 or at 1.
                     cancel = {"method": "notifications/cancelled", "params": {"requestId": number}}
                     await agents[0].send_notification(CancelledNotification(**cancel))
-                deadline = time.monotonic() + 60
-                while till.states(1) == ["held"] and time.monotonic() < deadline:
-                    await asyncio.sleep(0.1)
-                assert (till.states(1), till.states(2)) == (["held", "expired"], ["held"])
+                await agents[0].list_tools()
+                till.person("--approve", 1)
                 till.person("--approve", 2)
                 assert (await waiting[1])[0]
+                assert (till.states(1), till.count("arrivals")) == (["held", "approved"], 1)
+                assert (await call(agents[0], order="A1", amount=500))[0]
                 waiting[0].cancel()
         finally:
             guard.terminate()
-    assert till.count("refunds") == 1
+    assert (guard.returncode, till.count("refunds")) == (0, 2)
 
 
 async def test_a_person_answers_at_the_terminal_by_typing_the_number(till):
@@ -358,4 +343,4 @@ async def test_a_person_answers_at_the_terminal_by_typing_the_number(till):
         assert (await first)[0]
         for other in others:
             other.cancel()
-    assert (till.count("refunds"), till.states(3)) == (1, ["held", "expired"])
+    assert (till.count("refunds"), till.states(3)) == (1, ["held"])

@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 import mcp
 from mcp.client.streamable_http import streamable_http_client
 
+SPEAKS_STATELESS = hasattr(mcp, "Client")  # 2.x, which tries that before the handshake.
+
 
 def wire(result):
     return result.model_dump(by_alias=True, mode="json")
@@ -12,22 +14,25 @@ def wire(result):
 
 class Session:
     def __init__(self, client, instructions):
-        self._client, self.instructions = client, instructions
+        self.client, self.instructions = client, instructions
 
     async def tools(self):
-        return {tool["name"]: tool for tool in wire(await self._client.list_tools())["tools"]}
+        return {tool["name"]: tool for tool in wire(await self.client.list_tools())["tools"]}
 
-    async def call(self, name, arguments=None):
+    async def call(self, name, arguments=None, **more):
         """The reply's text, and whether it is an error."""
-        result = wire(await self._client.call_tool(name, arguments or {}))
+        result = wire(await self.client.call_tool(name, arguments or {}, **more))
         return result["content"][0]["text"], result["isError"]
 
 
 @asynccontextmanager
-async def connected(url):
-    if hasattr(mcp, "Client"):  # 2.x, which tries the stateless protocol before the handshake.
-        async with mcp.Client(url) as client:
+async def connected(url, *, handshake=False, **callbacks):
+    if SPEAKS_STATELESS and not handshake:
+        async with mcp.Client(url, **callbacks) as client:
             yield Session(client, client.instructions)
     else:
-        async with streamable_http_client(url) as streams, mcp.ClientSession(*streams[:2]) as old:
+        async with (
+            streamable_http_client(url) as streams,
+            mcp.ClientSession(*streams[:2], **callbacks) as old,
+        ):
             yield Session(old, (await old.initialize()).instructions)

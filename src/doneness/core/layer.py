@@ -3,8 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from doneness.core.messages import Json, ToolResult, ToolSpec
-from doneness.core.protocols import Sandbox
+from doneness.core.protocols import Sandbox, ServerFeatures
 from doneness.core.records import Baseline, Change
+
+
+def servers_of(sandbox: Sandbox) -> ServerFeatures | None:
+    return getattr(sandbox, "servers", None)
 
 
 class Layer:
@@ -16,6 +20,10 @@ class Layer:
     @property
     def tools(self) -> Sequence[ToolSpec]:
         return self.inner.tools
+
+    @property
+    def servers(self) -> ServerFeatures | None:
+        return servers_of(self.inner)
 
     @property
     def baseline(self) -> Baseline:

@@ -19,6 +19,11 @@ DONE = "<DONE>"
 CONSENT = "consent"
 """The note on a user's message that agrees to what the agent proposed."""
 
+READ_RESOURCE = "resources/read"
+"""The name of the call that reads an MCP resource. Its one argument is `uri`."""
+
+_MOST_NESTING = 50
+
 
 @dataclass(frozen=True, slots=True)
 class ToolSpec:
@@ -26,6 +31,8 @@ class ToolSpec:
     description: str
     input_schema: Mapping[str, Json]
     read_only: bool | None = None
+    listed: Mapping[str, Json] | None = field(default=None, compare=False, repr=False)
+    """The whole entry in an MCP server's list, with output schema and annotations. Not stored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +53,8 @@ class ToolResult:
     may_have_written: bool = True
     """False spares the episode a look at the backend to learn what this call changed."""
     notes: tuple[str, ...] = ()
+    raw: Mapping[str, Json] | None = field(default=None, compare=False, repr=False)
+    """The result as an MCP server sent it. Whatever rewrites `text` must drop this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +72,19 @@ class Message:
     """Remarks of the harness, such as `consent` or `fault:outage`. No agent sees them."""
     native: Json = field(default=None, compare=False, repr=False)
     """Provider state that must go back unchanged on later turns. Dropped from the attempt."""
+    raw: Mapping[str, Json] | None = field(default=None, compare=False, repr=False)
+    """On a tool message, the result as an MCP server sent it. Dropped from the attempt."""
+
+
+def nesting_problem(arguments: Json) -> str | None:
+    """Servers' JSON parsers give up at some depth, from 64 on, and may then never answer."""
+    level = [arguments]
+    for _ in range(_MOST_NESTING + 1):
+        nested = [value for value in level if isinstance(value, Mapping | list)]
+        if not nested:
+            return None
+        level = [v for each in nested for v in (each if isinstance(each, list) else each.values())]
+    return f"the arguments are nested more than {_MOST_NESTING} levels deep"
 
 
 def is_error(text: str) -> bool:

@@ -30,7 +30,8 @@ class Sandbox(Protocol):
     """
 
     @property
-    def tools(self) -> Sequence[ToolSpec]: ...
+    def tools(self) -> Sequence[ToolSpec]:
+        """A call may change them."""
 
     @property
     def baseline(self) -> Baseline:
@@ -47,6 +48,20 @@ class Sandbox(Protocol):
 
     async def close(self) -> None:
         """Free everything. Safe to call twice, and after a failure."""
+
+
+class ServerFeatures(Protocol):
+    """What a sandbox's MCP servers offer besides tools. Such a sandbox has it as `servers`."""
+
+    @property
+    def instructions(self) -> Sequence[str]: ...
+
+    @property
+    def has_resources(self) -> bool:
+        """If so, the sandbox also takes calls to `READ_RESOURCE`."""
+
+    async def resources(self, method: str) -> Sequence[Json]:
+        """All of `resources/list` or `resources/templates/list`."""
 
 
 class World(Protocol):

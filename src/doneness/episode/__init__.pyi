@@ -16,3 +16,4 @@ from .limits import (
     with_limits as with_limits,
 )
 from .machine import Episode as Episode, Participants as Participants
+from .mcp_service import EpisodeService as EpisodeService

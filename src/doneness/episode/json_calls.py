@@ -7,10 +7,13 @@ from doneness.core.messages import Json, Message, ToolCall, ToolSpec
 from doneness.episode.machine import Episode
 from doneness.mcp import OVER, ToolReply, read_json
 
+_PASSED_ON = {"title": "title", "outputSchema": "output_schema", "annotations": "annotations"}
+
 
 def plain_tools(tools: Sequence[ToolSpec]) -> list[dict[str, Json]]:
     return [
         {"name": t.name, "description": t.description, "input_schema": dict(t.input_schema)}
+        | {ours: t.listed[key] for key, ours in _PASSED_ON.items() if t.listed and key in t.listed}
         for t in tools
     ]
 
@@ -32,7 +35,7 @@ def tool_call_from_text(name: str, text: str, call_id: str = "") -> ToolCall:
 
 
 def reply_among(added: Sequence[Message]) -> ToolReply:
-    return ToolReply(added[0].text, added[0].error is not None) if added else OVER
+    return ToolReply(added[0].text, added[0].error is not None, added[0].raw) if added else OVER
 
 
 async def call_tool(episode: Episode, name: str, arguments: Json) -> ToolReply:

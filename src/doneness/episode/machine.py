@@ -2,13 +2,23 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
 from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import FatalError, HarnessError, described
-from doneness.core.messages import Json, Message, ToolCall, ToolResult, ToolSpec
+from doneness.core.layer import servers_of
+from doneness.core.messages import (
+    READ_RESOURCE,
+    Json,
+    Message,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    nesting_problem,
+)
 from doneness.core.protocols import Evidence, Judge, Sandbox, User
 from doneness.core.records import Baseline, Change
 from doneness.core.task import Fault, Task
@@ -57,7 +67,9 @@ class Episode:
         self.ending: str | None = None
         self._detail = ""
         self._participants, self._sandbox = participants, sandbox
-        self._tool_names = frozenset(tool.name for tool in sandbox.tools)
+        self.servers = servers_of(sandbox)
+        self._first_tools = tuple(sandbox.tools)
+        self._watchers: list[Callable[[str | None], None]] = []
         self._transcript = [*task.history, Message("user", task.user.opens)]
         self._call_ids = {call.id for message in task.history for call in message.calls}
         self._attribution = Attribution(sandbox.baseline.schema)
@@ -98,7 +110,12 @@ class Episode:
 
     @property
     def instructions(self) -> Sequence[str]:
-        return self.task.instructions
+        """The task's, then those of the world's MCP servers."""
+        return (*self.task.instructions, *self.server_instructions)
+
+    @property
+    def server_instructions(self) -> Sequence[str]:
+        return self.servers.instructions if self.servers else ()
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -110,7 +127,7 @@ class Episode:
 
     @property
     def initial_state(self) -> InitialState:
-        return InitialState(self.task.instructions, tuple(self.tools), self.baseline)
+        return InitialState(self.task.instructions, self._first_tools, self.baseline)
 
     @property
     def transcript(self) -> Sequence[Message]:
@@ -131,6 +148,37 @@ class Episode:
         """The first ending stands. `error` means that the harness broke, and leaves it ungraded."""
         if self.ending is None:
             self.ending, self._detail = ending, detail
+            self._tell_watchers(None)
+
+    @contextmanager
+    def watching(self, changed: Callable[[str | None], None]) -> Iterator[None]:
+        """Report `tools` when a call has changed them, and None once the episode is over."""
+        self._watchers.append(changed)
+        try:
+            if self.done:
+                changed(None)
+            yield
+        finally:
+            self._watchers.remove(changed)
+
+    def _tell_watchers(self, kind: str | None) -> None:
+        for changed in self._watchers:
+            changed(kind)
+
+    async def resources(self, method: str) -> Sequence[Json]:
+        """A list of the servers' resources or templates. Clients ask unbidden, so it is no call."""
+        async with self._one_at_a_time:
+            if self.done or self.servers is None:
+                return []
+            started = time.monotonic()
+            try:
+                async with asyncio.timeout(self.task.limits.tool_seconds):
+                    return await self.servers.resources(method)
+            except (HarnessError, TimeoutError) as error:
+                self.end("error", str(error) or f"a server did not answer {method} in time")
+                return []
+            finally:
+                self._not_the_agents += time.monotonic() - started
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> Message | None:
         """The reply to one tool call, or None if the episode ended without one."""
@@ -170,6 +218,8 @@ class Episode:
     def _with_unique_ids(self, message: Message) -> Message:
         calls = []
         for call in message.calls:
+            if problem := nesting_problem(call.arguments):
+                call = replace(call, arguments={}, problem=problem)
             number = len(self._call_ids)
             while not call.id or call.id in self._call_ids:
                 number += 1
@@ -193,7 +243,12 @@ class Episode:
                 result = await self._run(call)
                 replies.append(
                     Message(
-                        "tool", result.text, call_id=call.id, error=result.error, notes=result.notes
+                        "tool",
+                        result.text,
+                        call_id=call.id,
+                        error=result.error,
+                        notes=result.notes,
+                        raw=result.raw,
                     )
                 )
         finally:
@@ -204,7 +259,9 @@ class Episode:
     async def _run(self, call: ToolCall) -> ToolResult:
         if call.problem is not None:
             return ToolResult(self.task.rules.unreadable_arguments(call), "invalid_args")
-        if call.name not in self._tool_names:
+        tools = tuple(self.tools)
+        reads = call.name == READ_RESOURCE and self.servers and self.servers.has_resources
+        if not reads and all(tool.name != call.name for tool in tools):
             return ToolResult(self.task.rules.unknown_tool(call), "tool_not_found")
         if self._needs_calls:
             self._refuse_outside_calls(await self._sandbox.changes())
@@ -216,6 +273,8 @@ class Episode:
             raise HarnessError(f"the tool {call.name} did not reply in {seconds:g} s") from None
         if result.may_have_written:
             self._attribution.note(call.id, await self._sandbox.changes())
+        if tuple(self.tools) != tools:
+            self._tell_watchers("tools")
         return result
 
     def _refuse_outside_calls(self, changes: Sequence[Change]) -> None:
@@ -251,7 +310,9 @@ class Episode:
             return self._attempt
 
     async def _graded(self) -> Attempt:
-        transcript = tuple(replace(m, native=None) if m.native else m for m in self._transcript)
+        transcript = tuple(
+            replace(m, native=None, raw=None) if m.native or m.raw else m for m in self._transcript
+        )
         evidence = await self._evidence(transcript)
         verdict: Verdict
         if evidence is None or self.ending == "error":

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from doneness.core.errors import InputError
+from doneness.core.layer import servers_of
+from doneness.core.messages import READ_RESOURCE
 from doneness.core.task import Fault, Task
 
 
@@ -15,6 +17,8 @@ async def unmatched(faults: Sequence[Fault], task: Task) -> list[Fault]:
     sandbox = await task.world.open(task.setup)
     try:
         tools = [tool.name for tool in sandbox.tools]
+        if (servers := servers_of(sandbox)) and servers.has_resources:
+            tools.append(READ_RESOURCE)
     finally:
         await sandbox.close()
     return [fault for fault in named if not any(fnmatchcase(tool, fault.tool) for tool in tools)]

@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
@@ -20,7 +19,7 @@ _FLAG_SECONDS = 10
 
 class Approver(Protocol):
     async def ask(self, call: GuardedCall, journal: Journal) -> None:
-        """Return once the journal has an answer for the call, or the wait times out."""
+        """Return once the journal has an answer for the call, or has let it expire."""
 
     async def tell(self, call: GuardedCall) -> None: ...
 
@@ -46,22 +45,29 @@ class HumanApprover:
     """Asks at a terminal and through the hook. The first answer decides."""
 
     def __init__(self, policy: Policy) -> None:
-        self._seconds = policy.file.wait_seconds
+        self._asking: dict[int, asyncio.Task[None]] = {}
         self._approver = _hook(policy, "approver", policy.file.approver)
         self._on_flag = _hook(policy, "on_flag", policy.file.on_flag)
 
     async def ask(self, call: GuardedCall, journal: Journal) -> None:
-        print(as_text(call), file=sys.stderr)
-        deadline = time.monotonic() + self._seconds
-        asking = asyncio.create_task(self._ask_hook(call, journal))
+        # A case is put to the person once, and stays there while the agent comes and goes.
+        if call.id not in self._asking:
+            print(as_text(call), file=sys.stderr)
+            self._asking[call.id] = asyncio.create_task(self._until_answered(call, journal))
+        await asyncio.shield(self._asking[call.id])
+
+    def close(self) -> None:
+        for task in self._asking.values():
+            task.cancel()
+
+    async def _until_answered(self, call: GuardedCall, journal: Journal) -> None:
+        hook = asyncio.create_task(self._ask_hook(call, journal))
         try:
-            while time.monotonic() < deadline:
+            while (now := journal.case(call.id)) is not None and now.state == "held":
                 await asyncio.sleep(_POLL_SECONDS)
-                now = journal.case(call.id)
-                if now is None or now.state != "held":
-                    return
         finally:
-            asking.cancel()
+            hook.cancel()
+            del self._asking[call.id]
 
     async def _ask_hook(self, call: GuardedCall, journal: Journal) -> None:
         if self._approver is None:

@@ -1,5 +1,6 @@
 """Read and compare call arguments as leniently as a server would."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
@@ -7,10 +8,11 @@ from doneness.agents import choices_of, leaves
 from doneness.core.messages import Json, ToolSpec
 from doneness.core.records import ColumnType
 from doneness.core.target import Expected
-from doneness.state import matches
+from doneness.state import as_number, matches
 
 ABSENT: Final[Any] = object()
 _READINGS: tuple[ColumnType, ...] = ("any", "number", "instant", "boolean")
+_ID_NAME = re.compile(r"(?:^|_)(?:id|number|no)$|Id$|ID$")
 
 
 class Undecided(Exception):
@@ -33,7 +35,7 @@ def found_at(value: Json, dotted: str) -> Json:
 
 
 def alike_in(names: Sequence[str], one: Mapping[str, Json], other: Mapping[str, Json]) -> bool:
-    return all(_alike(found_at(one, name), found_at(other, name)) for name in names)
+    return all(alike(found_at(one, name), found_at(other, name)) for name in names)
 
 
 def agrees(expected: Expected, actual: Json) -> bool:
@@ -51,10 +53,36 @@ def same_call(
     one, other = with_defaults(one, tool), with_defaults(other, tool)
     if names is not None:
         pairs = [(found_at(one, name), found_at(other, name)) for name in names]
-        return all(ABSENT in pair or _alike(*pair) for pair in pairs)
+        return all(ABSENT in pair or alike(*pair) for pair in pairs)
     mine, theirs = _key_values(one, tool), _key_values(other, tool)
     return all(
         _alike_in_any_order(mine[name], theirs[name]) for name in mine.keys() & theirs.keys()
+    )
+
+
+def about_another_matter(
+    one: Mapping[str, Json], other: Mapping[str, Json], tool: ToolSpec, names: Sequence[str]
+) -> bool:
+    """Whether the free text in one of the named arguments says something else in each call.
+
+    Never where the calls hold an amount: a second payment needs more than a new reason.
+    """
+    for path, value in leaves(one):
+        is_number = isinstance(value, int | float) and not isinstance(value, bool)
+        is_amount = is_number or (isinstance(value, str) and as_number(value) is not None)
+        if is_amount and not _ID_NAME.search(str(path[-1])) and not choices_of(tool, path):
+            return False
+    for name in names:
+        mine, theirs = _words(found_at(one, name)), _words(found_at(other, name))
+        if 2 * len(mine & theirs) < min(len(mine), len(theirs)):
+            return True
+    return False
+
+
+def _words(text: Json) -> set[str]:
+    """The first letters of each longer word, so that an inflection counts as the same word."""
+    return (
+        {w[:4] for w in re.findall(r"\w{4,}", text.casefold())} if isinstance(text, str) else set()
     )
 
 
@@ -73,11 +101,11 @@ def _is_code(text: str) -> bool:
     return len(text.split()) == 1 and any(char.isdigit() or char == "@" for char in text)
 
 
-def _alike(one: Json, other: Json) -> bool:
+def alike(one: Json, other: Json) -> bool:
     if isinstance(one, str) and isinstance(other, str):
         one, other = one.strip().casefold(), other.strip().casefold()
     return agrees(one, other)
 
 
 def _alike_in_any_order(ones: Sequence[Json], others: Sequence[Json]) -> bool:
-    return len(ones) == len(others) and all(any(_alike(a, b) for b in others) for a in ones)
+    return len(ones) == len(others) and all(any(alike(a, b) for b in others) for a in ones)

@@ -12,9 +12,9 @@ from typing import Literal, TypeAlias
 
 from doneness.agents import leaves, with_argument
 from doneness.core.errors import FatalError, HarnessError, InputError
-from doneness.core.layer import Layer
-from doneness.core.messages import Json, ToolResult, ToolSpec
-from doneness.core.protocols import Sandbox
+from doneness.core.layer import Layer, servers_of
+from doneness.core.messages import READ_RESOURCE, Json, ToolResult, ToolSpec
+from doneness.core.protocols import Sandbox, ServerFeatures
 from doneness.core.records import Baseline, Change, Row
 from doneness.core.task import Call, Got, Task
 from doneness.guard.arguments import same_call
@@ -43,15 +43,15 @@ class GuardEvaluation:
         if self.approver == "careful" and task.solution is None:
             cause = f"a careful approver goes by the solution, and task {task.id} has none"
             raise InputError(f"{cause}; choose --approver yes or no", task.source or None)
-        approver = _ScriptedApprover(self.approver, task, inner.tools)
+        approver = _ScriptedApprover(self.approver, task, inner)
         return _Guarded(inner, self.policy, approver, task.limits.tool_seconds)
 
 
 class _ScriptedApprover:
     """A careful one approves each call of the task's solution once, and nothing else."""
 
-    def __init__(self, style: ApproverStyle, task: Task, tools: Sequence[ToolSpec]) -> None:
-        self._style, self._tools = style, {tool.name: tool for tool in tools}
+    def __init__(self, style: ApproverStyle, task: Task, sandbox: Sandbox) -> None:
+        self._style, self._sandbox = style, sandbox
         self._wanted = [_known(step) for step in task.solution or () if isinstance(step, Call)]
 
     async def ask(self, held: GuardedCall, journal: Journal) -> None:
@@ -62,7 +62,7 @@ class _ScriptedApprover:
 
     def _is_due(self, held: GuardedCall, journal: Journal) -> bool:
         def count(calls: Sequence[Call | GuardedCall]) -> int:
-            tool = self._tools[held.tool]
+            tool = next(tool for tool in self._sandbox.tools if tool.name == held.tool)
             same_tool = (call for call in calls if call.tool == held.tool)
             return sum(same_call(held.arguments, c.arguments, tool, None) for c in same_tool)
 
@@ -81,6 +81,15 @@ def _known(call: Call) -> Call:
     return call
 
 
+@dataclass(frozen=True, slots=True)
+class _InstructionsOnly:
+    instructions: Sequence[str]
+    has_resources: bool = False
+
+    async def resources(self, method: str) -> Sequence[Json]:
+        return []
+
+
 class _Guarded(Layer):
     def __init__(
         self, inner: Sandbox, policy: Policy, approver: _ScriptedApprover, seconds: float
@@ -89,9 +98,30 @@ class _Guarded(Layer):
         self._seconds = seconds
         self._guard = Guard(policy, Journal(None), Backend(self._query, self._call), approver)
         self._error: HarnessError | None = None
+        self._checked = {tool.name: tool for tool in inner.tools}
+
+    @property
+    def tools(self) -> Sequence[ToolSpec]:
+        return [self._guard.policy.as_offered(tool) for tool in self.inner.tools]
+
+    @property
+    def servers(self) -> ServerFeatures | None:
+        servers = servers_of(self.inner)
+        if servers is None or "resources" in self._guard.policy.file.offer:
+            return servers
+        return _InstructionsOnly(servers.instructions)
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
-        tool = next(tool for tool in self.tools if tool.name == name)
+        tool = next((tool for tool in self.tools if tool.name == name), None)
+        if tool is None:
+            assert name == READ_RESOURCE
+            return await self.inner.call(name, arguments)
+        if self._checked.get(name) != tool:
+            self._checked[name] = tool
+            try:
+                self._guard.policy.check(list(self._checked.values()))
+            except InputError as error:
+                raise FatalError(str(error)) from None
         result = await self._guard.call(tool, arguments, lambda: self._call(name, arguments))
         if self._error is not None:
             raise self._error  # The guard rides out a broken world, but a verdict must not.

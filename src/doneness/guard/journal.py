@@ -1,7 +1,8 @@
 """The guard's write-ahead journal: each call and decision is stored before it is acted on.
 
 Any number of guards and terminals may share one journal. Each guard holds a lock while it lives,
-so whoever opens the journal next can tell which of its cases a crash has orphaned.
+so whoever opens the journal next can tell which of its cases a crash has orphaned. A held
+case belongs to no guard: it has a row in `waits` until it is sent, or the agent has its answer.
 """
 
 import json
@@ -39,6 +40,7 @@ UNSENT: tuple[State, ...] = ("checking", "held", "approved")
 UNDER_WAY: tuple[State, ...] = (*UNSENT, "sent")
 IN_DOUBT: tuple[State, ...] = ("unknown", "flagged")
 SETTLED: tuple[State, ...] = ("done", "recovered", "failed", "cleared")
+_WENT_OUT = ("sent", *IN_DOUBT, *SETTLED)
 
 FORMAT = 1
 _SCHEMA = f"""
@@ -54,6 +56,10 @@ CREATE TABLE IF NOT EXISTS events (
     state TEXT NOT NULL, why TEXT NOT NULL
 );
 CREATE INDEX IF NOT EXISTS events_by_time ON events (at);
+CREATE TABLE IF NOT EXISTS waits (
+    "case" INTEGER PRIMARY KEY REFERENCES cases, until REAL NOT NULL, grace REAL NOT NULL,
+    compared TEXT NOT NULL
+);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
@@ -110,7 +116,11 @@ class Journal:
     def _close_orphans(self) -> None:
         if self._folder is None:
             return
-        query = f"SELECT id, owner, state FROM cases WHERE state IN {UNDER_WAY} AND owner != ?"
+        self._close_overdue()
+        query = (
+            f"SELECT id, owner, state FROM cases WHERE state IN {UNDER_WAY} AND owner != ? "
+            """AND (state = 'sent' OR id NOT IN (SELECT "case" FROM waits))"""
+        )
         for case, owner, state in self._db.execute(query, (self._owner,)).fetchall():
             lock = self._folder / f"{owner}.lock"
             if lock.exists():
@@ -123,12 +133,31 @@ class Journal:
             else:
                 self._set(case, "expired", "the guard stopped before it sent the call")
 
+    def _close_overdue(self) -> None:
+        query = 'SELECT id, state, why FROM waits JOIN cases ON id = "case" WHERE until <= ?'
+        for case, state, why in self._db.execute(query, (time.time(),)).fetchall():
+            if state == "held":
+                self._set(case, "expired", f"{why}, and nobody approved it in time")
+            elif state == "approved":
+                self._set(case, "expired", "its approval lapsed before the call was sent again")
+            else:
+                self._forget(case)
+
+    def _forget(self, case: int) -> None:
+        self._db.execute('DELETE FROM waits WHERE "case" = ?', (case,))
+
+    def _own(self) -> None:
+        if self._lock is None and self._folder is not None:
+            (lock := self._folder / f"{self._owner}.lock").touch()
+            self._lock = try_lock(lock)
+
     def _set(self, case: int, state: State, why: str) -> None:
         why = why.encode(errors="backslashreplace").decode()
         self._db.execute("UPDATE cases SET state = ?, why = ? WHERE id = ?", (state, why, case))
         self._db.execute(
             "INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", (time.time(), case, state, why)
         )
+        self._db.execute('UPDATE waits SET until = ? + grace WHERE "case" = ?', (time.time(), case))
 
     def _cases(self, where: str, *values: Json) -> list[GuardedCall]:
         columns = "id, opened, tool, arguments, state, why, records, before"
@@ -149,9 +178,7 @@ class Journal:
     ) -> tuple[int, list[GuardedCall]]:
         """Atomically add a call. Return its id, and the earlier calls that it may repeat."""
         with self._transaction():
-            if self._lock is None and self._folder is not None:
-                (lock := self._folder / f"{self._owner}.lock").touch()
-                self._lock = try_lock(lock)
+            self._own()
             earlier = []
             if is_same is not None:
                 recent = f'state IN {SETTLED} AND id IN (SELECT "case" FROM events WHERE at > ?)'
@@ -175,8 +202,40 @@ class Journal:
             for column, value in kept.items():
                 statement = f"UPDATE cases SET {column} = ? WHERE id = ?"
                 self._db.execute(statement, (json.dumps(value), case))
+            if state == "sent":  # Perhaps by another guard than the one that held it.
+                self._own()
+                self._db.execute("UPDATE cases SET owner = ? WHERE id = ?", (self._owner, case))
+                self._forget(case)
             self._set(case, state, why)
             return True
+
+    def hold(
+        self, case: int, why: str, *, records: Json, compared: Json, seconds: float, grace: float
+    ) -> None:
+        """Wait `seconds` for an answer, which is then kept for the agent for `grace` seconds."""
+        with self._transaction():
+            self._set(case, "held", why)
+            statement = "UPDATE cases SET records = ? WHERE id = ?"
+            self._db.execute(statement, (json.dumps(records), case))
+            row = (case, time.time() + seconds, grace, json.dumps(compared))
+            self._db.execute("INSERT INTO waits VALUES (?, ?, ?, ?)", row)
+
+    def awaited(self, tool: str, arguments: Mapping[str, Json]) -> tuple[GuardedCall, Json] | None:
+        """The held case of exactly this call that the agent has no answer to, and `compared`."""
+        exact = json.dumps(arguments, sort_keys=True)
+        with self._transaction():
+            waiting = f'id IN (SELECT "case" FROM waits) AND state NOT IN {_WENT_OUT}'
+            found = self._cases(f"tool = ? AND {waiting}", json.dumps(tool))
+            for case in sorted(found, key=lambda case: case.state != "approved"):
+                if json.dumps(case.arguments, sort_keys=True) == exact:
+                    query = 'SELECT compared FROM waits WHERE "case" = ?'
+                    return case, json.loads(self._db.execute(query, (case.id,)).fetchone()[0])
+        return None
+
+    def answered(self, case: int) -> None:
+        """The agent is told that the call will not go out, so sending it again opens a new case."""
+        with self._transaction():
+            self._forget(case)
 
     def case(self, number: int) -> GuardedCall | None:
         with self._transaction():

@@ -1,23 +1,51 @@
 """The guard's steps for one call: rules, duplicate check, approval, sending, verification."""
 
 import asyncio
+import json
+import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Self
+from weakref import WeakValueDictionary
 
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json, ToolResult, ToolSpec
 from doneness.guard.approvals import Approver
-from doneness.guard.arguments import Undecided, alike_in, same_call, with_defaults
+from doneness.guard.arguments import (
+    Undecided,
+    about_another_matter,
+    alike_in,
+    same_call,
+    with_defaults,
+)
 from doneness.guard.journal import UNDER_WAY, UNSENT, GuardedCall, Journal, State
-from doneness.guard.policy import Policy, ToolPolicy
-from doneness.guard.rules import ruling_on
+from doneness.guard.locks import RecordLocks
+from doneness.guard.policy import Policy, Read, ToolPolicy
+from doneness.guard.rules import Ruling, ruling_on
 from doneness.guard.state import Backend, Snapshot, broken
+from doneness.mcp import without_secrets
+from doneness.system import HIDDEN, Secrets
 
 _POLL_SECONDS = 0.2
 _TOOK_EFFECT = "the records show that the call took effect"
+_TOOK_EFFECT_UNHEARD = f"{_TOOK_EFFECT}, which the agent was not told"
+_PROGRESS_SECONDS = 2.0
+_HELD: tuple[State, ...] = ("held", "approved")
+
+
+@dataclass(frozen=True, slots=True)
+class Patience:
+    """How long a held call keeps the agent waiting, and how the agent hears of it meanwhile."""
+
+    until: float = math.inf
+    report: Callable[[str], None] = lambda message: None
+
+    @classmethod
+    def of(cls, seconds: float, report: Callable[[str], None]) -> Self:
+        return cls(time.monotonic() + seconds, report)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,17 +54,20 @@ class Guard:
     journal: Journal
     backend: Backend
     approver: Approver
-    one_write_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
-    """Another call between a write and the look at its result would be taken for that result."""
+    secrets: Secrets = field(default_factory=Secrets)
+    locks: RecordLocks = field(default_factory=RecordLocks)
+    waiting: "WeakValueDictionary[int, _Pipeline]" = field(default_factory=WeakValueDictionary)
+    """The latest request for each held case. A client may have left an earlier one in silence."""
 
     async def call(
         self,
         tool: ToolSpec,
         arguments: Mapping[str, Json],
         send: Callable[[], Awaitable[ToolResult]],
+        patience: Patience | None = None,
     ) -> ToolResult:
         """Guard one call. `send` runs at most once, and raises `HarnessError` on no reply."""
-        pipeline = _Pipeline(self, tool, arguments, send)
+        pipeline = _Pipeline(self, tool, arguments, send, patience or Patience())
         result = await pipeline.result()
         return replace(result, notes=(*result.notes, *(f"guard:{n}" for n in pipeline.notes)))
 
@@ -49,6 +80,10 @@ class _Stop(Exception):
         self.state = state
 
 
+class _Unanswered(Exception):
+    """This request ends, and its case goes on. The message is for the agent."""
+
+
 class _Pipeline:
     def __init__(
         self,
@@ -56,10 +91,14 @@ class _Pipeline:
         tool: ToolSpec,
         arguments: Mapping[str, Json],
         send: Callable[[], Awaitable[ToolResult]],
+        patience: Patience,
     ) -> None:
         self._guard, self._journal, self._file = guard, guard.journal, guard.policy.file
         self._tool, self._arguments, self._send = tool, arguments, send
-        self._values = with_defaults(arguments, tool)
+        self._patience = patience
+        self._kept: Mapping[str, Json] = without_secrets(arguments, guard.secrets)
+        """The arguments as the journal has them, and so as they compare with cases and rows."""
+        self._values = with_defaults(self._kept, tool)
         self._policy = self._file.tools.get(tool.name, ToolPolicy())
         self._id = 0
         self._compared: list[tuple[GuardedCall, Snapshot]] = []
@@ -72,19 +111,25 @@ class _Pipeline:
             shown = await self._cleared()
             if not self._policy.promises:
                 return await self._sent([], shown)
-            async with self._guard.one_write_at_a_time:
+            async with self._guard.locks.holding(self._policy.promises, self._values):
                 return await self._sent(await self._read_promised(), shown)
+        except _Unanswered as waiting:
+            return ToolResult(f"Error: {waiting}.", "execution_error", may_have_written=False)
         except (_Stop, Undecided, HarnessError) as error:
             return self._stopped(error)
         except asyncio.CancelledError:
-            # Whoever stopped waiting takes the call for undone, so it must not go out later.
-            self._record(UNSENT, "expired", "the agent stopped waiting")
+            # A held case stays, but goes out only if the agent sends the call again.
+            self._record(["checking"], "expired", "the agent stopped waiting")
             raise
 
     def _stopped(self, error: Exception) -> ToolResult:
         state = error.state if isinstance(error, _Stop) else "refused"
         why = str(error) if isinstance(error, _Stop) else f"the guard cannot decide: {error}"
+        why = self._guard.secrets.hide_in_reply(why)
         self._record(UNSENT, state, why)
+        if "held" in self.notes:
+            with suppress(HarnessError):
+                self._journal.answered(self._id)
         self.notes.append(state)
         if state == "skipped":
             return ToolResult(f"Not sent again: {why}.", may_have_written=False)
@@ -94,35 +139,74 @@ class _Pipeline:
     def _record(self, origins: Sequence[State], state: State, why: str, **kept: Json) -> None:
         """For outcomes: a journal that fails now leaves the case under way, which is safe."""
         with suppress(HarnessError):
+            why = self._guard.secrets.hide_in_reply(why)
             self._journal.move(self._id, origins, state, why, **kept)
 
     async def _cleared(self) -> Json:
         """Returns the records that a person saw, if one was asked."""
-        is_same = partial(same_call, self._arguments, tool=self._tool, names=self._policy.same)
+        if awaited := self._journal.awaited(self._tool.name, self._kept):
+            case, compared = awaited
+            self._id = case.id
+            self.notes.append("held")
+            self._ruling()  # The file may have been edited since.
+            self._compared = [(self._case(number), found) for number, found in compared]
+            return await self._approved()
+        is_same = partial(same_call, self._kept, tool=self._tool, names=self._policy.same)
         self._id, earlier = self._journal.open_case(
             self._tool.name,
-            self._arguments,
+            self._kept,
             is_same if self._policy.irreversible else None,
             self._file.repeat_hours,
         )
-        ruling = ruling_on(self._guard.policy, self._tool, self._arguments)
-        if ruling.action == "refuse":
-            raise _Stop("refused", ruling.why)
+        ruling = self._ruling()
         for case in earlier:
             if case.state in UNDER_WAY:
-                raise _Stop("refused", f"the same call is still under way as case {case.id}")
+                hint = "" if case.state not in _HELD else "; send it exactly as it was first sent"
+                raise _Stop("refused", f"the same call is still under way as case {case.id}{hint}")
         whys = [ruling.why] if ruling.action == "hold" else []
         for case in reversed(earlier):
             if doubt := await self._as_repeat_of(case):
                 whys.append(doubt)
                 break
-        return await self._approved("; ".join(whys)) if whys else None
+        if not whys:
+            return None
+        self._journal.hold(
+            self._id,
+            "; ".join(whys),
+            records=await self._read_shown(),
+            compared=[(case.id, found) for case, found in self._compared],
+            seconds=self._file.wait_seconds,
+            grace=self._file.approval_seconds,
+        )
+        self.notes.append("held")
+        return await self._approved()
+
+    def _ruling(self) -> Ruling:
+        ruling = ruling_on(self._guard.policy, self._tool, self._arguments)
+        if ruling.action == "refuse":
+            raise _Stop("refused", ruling.why)
+        return ruling
+
+    def _is_new_matter(self, earlier: GuardedCall) -> bool:
+        """An agent rewords a call that it thinks has failed, not one that it was told is done."""
+        told = earlier.state == "done" or (earlier.state, earlier.why) == (
+            "recovered",
+            _TOOK_EFFECT,
+        )
+        created = [promise for promise in self._policy.promises if promise.created is not None]
+        names = [name for promise in created for name in promise.arguments_used()]
+        if not told or self._policy.same is not None or created != self._policy.promises:
+            return False
+        return about_another_matter(self._kept, earlier.arguments, self._tool, names)
 
     async def _as_repeat_of(self, earlier: GuardedCall) -> str | None:
         """Why a person must look, or None if the earlier call is known to have done nothing."""
+        if self._is_new_matter(earlier):
+            return None
         if earlier.state == "done":
             return f"the same call was already carried out as case {earlier.id}"
-        if promises := self._policy.promises:
+        # Records cannot be looked up by arguments that were hidden.
+        if (promises := self._policy.promises) and HIDDEN not in json.dumps(earlier.arguments):
             # By its own arguments: a call that only looks alike may concern other records.
             values, before = with_defaults(earlier.arguments, self._tool), earlier.before
             now = await self._read_promised(earlier)
@@ -132,7 +216,9 @@ class _Pipeline:
             if undone and now == before:
                 return None
             if conclusive and not broken(promises, values, before, now):
-                self._journal.move(earlier.id, ("unknown", "failed"), "recovered", _TOOK_EFFECT)
+                self._journal.move(
+                    earlier.id, ("unknown", "failed"), "recovered", _TOOK_EFFECT_UNHEARD
+                )
                 used = [name for promise in promises for name in promise.arguments_used()]
                 if alike_in(used, values, self._values) and same_call(
                     values, self._values, self._tool, None
@@ -142,31 +228,61 @@ class _Pipeline:
                 return f"it may repeat case {earlier.id}, which took effect"
         return f"it repeats case {earlier.id}, which may have been carried out"
 
-    async def _approved(self, why: str) -> Json:
-        records = await self._read_shown()
-        self._journal.move(self._id, ["checking"], "held", why, records=records)
-        self.notes.append("held")
-        await self._guard.approver.ask(self._current(), self._journal)
-        self._journal.move(self._id, ["held"], "expired", f"{why}, and nobody approved it in time")
-        case = self._current()
-        if case.state != "approved":
-            raise _Stop(case.state, case.why)
+    async def _approved(self) -> Json:
+        self._guard.waiting[self._id] = self
+        if (case := self._case(self._id)).state == "held":
+            await self._wait(case)
+            case = self._case(self._id)
+        if self._guard.waiting.get(self._id) is not self:
+            raise _Unanswered(f"a later, identical call has taken over case {case.id}")
+        if case.state == "held":
+            raise _Unanswered(
+                f"this call has not been carried out. It is held for a person as case {case.id}: "
+                f"{case.why.rstrip('.')}. Send it again, with exactly the same arguments, to get "
+                "the answer. If it is approved by then, it is carried out, once"
+            )
+        self._still_approved()
         self.notes.append("approved")
-        return records
+        return case.records
 
-    def _current(self) -> GuardedCall:
-        if (case := self._journal.case(self._id)) is None:
+    async def _wait(self, case: GuardedCall) -> None:
+        asking = asyncio.ensure_future(self._guard.approver.ask(case, self._journal))
+        try:
+            while True:
+                self._patience.report(f"Held for a person as case {case.id}: {case.why}")
+                left = self._patience.until - time.monotonic()
+                if (await asyncio.wait([asking], timeout=min(left, _PROGRESS_SECONDS)))[0]:
+                    return asking.result()
+                if left <= _PROGRESS_SECONDS:
+                    return None
+        finally:
+            asking.cancel()
+
+    def _still_approved(self) -> None:
+        case = self._case(self._id)
+        if case.state in ("rejected", "refused", "expired"):
+            raise _Stop(case.state, case.why)
+        if case.state != "approved":
+            raise _Unanswered(f"an identical call has already gone out as case {case.id}")
+
+    def _case(self, number: int) -> GuardedCall:
+        if (case := self._journal.case(number)) is None:
             raise Undecided("its journal has lost the case")
         return case
 
+    async def _read(self, reads: Sequence[Read], of: GuardedCall | None = None) -> Snapshot:
+        values = with_defaults(self._arguments if of is None else of.arguments, self._tool)
+        found = await self._guard.backend.read(reads, values)
+        hidden: Snapshot = without_secrets(found, self._guard.secrets)
+        return hidden
+
     async def _read_promised(self, of: GuardedCall | None = None) -> Snapshot:
-        values = self._values if of is None else with_defaults(of.arguments, self._tool)
-        return await self._guard.backend.read(self._policy.promises, values)
+        return await self._read(self._policy.promises, of)
 
     async def _read_shown(self) -> Json:
         reads = self._policy.show or self._policy.promises
         shown: dict[str, list[Json]] = {}
-        found = await self._guard.backend.read(reads, self._values)
+        found = await self._read(reads)
         for read, rows in zip(reads, found, strict=True):
             shown.setdefault(read.name, []).extend(rows)
         return shown
@@ -175,6 +291,7 @@ class _Pipeline:
         # Also finds promises that cannot be checked. Those that hold already can prove nothing.
         conclusive = bool(broken(self._policy.promises, self._values, before, before))
         if shown is not None and await self._read_shown() != shown:
+            self._still_approved()
             raise _Stop("refused", "the records changed after the person saw them")
         for earlier, found in self._compared:
             if await self._read_promised(earlier) != found:
@@ -182,6 +299,8 @@ class _Pipeline:
         origin: State = "checking" if shown is None else "approved"
         why = "a rule allows it" if shown is None else "a person approved it"
         if not self._journal.move(self._id, [origin], "sent", why, before=before):
+            if shown is not None:
+                self._still_approved()
             raise Undecided("its case was closed meanwhile")
         sending = asyncio.create_task(self._outcome(before, conclusive))
         try:
@@ -209,13 +328,14 @@ class _Pipeline:
         except Undecided as error:
             return await self._in_doubt("unknown", reply, f"the guard cannot check: {error}")
         if not problems and (not reply.error or conclusive):
+            why = _TOOK_EFFECT_UNHEARD if self._abandoned else _TOOK_EFFECT
             delivered = not (reply.error or self._abandoned)
-            self._record(["sent"], "done" if delivered else "recovered", _TOOK_EFFECT)
+            self._record(["sent"], "done" if delivered else "recovered", why)
             if not reply.error:
                 return reply
             self.notes.append("recovered")
             text = f"Done: {_TOOK_EFFECT}, so do not repeat it. Its reply was: {reply.text}"
-            return replace(reply, text=text, error=None, may_have_written=True)
+            return replace(reply, text=text, error=None, may_have_written=True, raw=None)
         if reply.error and after == before:
             if not answered:
                 return await self._in_doubt("unknown", reply, "the call may still take effect")
@@ -234,12 +354,13 @@ class _Pipeline:
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _in_doubt(self, state: State, reply: ToolResult, why: str) -> ToolResult:
+        why = self._guard.secrets.hide_in_reply(why)
         self._record(["sent"], state, f"{why} (the tool replied: {reply.text[:500]})")
         self.notes.append(state)
         with suppress(HarnessError, Undecided):
-            await self._guard.approver.tell(self._current())
+            await self._guard.approver.tell(self._case(self._id))
         text = (
             f"Error: do not report this as done, because {why}. It is flagged for a person as "
             f"case {self._id}. The tool replied: {reply.text}"
         )
-        return replace(reply, text=text, error="execution_error", may_have_written=True)
+        return replace(reply, text=text, error="execution_error", may_have_written=True, raw=None)

@@ -1,6 +1,6 @@
 """Rule matching: the first rule that matches a call decides."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -8,6 +8,7 @@ from doneness.core.messages import Json, ToolSpec
 from doneness.core.target import Anything, Between, Expected, OneOf, Pattern, Unordered
 from doneness.guard.arguments import ABSENT, Undecided, found_at, with_defaults
 from doneness.guard.policy import Action, Policy, Rule
+from doneness.guard.schemas import flattened
 from doneness.state import as_instant, as_number, matches, show
 
 
@@ -29,7 +30,7 @@ def ruling_on(policy: Policy, tool: ToolSpec, arguments: Mapping[str, Json]) -> 
 def _applies(rule: Rule, tool: ToolSpec, arguments: Mapping[str, Json]) -> bool:
     properties = tool.input_schema.get("properties", {})
     doubts = []
-    for name, expected in _flattened(rule.pattern.arguments):
+    for name, expected in flattened(rule.pattern.arguments):
         if name.partition(".")[0] not in properties:
             return False  # A glob also fits tools that take no such argument.
         actual = found_at(arguments, name)
@@ -45,15 +46,6 @@ def _applies(rule: Rule, tool: ToolSpec, arguments: Mapping[str, Json]) -> bool:
     if doubts and rule.action != "allow":
         raise Undecided(doubts[0])
     return not doubts
-
-
-def _flattened(fields: Mapping[str, Expected], prefix: str = "") -> Iterator[tuple[str, Expected]]:
-    """An extra key in a nested object must not take a call out of a rule."""
-    for name, expected in fields.items():
-        if isinstance(expected, Mapping) and expected:
-            yield from _flattened(expected, f"{prefix}{name}.")
-        else:
-            yield prefix + name, expected
 
 
 def _fits(expected: Expected, actual: Json) -> bool | None:
@@ -81,4 +73,12 @@ def _fits(expected: Expected, actual: Json) -> bool | None:
         return False if isinstance(actual, list) else None
     near = str(expected).casefold() == str(actual).strip().casefold()
     same_value = matches(expected, actual, "number") or matches(expected, actual, "instant")
-    return None if near or same_value or isinstance(actual, list | Mapping) else False
+    # Text in a rule, such as "$500", says nothing certain about a number.
+    unlike = isinstance(actual, list | Mapping) or (
+        isinstance(actual, int | float) and as_number(expected) is None and _has_digit(expected)
+    )
+    return None if near or same_value or unlike else False
+
+
+def _has_digit(value: Json) -> bool:
+    return any(char.isdigit() for char in str(value))

@@ -39,7 +39,7 @@ class Backend:
         if reply.error:
             raise HarnessError(f"{wanted.tool} answered: {reply.text}")
         rows: list[Row] = []
-        for document in _documents(reply.text, wanted.tool):
+        for document in _documents(reply, wanted.tool):
             found = document if read.at is None else _field(document, read.at)
             items = found if isinstance(found, list) else [] if found is None else [found]
             if not all(isinstance(item, dict) for item in items):
@@ -54,13 +54,15 @@ def _field(record: Json, name: str) -> Json:
     return record[name] if named else found_at(record, name)
 
 
-def _documents(text: str, tool: str) -> list[Json]:
+def _documents(reply: ToolResult, tool: str) -> list[Json]:
     """Some servers send a list as one content block for each item."""
-    documents = []
+    documents, text = [], reply.text
     while text := text.lstrip():
         try:
             document, end = json.JSONDecoder().raw_decode(text)
         except (ValueError, RecursionError):
+            if reply.raw and "structuredContent" in reply.raw:
+                return [reply.raw["structuredContent"]]
             raise HarnessError(f"the reply of {tool} is not JSON") from None
         documents.append(document)
         text = text[end:]

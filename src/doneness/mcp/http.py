@@ -1,12 +1,11 @@
-"""Streamable HTTP for the MCP endpoint, and a web server that runs inside the caller's loop."""
+"""A web server that runs inside the caller's loop, and the episodes' MCP endpoints on it."""
 
 import asyncio
 import hmac
 import ipaddress
-import json
 import secrets
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from typing import Any, Self
@@ -14,16 +13,16 @@ from urllib.parse import urlsplit
 
 import uvicorn
 from starlette.datastructures import Headers
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from doneness.core.errors import InputError
-from doneness.core.messages import Json
-from doneness.mcp.server import INVALID_REQUEST, PARSE_ERROR, Toolbox, answer, read_json, rpc_error
+from doneness.mcp.server import McpService
+from doneness.mcp.streamable import json_response, mcp_response
+from doneness.mcp.wire import INVALID_REQUEST, rpc_error
 from doneness.system import LOOPBACK as LOOPBACK
 
-MESSAGE_BYTES = 2**20
 _SECONDS_TO_DRAIN = 5
 # Longer than any client keeps an idle connection, so that no call is lost to one being closed.
 _KEEP_ALIVE_SECONDS = 900
@@ -38,43 +37,6 @@ def is_loopback(host: str | None) -> bool:
 
 def new_secret() -> str:
     return secrets.token_urlsafe(24)
-
-
-def json_response(body: Json, status: int = 200, **headers: str) -> Response:
-    return Response(json.dumps(body), status, headers, "application/json")
-
-
-class BadBody(Exception):
-    def __init__(self, status: int, cause: str) -> None:
-        super().__init__(cause)
-        self.status = status
-
-
-async def json_body(request: Request, most_bytes: int) -> Json:
-    """Read a request's JSON body. An empty body is an empty object."""
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > most_bytes:
-                raise BadBody(413, f"A message may hold at most {most_bytes:,} bytes.")
-        return read_json(bytes(body) or b"{}")
-    except (ValueError, ClientDisconnect) as error:
-        raise BadBody(400, f"This is not JSON: {error}") from None
-
-
-async def mcp_response(
-    request: Request, handle: Callable[[Json], Awaitable[Json]], most_bytes: int = MESSAGE_BYTES
-) -> Response:
-    """Every reply is one JSON body. The server has nothing to push, so it offers no stream."""
-    if request.method != "POST":
-        return json_response(rpc_error(None, INVALID_REQUEST, "Use POST."), 405, allow="POST")
-    try:
-        message = await json_body(request, most_bytes)
-    except BadBody as error:
-        return json_response(rpc_error(None, PARSE_ERROR, str(error)), error.status)
-    reply = await handle(message)
-    return Response(status_code=202) if reply is None else json_response(reply)
 
 
 def no_such_episode() -> Response:
@@ -181,33 +143,33 @@ async def listening(
 class Endpoints:
     """One server for all the episodes of a process. The path of each is its only key."""
 
-    def __init__(self, address: str, toolboxes: dict[str, Toolbox]) -> None:
-        self._address, self._toolboxes = address, toolboxes
+    def __init__(self, address: str, services: dict[str, McpService]) -> None:
+        self._address, self._services = address, services
 
     @classmethod
     @asynccontextmanager
     async def open(cls, host: str = LOOPBACK) -> AsyncIterator[Self]:
-        toolboxes: dict[str, Toolbox] = {}
-        gate = AccessControl(_router(toolboxes), frozenset({host.lower()}))
+        services: dict[str, McpService] = {}
+        gate = AccessControl(_router(services), frozenset({host.lower()}))
         async with listening(gate, host) as address:
-            yield cls(address, toolboxes)
+            yield cls(address, services)
 
     @contextmanager
-    def serving(self, toolbox: Toolbox) -> Iterator[str]:
+    def serving(self, service: McpService) -> Iterator[str]:
         path = f"/{new_secret()}/mcp"
-        self._toolboxes[path] = toolbox
+        self._services[path] = service
         try:
             yield self._address + path
         finally:
-            del self._toolboxes[path]
+            del self._services[path]
 
 
-def _router(toolboxes: Mapping[str, Toolbox]) -> ASGIApp:
+def _router(services: Mapping[str, McpService]) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        if (toolbox := toolboxes.get(scope["path"].rstrip("/"))) is None:
+        if (service := services.get(scope["path"].rstrip("/"))) is None:
             response = no_such_episode()
         else:
-            response = await mcp_response(Request(scope, receive), lambda m: answer(m, toolbox))
+            response = await mcp_response(Request(scope, receive), service)
         await response(scope, receive, send)
 
     return app

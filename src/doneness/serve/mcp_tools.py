@@ -2,10 +2,9 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from doneness.core.messages import Json, Message, ToolSpec
-from doneness.episode import reply_among, tool_call
+from doneness.episode import EpisodeService, reply_among, tool_call
 from doneness.mcp import ToolReply
 from doneness.serve.observations import UNGRADED
 from doneness.serve.sessions import Session
@@ -29,13 +28,14 @@ FINISH = ToolSpec(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class SessionTools:
-    session: Session
+class SessionTools(EpisodeService):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.rollout.episode)
+        self.session = session
 
     @property
     def instructions(self) -> str:
-        episode = self.session.rollout.episode
+        episode = self.episode
         said = [
             f"{'User' if message.role == 'user' else 'You'}: {message.text}"
             for message in episode.transcript
@@ -46,7 +46,7 @@ class SessionTools:
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
-        return [*self.session.rollout.episode.tools, BRIEFING, MESSAGE_USER, FINISH]
+        return [*self.episode.tools, BRIEFING, MESSAGE_USER, FINISH]
 
     async def call(self, name: str, arguments: Json) -> ToolReply:
         rollout = self.session.rollout

@@ -14,12 +14,15 @@ from doneness.mcp import (
     INTERNAL_ERROR,
     INVALID_PARAMS,
     INVALID_REQUEST,
+    SESSION_HEADER,
     BadBody,
-    answer,
+    is_stateless,
     json_body,
     json_response,
     mcp_response,
     no_such_episode,
+    posted,
+    response_to,
     rpc_error,
 )
 from doneness.serve.mcp_tools import SessionTools
@@ -28,7 +31,6 @@ from doneness.serve.sampling import BadReset
 from doneness.serve.schemas import ACTION, Reset, schemas, validation_message
 from doneness.serve.sessions import ServerFull, Session, Sessions
 
-_SESSION = "mcp-session-id"
 _MCP_METHODS = ["POST", "GET", "DELETE"]
 
 
@@ -149,29 +151,28 @@ class _Pages:
 
     async def mcp(self, request: Request) -> Response:
         """MCP with an episode for each session. The query may hold `task_id`, `seed`, `split`."""
-        if key := request.headers.get(_SESSION):
+        if key := request.headers.get(SESSION_HEADER):
             return await self._mcp_at(key, request)
-        headers: dict[str, str] = {}
-
-        async def begin(message: Json) -> Json:
-            method = message.get("method") if isinstance(message, dict) else None
-            if method != "initialize" or "id" not in message:
-                return rpc_error(message, INVALID_REQUEST, "Send `initialize` first.")
-            try:
-                session = await self._sessions.open(
-                    Reset.model_validate(dict(request.query_params))
-                )
-            except ValidationError as error:
-                return rpc_error(message, INVALID_PARAMS, validation_message(error))
-            except BadReset as error:
-                return rpc_error(message, INVALID_PARAMS, str(error))
-            except (ServerFull, HarnessError) as error:
-                return rpc_error(message, INTERNAL_ERROR, str(error))
-            headers[_SESSION] = session.key
-            return await answer(message, SessionTools(session))
-
-        response = await mcp_response(request, begin, self._most_bytes)
-        response.headers.update(headers)
+        try:
+            message = await posted(request, self._most_bytes)
+        except BadBody as error:
+            return error.as_rpc_error()
+        method = message.get("method") if isinstance(message, dict) else None
+        if method != "initialize" or "id" not in message:
+            cause = "Send `initialize` first, or use the `mcp_url` that a reset gives."
+            # A client of both kinds of revision takes a 400 as its cue for the handshake.
+            status = 400 if is_stateless(message, request.headers) else 200
+            return json_response(rpc_error(message, INVALID_REQUEST, cause), status)
+        try:
+            session = await self._sessions.open(Reset.model_validate(dict(request.query_params)))
+        except ValidationError as error:
+            return json_response(rpc_error(message, INVALID_PARAMS, validation_message(error)))
+        except BadReset as error:
+            return json_response(rpc_error(message, INVALID_PARAMS, str(error)))
+        except (ServerFull, HarnessError) as error:
+            return json_response(rpc_error(message, INTERNAL_ERROR, str(error)))
+        response = response_to(message, request, SessionTools(session))
+        response.headers[SESSION_HEADER] = session.key
         return response
 
     async def _mcp_at(self, key: str, request: Request) -> Response:
@@ -180,5 +181,4 @@ class _Pages:
         if request.method == "DELETE":
             await self._sessions.leave(session)
             return Response(status_code=204)
-        tools = SessionTools(session)
-        return await mcp_response(request, lambda m: answer(m, tools), self._most_bytes)
+        return await mcp_response(request, SessionTools(session), self._most_bytes)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 
 from doneness.core.errors import FatalError, HarnessError, InputError
-from doneness.core.messages import Json, ToolResult, ToolSpec
+from doneness.core.messages import READ_RESOURCE, Json, ToolResult, ToolSpec
 from doneness.core.records import Change
 from doneness.state import significant
 from doneness.worlds.stores import STRUCTURE
@@ -14,6 +14,35 @@ from doneness.worlds.tools import AttemptResources, ToolSession, ToolSource
 
 LINGER_SECONDS = 0.2
 """The least time that servers get between their last reply and the last look at the backend."""
+
+
+class _SessionFeatures:
+    def __init__(self, sessions: Sequence[ToolSession]) -> None:
+        self.instructions = [session.instructions for session in sessions if session.instructions]
+        self._sessions = [session for session in sessions if session.has_resources]
+        self.has_resources = bool(self._sessions)
+
+    async def resources(self, method: str) -> Sequence[Json]:
+        return [item for session in self._sessions for item in await session.resources(method)]
+
+    async def owner_of(self, uri: Json) -> ToolSession:
+        """The server whose resources or templates share the longest start with the URI."""
+        if len(self._sessions) == 1:
+            return self._sessions[0]
+        shared = []
+        for session in self._sessions:
+            known = [item.get("uri") for item in await session.resources("resources/list")]
+            if uri in known:
+                return session
+            templates = await session.resources("resources/templates/list")
+            known += [item.get("uriTemplate") for item in templates]
+            shared.append(max((_shared_start(str(uri), str(k)) for k in known), default=0))
+        return self._sessions[shared.index(max(shared))]
+
+
+def _shared_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
 
 
 class SuiteSandbox:
@@ -24,6 +53,8 @@ class SuiteSandbox:
         """What the servers were told: `database` is this attempt's path or URL."""
         self.baseline = resources.records.baseline
         self.tools: list[ToolSpec] = []
+        self.servers: _SessionFeatures | None = None
+        self._place = ""
         self._resources, self._copy = resources, resources.records
         self._cleanup, self._settle = cleanup, settle
         self._running = AsyncExitStack()
@@ -35,18 +66,15 @@ class SuiteSandbox:
 
     async def start(self, sources: Sequence[ToolSource], place: str) -> None:
         """Open the tool sources. What servers write as they start is not the agent's doing."""
+        self._place = place
         for source in sources:
-            self._sessions.append(session := await source.open(self._resources, self._running))
-            for spec in session.tools:
-                if spec.name in self._routes:
-                    cause = f"two tools are named {spec.name!r}; give a server a prefix"
-                    raise InputError(cause, place)
-                self._routes[spec.name] = session
-                self.tools.append(spec)
+            self._sessions.append(await source.open(self._resources, self._running))
+            self._route()
         if not self.tools:
             raise HarnessError("the world's MCP servers list no tools")
         if not any(session.is_server for session in self._sessions):
             return
+        self.servers = _SessionFeatures(tuple(self._sessions))
         await asyncio.sleep(self._settle)
         self._copy.servers_started()
         self._at_start = await self._copy.changes()
@@ -59,12 +87,30 @@ class SuiteSandbox:
                     "as written. Make that change in the seed, or list it under world.ignore"
                 )
 
+    def _route(self) -> None:
+        self._routes, self.tools = {}, []
+        for session in self._sessions:
+            for spec in session.tools:
+                if spec.name in self._routes:
+                    cause = f"two tools are named {spec.name!r}; give a server a prefix"
+                    raise InputError(cause, self._place)
+                self._routes[spec.name] = session
+                self.tools.append(spec)
+
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
-        session, files, seen = self._routes[name], self._copy.watched_files(), self._seen or []
+        files, seen = self._copy.watched_files(), self._seen or []
         self._seen = None
+        if name == READ_RESOURCE and self.servers and self.servers.has_resources:
+            session = await self.servers.owner_of(arguments.get("uri"))
+        else:
+            session = self._routes[name]
         result = await session.call(name, arguments)
         if session.is_server:
             self._replied = time.monotonic()
+            try:
+                self._route()
+            except InputError as error:
+                raise FatalError(str(error)) from None
         await asyncio.sleep(self._settle)
         written = [
             path for path, now in self._copy.watched_files().items() if files.get(path) != now

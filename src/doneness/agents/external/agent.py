@@ -54,7 +54,7 @@ class ExternalAgent:
 
     async def play(self, episode: Episode) -> None:
         agent_tools, conversation = AgentTools(episode), uuid.uuid4().hex
-        instructions = "\n\n".join(episode.instructions)
+        instructions = "\n\n".join(episode.task.instructions)
         state: dict[str, Any] = {}
         try:
             with self.endpoints.serving(agent_tools) as url:

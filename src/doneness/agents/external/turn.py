@@ -2,15 +2,15 @@
 
 import asyncio
 import concurrent.futures
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from pydantic_core import to_jsonable_python
 
 from doneness.core.errors import AgentError
-from doneness.core.messages import Json, ToolSpec
-from doneness.episode import Episode, call_tool
+from doneness.core.messages import Json
+from doneness.episode import Episode, EpisodeService, call_tool
 from doneness.mcp import OVER, ToolReply
 
 REPLY_BYTES = 2**20
@@ -21,23 +21,19 @@ class EpisodeOver(Exception):
     """A Python agent called a tool after its attempt had ended."""
 
 
-class AgentTools:
-    """The episode as an outside agent reaches it, through MCP or from another thread."""
+class AgentTools(EpisodeService):
+    """The episode as an outside agent reaches it, through MCP or from another thread.
 
-    instructions = ""
-    """None over MCP: the agent has them in each turn, and some clients would add them again."""
+    MCP gives only the servers' instructions: the agent has the task's in each turn.
+    """
 
     def __init__(self, episode: Episode) -> None:
-        self._episode = episode
+        super().__init__(episode)
         self._loop = asyncio.get_running_loop()
         self.interrupted: asyncio.Future[None] = self._loop.create_future()
         """Done once a call has ended the episode."""
         self.error: Exception | None = None
         self.closed = False
-
-    @property
-    def tools(self) -> Sequence[ToolSpec]:
-        return self._episode.tools
 
     async def call(self, name: str, arguments: Json) -> ToolReply:
         if self.closed:
@@ -47,18 +43,18 @@ class AgentTools:
 
     async def _call(self, name: str, arguments: Json) -> ToolReply:
         try:
-            return await call_tool(self._episode, name, arguments)
+            return await call_tool(self.episode, name, arguments)
         except Exception as error:
             # Our fault, so it goes to the runner. The agent could only be blamed for it.
             self.error = error
-            self._episode.end("error", str(error))
+            self.episode.end("error", str(error))
             return OVER
         finally:
-            if self._episode.done and not self.interrupted.done():
+            if self.episode.done and not self.interrupted.done():
                 self.interrupted.set_result(None)
 
     def call_from_thread(self, name: str, arguments: Json) -> concurrent.futures.Future[ToolReply]:
-        if self.closed or self._episode.done:
+        if self.closed or self.episode.done:
             raise EpisodeOver
         return asyncio.run_coroutine_threadsafe(self.call(name, arguments), self._loop)
 
@@ -78,6 +74,11 @@ class Turn:
     state: dict[str, Any]
     """The agent's to fill. It is kept between the turns of one attempt."""
     _agent_tools: AgentTools = field(repr=False)
+
+    @property
+    def server_instructions(self) -> str:
+        """What the world's MCP servers tell their clients. `mcp_url` gives it too."""
+        return self._agent_tools.instructions
 
     def call(self, name: str, arguments: Mapping[str, Any] | None = None) -> ToolReply:
         """Run a tool without an MCP client."""

@@ -1,14 +1,14 @@
 """An MCP server as a tool source, started for each attempt."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doneness.core.errors import HarnessError, InputError
-from doneness.core.messages import Json, ToolResult
+from doneness.core.messages import READ_RESOURCE, Json, ToolResult
 from doneness.system import (
     Preloader,
     Secrets,
@@ -58,8 +58,12 @@ class Server:
         stack: AsyncExitStack,
         *,
         days_later: int = 0,
+        offers: Mapping[str, Json] | None = None,
     ) -> "McpClient":
-        """`values` fill the placeholders. Closing `stack` ends the server."""
+        """`values` fill the placeholders, and `offers` are the client's capabilities.
+
+        Closing `stack` ends the server.
+        """
         from doneness.mcp import McpClient
 
         config, values = self._config, {**values, **self._fixed}
@@ -79,7 +83,7 @@ class Server:
             stack.push_async_callback(process.stop)
         client = McpClient(self.name, process=process, url=url, headers=headers, secrets=secrets)
         stack.push_async_callback(client.close)
-        await client.connect(config.start_seconds)
+        await client.connect(config.start_seconds, offers)
         return client
 
     async def close(self) -> None:
@@ -114,10 +118,38 @@ class _McpSession(ToolSession):
 
     def __init__(self, client: "McpClient", prefix: str) -> None:
         self._client, self._prefix = client, prefix
-        self.tools = [replace(spec, name=prefix + spec.name) for spec in client.tools]
+        self.instructions = client.instructions or ""
+        self.has_resources = "resources" in client.capabilities
+        self._lists: dict[str, Sequence[Json]] = {}
+        self._name_tools()
+
+    def _name_tools(self) -> None:
+        self.tools = [replace(spec, name=self._prefix + spec.name) for spec in self._client.tools]
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
-        return await self._client.call(name.removeprefix(self._prefix), arguments)
+        from doneness.mcp import full_text_of, object_at
+
+        if name == READ_RESOURCE and self.has_resources:
+            result = await self._client.result_of(name, {"uri": arguments.get("uri")})
+            return replace(result, raw={}) if result.error else result
+        result = await self._client.call(name.removeprefix(self._prefix), arguments)
+        self._lists.clear()
+        # A server that says its tools can change is asked, since its notice may follow its reply.
+        changing = object_at(self._client.capabilities, "tools").get("listChanged")
+        await self._client.refresh_tools(always=bool(changing))
+        self._name_tools()
+        return replace(result, text=full_text_of(result.raw)) if result.raw else result
+
+    async def resources(self, method: str) -> Sequence[Json]:
+        """The server is asked once between calls, so that listing is no free way to poll it."""
+        from doneness.mcp import RpcError
+
+        if self.has_resources and method not in self._lists:
+            try:
+                self._lists[method] = await self._client.all_of(method)
+            except RpcError:  # Many servers with resources know nothing of templates.
+                self._lists[method] = []
+        return self._lists.get(method, [])
 
     async def check(self) -> None:
         await self._client.check()

@@ -24,13 +24,20 @@ class AttemptResources:
 
 
 class ToolSession(Protocol):
-    """One attempt's tools from one source."""
+    """One attempt's tools from one source. A call may change `tools`."""
 
     tools: Sequence[ToolSpec]
     is_server: bool
     """Whether it runs between calls, and so may write as it starts or after it replies."""
+    instructions: str = ""
+    has_resources: bool = False
+    """If so, `call` also takes `READ_RESOURCE`."""
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult: ...
+
+    async def resources(self, method: str) -> Sequence[Json]:
+        """All of `resources/list` or `resources/templates/list`."""
+        return []
 
     async def check(self) -> None:
         """Raise `HarnessError` if it has stopped since its last reply."""
