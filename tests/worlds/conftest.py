@@ -35,6 +35,9 @@ class Bench:
         self._stack.push_async_callback(sandbox.close)
         return sandbox
 
+    async def close(self):
+        await self._stack.aclose()
+
     async def sandbox(self, seed=ORDERS, given=None, **config):
         return await self.open(self.world(seed, **config), given)
 

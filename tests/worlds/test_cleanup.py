@@ -91,3 +91,20 @@ async def test_one_world_leaves_anothers_databases_alone(either):
     await other.close()
     await sandbox.call("sql", {"statement": "DELETE FROM orders"})
     assert len(await sandbox.changes()) == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows who started a process")
+@pytest.mark.parametrize("preload", [False, True])
+async def test_a_child_in_a_session_of_its_own_ends_with_the_world(bench, preload):
+    server = plain() | {"command": ["{python}", "daemon.py"], "preload": preload}
+    bench.write(
+        "daemon.py",
+        "import pathlib, runpy, subprocess\n"
+        "child = subprocess.Popen(['sleep', '60'], start_new_session=True, stdout=-3, stdin=-3)\n"
+        "pathlib.Path('pid').write_text(str(child.pid))\n"
+        f"runpy.run_path({plain()['command'][1]!r}, run_name='__main__')\n",
+    )
+    await bench.sandbox(server=server)
+    child = psutil.Process(int((bench.folder / "pid").read_text()))
+    await bench.close()
+    await eventually(lambda: gone(child), seconds=20)

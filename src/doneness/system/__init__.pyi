@@ -5,7 +5,9 @@ from .capacity import (
     workers_worth_starting as workers_worth_starting,
 )
 from .clock import clock_moved as clock_moved
+from .command_lines import quote_word as quote_word, split_command as split_command
 from .fork import Child as Child, ForkHost as ForkHost
+from .full_disk import check_disk as check_disk, fatal_if_disk_full as fatal_if_disk_full
 from .locks import try_lock as try_lock
 from .open_files import allow_open_files as allow_open_files
 from .placeholders import expand as expand, python_for as python_for

@@ -8,6 +8,8 @@ from pathlib import Path
 from doneness.system.fork import Child, ForkHost
 from doneness.system.reaper import signal_group
 from doneness.system.server_process import given_time_to_end
+from doneness.system.threads import to_completion
+from doneness.system.workspace import Workspace
 
 _ENTRY = Path(__file__).with_name("preload_entry.py")
 
@@ -30,6 +32,8 @@ class Preloader:
         folder: Path,
     ) -> None:
         """`env` is the same for every attempt, and the variables named in `varying` are not."""
+        self._workspace = Workspace()
+        env = {**env, **self._workspace.marker}
         config = {"arguments": command[1:3], "env": env, "varying": varying}
         self._host = ForkHost(
             str(_ENTRY),
@@ -43,11 +47,15 @@ class Preloader:
     async def start(
         self, command: Sequence[str], env: Mapping[str, str], *, stdio: bool, seconds: float
     ) -> "ForkedServer":
+        env = {**env, **self._workspace.marker}
         payload = {"arguments": command[1:], "env": env, "stdio": stdio}
         return ForkedServer(await self._host.start(payload, seconds=seconds))
 
     async def close(self) -> None:
-        await self._host.close()
+        try:
+            await self._host.close()
+        finally:
+            await to_completion(self._workspace.close)
 
 
 class ForkedServer:

@@ -2,11 +2,12 @@
 
 It reads lines: `+N` and `-N` add and remove a process group, and `!JSON` names a last command
 with its input. Its own input ends when the parent ends, even by `kill -9`. It then stops the groups
-that are left, runs that command and removes the folder it was given.
-It runs as a script and imports only the standard library.
+that are left and the processes that left them, runs that command and removes the folder it was
+given. It runs as a script and imports only the standard library.
 """
 
 import contextlib
+import glob
 import json
 import os
 import shutil
@@ -16,6 +17,8 @@ import sys
 import time
 
 GRACE_SECONDS = 2.0
+MARKER = "DONENESS_WORKSPACE"
+"""An environment variable that holds the folder, and that a server's descendants inherit."""
 
 
 def signal_group(leader: int, *, force: bool) -> bool:
@@ -35,6 +38,15 @@ def _is_alive(leader: int) -> bool:
         os.killpg(leader, 0)
         return True
     return False
+
+
+def _kill_detached(folder: str) -> None:
+    """Kill descendants that began a session of their own. Only Linux has the files to find them."""
+    entry = os.fsencode(f"{MARKER}={folder}")
+    for path in glob.glob("/proc/[0-9]*/environ"):
+        with contextlib.suppress(OSError), open(path, "rb") as file:
+            if entry in file.read().split(b"\0"):
+                os.kill(int(path.split("/")[2]), signal.SIGKILL)
 
 
 def main(folder: str) -> None:
@@ -57,6 +69,7 @@ def main(folder: str) -> None:
         left = [leader for leader in left if _is_alive(leader)]
     for leader in left:
         signal_group(leader, force=True)
+    _kill_detached(folder)
     if last is not None:
         with contextlib.suppress(OSError, subprocess.TimeoutExpired):
             subprocess.run(last["command"], input=last["input"].encode(), timeout=300)

@@ -97,7 +97,7 @@ class SpawnedServer:
             process = await asyncio.create_subprocess_exec(
                 program,
                 *command[1:],
-                env=env,
+                env={**env, **workspace.marker},
                 cwd=folder,
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE if stdio else log,

@@ -39,6 +39,11 @@ class Workspace:
         except OSError as error:
             raise HarnessError(f"cannot make a temporary folder: {error}") from error
 
+    @property
+    def marker(self) -> dict[str, str]:
+        """For the environment of a process that must end with us, as must all that it starts."""
+        return {reaper.MARKER: str(self.folder)}
+
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
 

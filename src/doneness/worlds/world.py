@@ -21,6 +21,7 @@ from doneness.system import (
     HIDDEN,
     Workspace,
     expand,
+    fatal_if_disk_full,
     function_source,
     is_secret,
     module_files,
@@ -30,6 +31,7 @@ from doneness.system import (
     without_passwords,
 )
 from doneness.worlds.config import DatabaseConfig, WorldConfig, engine_class
+from doneness.worlds.disk_checks import DiskCheckedSandbox
 from doneness.worlds.sandbox import SuiteSandbox
 from doneness.worlds.stores import (
     BackendStore,
@@ -122,9 +124,14 @@ class SuiteWorld:
 
     async def baseline(self, setup: Setup) -> Baseline:
         """Starts no server. Bad seeds, settings and given rows raise `InputError`."""
-        return await (await self._prepare()).baseline(setup.given)
+        with fatal_if_disk_full():
+            return await (await self._prepare()).baseline(setup.given)
 
     async def open(self, setup: Setup, *, days_later: int = 0) -> SuiteSandbox:
+        with fatal_if_disk_full():
+            return await self._open(setup, days_later)
+
+    async def _open(self, setup: Setup, days_later: int) -> SuiteSandbox:
         stores = await self._prepare()
         _ = self._python.tools  # Imported first, so that import-time code runs before any reset.
         async with AsyncExitStack() as stack:
@@ -140,7 +147,7 @@ class SuiteWorld:
                 days_later=days_later,
                 starting=self._starting,
             )
-            sandbox = SuiteSandbox(resources, stack.pop_all(), self._config.settle_seconds)
+            sandbox = DiskCheckedSandbox(resources, stack.pop_all(), self._config.settle_seconds)
             stack.push_async_callback(sandbox.close)
             await sandbox.start(self._sources, self._place)
             stack.pop_all()

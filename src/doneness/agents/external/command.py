@@ -4,9 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
-import shlex
 import shutil
-import sys
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager, closing
@@ -16,7 +14,16 @@ from typing import IO
 
 from doneness.agents.external.turn import REPLY_BYTES, SCRIPTS, Respond, Turn, crash
 from doneness.core.errors import HarnessError, InputError
-from doneness.system import GRACE_SECONDS, Workspace, log_tail, python_for, signal_group
+from doneness.system import (
+    GRACE_SECONDS,
+    Workspace,
+    check_disk,
+    fatal_if_disk_full,
+    log_tail,
+    python_for,
+    signal_group,
+    split_command,
+)
 
 TRY_AGAIN = 75
 """`EX_TEMPFAIL`: the agent's provider is down, so the attempt is ungraded."""
@@ -32,7 +39,7 @@ async def command_agent(spec: str) -> AsyncIterator[Respond]:
 
 def _command(spec: str) -> list[str]:
     try:
-        words = shlex.split(spec.removeprefix("command:"), posix=sys.platform != "win32")
+        words = split_command(spec.removeprefix("command:"))
     except ValueError as error:
         raise InputError(f"cannot read the command ({str(error).lower()})", spec) from None
     if not words:
@@ -48,12 +55,13 @@ def _command(spec: str) -> list[str]:
 
 
 async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> str:
-    with ExitStack() as stack:
+    with fatal_if_disk_full(), ExitStack() as stack:
         # Files, not pipes: a child that the agent leaves behind would hold a pipe open.
         given, out, log = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
         given.write(json.dumps(turn.to_json()).encode() + b"\n")
         given.seek(0)
         env = {"PYTHONUTF8": "1", **os.environ, "DONENESS_MCP_URL": turn.mcp_url}
+        env |= workspace.marker
         try:
             process = await asyncio.create_subprocess_exec(
                 *command, stdin=given, stdout=out, stderr=log, env=env, start_new_session=True
@@ -64,6 +72,7 @@ async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> 
             raise InputError(f"cannot run it ({error.strerror})", command[0]) from None
         status = await _supervised(process, workspace, out)
         stderr = log_tail(log, _STDERR_BYTES)
+        check_disk()  # The reply may have been cut short.
         if status == TRY_AGAIN:
             raise HarnessError(f"the agent asked to be tried again. {stderr}".strip())
         if status != 0:

@@ -1,7 +1,9 @@
 """Python functions as a tool source."""
 
 import inspect
+import json
 import sqlite3
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -20,6 +22,7 @@ from doneness.worlds.tools.protocol import AttemptResources, ToolSession
 
 _REFUSED_BY_DATABASE = {"IntegrityError", "DataError"}
 """What every Python database driver calls a value that breaks a constraint or fits no column."""
+_PARSERS = {"pydantic", "pydantic_core", "simplejson", "ujson", "msgspec"}
 
 
 class PythonTools:
@@ -109,17 +112,38 @@ async def _call(
         return ToolResult(await in_thread(run))
     except BadArguments as error:
         return ToolResult(str(error), "invalid_args", may_have_written=False)
-    except (Refusal, ValueError, OverflowError) as refusal:
-        if type(refusal).__name__ == "PydanticSerializationError":
-            raise HarnessError(f"the tool {tool.spec.name} returned no JSON: {refusal}") from None
-        return ToolResult(f"Error: {refusal}", "execution_error")
     except HarnessError:
         raise
     except Exception as error:
-        if _REFUSED_BY_DATABASE & {kind.__name__ for kind in type(error).__mro__}:
+        if type(error).__name__ == "PydanticSerializationError":
+            raise HarnessError(f"the tool {tool.spec.name} returned no JSON: {error}") from None
+        if _is_refusal(error, arguments):
             return ToolResult(f"Error: {error}", "execution_error")
         place = place_of(error, Path(inspect.getfile(inspect.unwrap(tool.function))))
         raise HarnessError(f"the tool {tool.spec.name} crashed at {place}: {error!r}") from error
+
+
+def _is_refusal(error: Exception, arguments: Mapping[str, Json]) -> bool:
+    """`ValueError` and a team's own subclasses are. Those of Python and pydantic mean a bug."""
+    kinds = type(error).__mro__
+    if isinstance(error, Refusal | OverflowError) or _REFUSED_BY_DATABASE & {
+        k.__name__ for k in kinds
+    }:
+        return True
+    if isinstance(error, UnicodeEncodeError):  # Half a surrogate pair may be the agent's own.
+        sent = json.dumps(arguments, ensure_ascii=False, default=str)
+        return "surrogates" in error.reason and error.object[error.start] in sent
+    special = (kind for kind in kinds if issubclass(kind, ValueError) and kind is not ValueError)
+    return isinstance(error, ValueError) and not any(map(_is_from_library, special))
+
+
+def _is_from_library(kind: type) -> bool:
+    # A team's module may be named like one of Python's, so its file decides.
+    module = sys.modules.get(kind.__module__)
+    package, file = kind.__module__.partition(".")[0], getattr(module, "__file__", None)
+    if package in sys.stdlib_module_names:
+        return file is None or Path(file).is_relative_to(sys.base_prefix)
+    return package in _PARSERS
 
 
 def _plain(value: Any) -> Any:
