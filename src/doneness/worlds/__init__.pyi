@@ -2,6 +2,7 @@ from .config import ServerConfig as ServerConfig, WorldConfig as WorldConfig
 from .memory import MemoryWorld as MemoryWorld
 from .queries import ReadOnlyDatabase as ReadOnlyDatabase, parameters_in as parameters_in
 from .seeds.csv_files import read_csv as read_csv
+from .seeds.dumps import is_postgres_dump as is_postgres_dump
 from .seeds.rows import csv_seed as csv_seed, fitted as fitted
 from .sqlite.schema import quoted as quoted
 from .stores.contents import STRUCTURE as STRUCTURE

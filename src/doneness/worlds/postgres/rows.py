@@ -19,12 +19,13 @@ _CHUNK = sql.SQL(f"(ctid::text::point)[0]::bigint / {_PAGES}")
 # rewrite, which moves rows about and may do neither, makes a new file.
 _VERSIONS = sql.SQL(
     "SELECT {name}, tableoid, {chunk}, count(*), sum(xmin::text::bigint), "
-    "pg_relation_filenode(tableoid) FROM {rows} GROUP BY 2, 3"
+    "pg_relation_filenode(tableoid) FROM {rows} own WHERE {is_own} GROUP BY 2, 3"
 )
 # The server builds the JSON: it knows every type, and Python's dates end at the year 9999.
 _ROWS = sql.SQL(
     "SELECT own.tableoid, {chunk}, json_agg(plain.* ORDER BY own.ctid)::text "
-    "FROM {rows} own, LATERAL (SELECT {columns}) plain WHERE {only} GROUP BY 1, 2"
+    "FROM {rows} own, LATERAL (SELECT {columns}) plain WHERE {is_own} AND ({only}) "
+    "GROUP BY 1, 2"
 )
 _WITHIN = sql.SQL("(ctid >= {}::tid AND ctid < {}::tid)")
 
@@ -51,7 +52,10 @@ def read_tables(
 def _read_versions(
     connection: Connection, relations: Mapping[str, Relation]
 ) -> dict[str, Versions]:
-    parts = [_VERSIONS.format(name=n, chunk=_CHUNK, rows=r.own_rows) for n, r in relations.items()]
+    parts = [
+        _VERSIONS.format(name=n, chunk=_CHUNK, rows=r.source, is_own=r.is_own)
+        for n, r in relations.items()
+    ]
     versions: dict[str, Versions] = {name: {} for name in relations}
     for start in range(0, len(parts), _TABLES_AT_ONCE):
         query = sql.SQL(" UNION ALL ").join(parts[start : start + _TABLES_AT_ONCE])
@@ -71,6 +75,8 @@ def _read_chunks(
     if 0 < len(keys) <= _FEW:
         bounds = ((f"({n * _PAGES},0)", f"({(n + 1) * _PAGES},0)") for _, n in keys)
         only = sql.SQL(" OR ").join(_WITHIN.format(*pair) for pair in bounds)
-    query = _ROWS.format(chunk=_CHUNK, rows=relation.own_rows, columns=columns, only=only)
+    query = _ROWS.format(
+        chunk=_CHUNK, rows=relation.source, is_own=relation.is_own, columns=columns, only=only
+    )
     found = (((partition, chunk), text) for partition, chunk, text in connection.execute(query))
     return {key: json.loads(text) for key, text in found if key in keys}

@@ -1,7 +1,7 @@
 """What a PostgreSQL database holds, read from its catalogue."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from psycopg import sql
@@ -13,6 +13,21 @@ from doneness.worlds.postgres.server import Connection
 _USER_SCHEMAS = r"n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'"
 _NAME = "CASE n.nspname WHEN 'public' THEN '' ELSE n.nspname || '.' END || c.relname"
 
+# Each child of INHERITS with its parents, and whether the parent's columns are all that it has.
+_CHILDREN = f"""
+    WITH named AS (
+        SELECT c.oid, {_NAME} AS name, c.relkind, c.relispartition,
+            format('%I.%I', n.nspname, c.relname) AS quoted,
+            (SELECT count(*) FROM pg_attribute a
+            WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped) AS width
+        FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE {_USER_SCHEMAS}
+    )
+    SELECT child.name, child.quoted, array_agg(parent.name),
+        count(*) = 1 AND bool_and(child.width = parent.width AND child.relkind = 'r')
+    FROM pg_inherits i
+    JOIN named child ON child.oid = i.inhrelid JOIN named parent ON parent.oid = i.inhparent
+    WHERE NOT child.relispartition GROUP BY 1, 2
+"""
 _COLUMNS = f"""
     WITH RECURSIVE base(oid, name, category) AS (
         SELECT oid, typname, typcategory FROM pg_type WHERE typtype <> 'd'
@@ -37,7 +52,7 @@ _FOREIGN_KEYS = f"""
     WITH named AS (
         SELECT c.oid, {_NAME} AS name FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
     )
-    SELECT child.name, a.attname, parent.name || '.' || b.attname
+    SELECT child.name, a.attname, parent.name, b.attname
     FROM pg_constraint k
     CROSS JOIN unnest(k.conkey, k.confkey) AS pair(own, other)
     JOIN named child ON child.oid = coalesce(pg_partition_root(k.conrelid), k.conrelid)
@@ -60,6 +75,8 @@ _STRUCTURE = f"""
             WHERE a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped),
             (SELECT string_agg(pg_get_constraintdef(k.oid), ', ' ORDER BY k.conname)
             FROM pg_constraint k WHERE k.conrelid = c.oid),
+            (SELECT 'INHERITS ' || string_agg(i.inhparent::regclass::text, ', ' ORDER BY i.inhseqno)
+            FROM pg_inherits i WHERE i.inhrelid = c.oid AND NOT c.relispartition),
             'PARTITION ' || pg_get_expr(c.relpartbound, c.oid))
         END
     FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
@@ -67,7 +84,8 @@ _STRUCTURE = f"""
     UNION ALL
     SELECT 'trigger', {_NAME} || '.' || g.tgname,
         pg_get_triggerdef(g.oid) || CASE g.tgenabled WHEN 'D' THEN ' (disabled)' ELSE '' END
-    FROM pg_trigger g JOIN pg_class c ON c.oid = g.tgrelid
+            || ' AS ' || p.prosrc
+    FROM pg_trigger g JOIN pg_proc p ON p.oid = g.tgfoid JOIN pg_class c ON c.oid = g.tgrelid
     JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE NOT g.tgisinternal AND {_USER_SCHEMAS}
     ORDER BY 1, 2
@@ -113,21 +131,55 @@ class Relation:
     """A table, with what it takes to write SQL about it."""
 
     identifier: sql.Identifier
-    partitioned: bool
+    has_parts: bool
+    """Whether partitions or children are read through it."""
+    apart: Sequence[str]
+    """Its descendants that are not, as SQL names them."""
     fields: Mapping[str, Field]
     table: Table
 
     @property
-    def own_rows(self) -> sql.Composable:
-        """A table that inherits is read by itself; a partition is read through its parent."""
-        return self.identifier if self.partitioned else sql.SQL("ONLY {}").format(self.identifier)
+    def source(self) -> sql.Composable:
+        return self.identifier if self.has_parts else sql.SQL("ONLY {}").format(self.identifier)
+
+    @property
+    def is_own(self) -> sql.Composable:
+        """The condition on `source`, aliased `own`, that leaves out the descendants in `apart`."""
+        return sql.SQL("own.tableoid <> ALL ({}::regclass[])").format(list(self.apart))
+
+
+class _Inheritance:
+    """A child is read through its parent, unless that would hide a column or show a row twice."""
+
+    def __init__(self, connection: Connection) -> None:
+        rows = connection.execute(_CHILDREN).fetchall()
+        self._quoted = {child: quoted for child, quoted, _, _ in rows}
+        self._parents = {child: parents for child, _, parents, _ in rows}
+        self.merged: dict[str, str] = {
+            child: parents[0] for child, _, parents, same in rows if same
+        }
+
+    def read_through(self, name: str) -> str:
+        return self.read_through(self.merged[name]) if name in self.merged else name
+
+    def apart_from(self, name: str) -> list[str]:
+        below = (child for child in self._parents if self._descends(child, name))
+        return [self._quoted[child] for child in below if self.read_through(child) != name]
+
+    def _descends(self, child: str, name: str) -> bool:
+        return any(p == name or self._descends(p, name) for p in self._parents.get(child, ()))
 
 
 def read_relations(connection: Connection) -> dict[str, Relation]:
-    references = {(table, own): other for table, own, other in connection.execute(_FOREIGN_KEYS)}
+    family = _Inheritance(connection)
+    references = {
+        (family.read_through(table), own): f"{family.read_through(target)}.{column}"
+        for table, own, target, column in connection.execute(_FOREIGN_KEYS)
+    }
     described: dict[str, list[tuple[Json, ...]]] = {}
     for row in connection.execute(_COLUMNS):
-        described.setdefault(row[0], []).append(row)
+        if row[0] not in family.merged:
+            described.setdefault(row[0], []).append(row)
     relations = {}
     for name, rows in described.items():
         fields, columns, key = {}, {}, {}
@@ -148,7 +200,13 @@ def read_relations(connection: Connection) -> dict[str, Relation]:
                 key[position] = column
         _, schema, bare, partitioned, *_ = rows[0]
         table = Table(columns, tuple(key[position] for position in sorted(key)))
-        relations[name] = Relation(sql.Identifier(schema, bare), partitioned, fields, table)
+        relations[name] = Relation(
+            identifier=sql.Identifier(schema, bare),
+            has_parts=partitioned or name in family.merged.values(),
+            apart=family.apart_from(name),
+            fields=fields,
+            table=table,
+        )
     return relations
 
 

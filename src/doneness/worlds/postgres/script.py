@@ -7,6 +7,7 @@ from pathlib import Path
 
 from doneness.core.errors import InputError
 from doneness.system import read_text
+from doneness.worlds.seeds import is_postgres_archive
 
 _TOKEN = re.compile(
     r"""(?<!\w)E'(?:[^'\\]+|\\.|'')*+'|'[^']*'|"[^"]*"|--[^\n]*|/\*"""
@@ -22,7 +23,15 @@ _HARMLESS = re.compile(r"\\(?:c|connect|restrict|unrestrict|echo|encoding|set\s+
 # A dump makes and names its own database. Ours stands in for it, and that one stays as it is.
 _SKIPPED = re.compile(
     r"(?:CREATE|DROP|COMMENT\s+ON)\s+DATABASE\b|ALTER\s+DATABASE\s+\S+\s+OWNER\b"
-    r"|(?:GRANT|REVOKE)\b[^']*\bON\s+DATABASE\b",
+    r"|(?:GRANT|REVOKE)\b[^']*\bON\s+DATABASE\b"
+    # A copy has no use for the original's replication, disks or statistics, and we send UTF-8.
+    r"|(?:CREATE|ALTER|DROP)\s+(?:PUBLICATION|SUBSCRIPTION)\b"
+    r"|SET\s+(?:default_tablespace|client_encoding)\b"
+    r"|SELECT\s+\*\s+FROM\s+pg_catalog\.pg_restore_\w+_stats\b",
+    re.IGNORECASE,
+)
+_DATABASE_SETTING = re.compile(
+    r'ALTER\s+DATABASE\s+(?:"[^"]*"|\w+)\s+(?=SET\s+(?P<setting>[\w."]+)\s*(?:TO\b|=))',
     re.IGNORECASE,
 )
 _OUTSIDE = re.compile(
@@ -38,7 +47,11 @@ class Statement:
     """The rows that follow COPY ... FROM stdin."""
 
 
-def statements(path: Path) -> Iterator[Statement]:
+def statements(path: Path, database: str) -> Iterator[Statement]:
+    """`database` is ours, and gets the settings that the script gives to its own."""
+    if is_postgres_archive(path):
+        cause = f"this is an archive; make a script of it with:  pg_restore -f seed.sql {path.name}"
+        raise InputError(cause, str(path))
     text, position, counted, line = read_text(path), 0, 0, 1
     while (start := _past_comments(text, position)) < len(text):
         line, counted = line + text.count("\n", counted, start), start
@@ -53,7 +66,11 @@ def statements(path: Path) -> Iterator[Statement]:
         opening = _opening(statement)
         if _SKIPPED.match(opening):
             continue
-        if _OUTSIDE.match(opening):
+        if own := _DATABASE_SETTING.match(opening):
+            if own["setting"].lower() == "default_transaction_read_only":
+                continue
+            statement = f"ALTER DATABASE {database} {opening[own.end() :]}"
+        elif _OUTSIDE.match(opening):
             cause = "a seed may not alter the server or a database by name; use a template"
             raise InputError(cause, f"{path}:{line}")
         if _COPY.match(statement):

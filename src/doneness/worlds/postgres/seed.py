@@ -11,10 +11,11 @@ from psycopg import errors, sql
 from doneness.core.errors import InputError
 from doneness.core.records import Records, Row, Schema
 from doneness.state import as_document
+from doneness.worlds.postgres.restore import Restore
 from doneness.worlds.postgres.schema import Relation, read_relations
 from doneness.worlds.postgres.script import statements
-from doneness.worlds.postgres.server import Connection
-from doneness.worlds.seeds import as_json, csv_seed, is_csv
+from doneness.worlds.postgres.server import Connection, remedy_for
+from doneness.worlds.seeds import as_json, csv_seed, is_csv, is_postgres_dump
 
 _NEXTVAL = re.compile(r"nextval\('((?:[^']|'')+)'::regclass\)")
 
@@ -23,16 +24,14 @@ def apply_seed(connection: Connection, path: Path) -> None:
     if is_csv(path):
         _add_csv(connection, path)
         return
-    for statement in statements(path):
+    restore = Restore(connection, is_dump=is_postgres_dump(path))
+    for statement in statements(path, connection.info.dbname):
         try:
-            if statement.data is None:
-                connection.execute(statement.text.encode())
-            else:
-                with connection.cursor().copy(statement.text.encode()) as copy:
-                    copy.write(statement.data)
+            restore.run(statement)
         except psycopg.Error as error:
             before = statement.text[: int(error.diag.statement_position or 0)]
             raise _refusal(error, f"{path}:{statement.line + before.count(chr(10))}") from None
+    restore.restore_foreign_keys()
     if connection.info.transaction_status != psycopg.pq.TransactionStatus.IDLE:
         connection.commit()
 
@@ -141,10 +140,10 @@ def _replace(connection: Connection, relation: Relation, key: Sequence[str], row
     others = [name for name in relation.fields if name not in (*key, *identities)]
     settings = each("{0} = given.{0}", [name for name in others if name in row])
     settings += each("{0} = DEFAULT", [name for name in others if name not in row])
-    where = sql.SQL(" AND ").join(each("own.{0} = given.{0}", key))
+    where = sql.SQL(" AND ").join([*each("own.{0} = given.{0}", key), relation.is_own])
     pattern = "UPDATE {0} own SET {1} FROM {2} WHERE {3}"
     statement = sql.SQL(pattern if settings else "SELECT FROM {0} own, {2} WHERE {3}").format(
-        relation.own_rows, sql.SQL(", ").join(settings), _typed(relation, [row]), where
+        relation.source, sql.SQL(", ").join(settings), _typed(relation, [row]), where
     )
     return connection.execute(statement).rowcount > 0
 
@@ -167,4 +166,4 @@ def _refusal(error: Exception, place: str) -> InputError:
     if not isinstance(error, psycopg.Error) or not error.diag.message_primary:
         return InputError(str(error), place)
     detail = f" ({error.diag.message_detail})" if error.diag.message_detail else ""
-    return InputError(error.diag.message_primary + detail, place)
+    return InputError(error.diag.message_primary + detail + remedy_for(error), place)

@@ -40,6 +40,30 @@ _SETTINGS = """
     SELECT unnest(s.setconfig) FROM pg_db_role_setting s
     JOIN pg_database d ON d.oid = s.setdatabase WHERE d.datname = %s AND s.setrole = 0
 """
+_MAY_CREATE = "SELECT rolcreatedb OR rolsuper FROM pg_roles WHERE rolname = current_user"
+_POOLER = (
+    ". The URL leads to a connection pooler, such as PgBouncer, which does not know new databases "
+    "or keeps them in use. Give the host and port of PostgreSQL itself"
+)
+_BY_RAISER = {
+    "check_enable_rls": ". Row security would hide rows from the verdict. Have a superuser run:  "
+    "ALTER ROLE name BYPASSRLS, or take FORCE ROW LEVEL SECURITY out of the seed",
+    "execute_extension_script": ". Have a superuser create the extension in an empty database "
+    "that this role owns, and name that database as `template`",
+}
+"""Remedies by the server's function that raised the error, since its messages are translated."""
+_NO_RIGHT = (
+    ". Connect as the role that owns the tables, or have a superuser grant this one the right "
+    "(GRANT owner TO name). A dump used as `seed` makes this role the owner"
+)
+
+
+def remedy_for(error: psycopg.Error) -> str:
+    """A sentence to append to the error's message, or nothing."""
+    if not isinstance(error, errors.InsufficientPrivilege):
+        return ""
+    raiser = error.diag.source_function or ""
+    return _BY_RAISER.get(raiser, _NO_RIGHT if raiser == "aclcheck_error" else "")
 
 
 class PostgresUrl:
@@ -67,6 +91,7 @@ class PostgresUrl:
             if value := os.environ.get(f"PG{name.upper()}"):
                 self._parts.setdefault(name, value)
         self.database = self._parts.pop("dbname", None)
+        self.is_pooled = False
         self.secrets = Secrets.among([url], {"password": self._parts.get("password", "")})
 
     def url(self, database: str) -> str:
@@ -93,6 +118,7 @@ class PostgresUrl:
             yield
         except psycopg.Error as error:
             cause = self.secrets.hide(str(error).strip())
+            cause += remedy_for(error) or (_POOLER if self.is_pooled else "")
             raise HarnessError(f"PostgreSQL failed while {doing}: {cause}") from None
 
 
@@ -117,10 +143,14 @@ class PostgresServer:
         with self._busy, self._address.blamed("copying the database"):
             try:
                 self._admin().execute(command.format(*map(sql.Identifier, (name, template))))
-            except (errors.InvalidCatalogName, errors.InsufficientPrivilege) as error:
+            except errors.InvalidCatalogName as error:
                 cause = f"cannot create a database: {error.diag.message_primary}"
                 raise InputError(cause, self._place) from None
+            except errors.InsufficientPrivilege:
+                raise InputError(self._missing_right(template), self._place) from None
             except errors.ObjectInUse:
+                if self._address.is_pooled:
+                    raise HarnessError(f"cannot copy the database {template}{_POOLER}") from None
                 raise HarnessError(
                     f"cannot copy the database {template} while anyone is connected to it. If that "
                     "is an MCP server, it does not use the {database} that it is given"
@@ -148,10 +178,24 @@ class PostgresServer:
     def _admin(self) -> Connection:
         if self._connection is None or self._connection.closed:
             self._connection = self._address.connect(self.home)
+            # A pooler makes up the process id that it gives a client. So do some proxies that
+            # work, so this only explains a failure.
+            ((pid,),) = self._connection.execute("SELECT pg_backend_pid()")
+            self._address.is_pooled = pid != self._connection.info.backend_pid
             if self._connection.info.server_version >= 140000:
                 self._connection.execute("SET idle_session_timeout = 0")
             self._connection.execute("SELECT pg_advisory_lock_shared(%s)", [int(self.token, 16)])
         return self._connection
+
+    def _missing_right(self, template: str) -> str:
+        admin = self._admin()
+        role, name = (sql.Identifier(word).as_string() for word in (admin.info.user, template))
+        if admin.execute(_MAY_CREATE).fetchone() != (True,):
+            return f"cannot create a database. Have a superuser run:  ALTER ROLE {role} CREATEDB"
+        return (
+            f"the role {role} may not copy the database {name}. Connect as its owner, use its "
+            f"pg_dump as `seed`, or have the owner run:  ALTER DATABASE {name} IS_TEMPLATE true"
+        )
 
     def _copy_settings(self, template: str, name: str) -> None:
         """Copy a template's settings, such as the search path, which a copy lacks."""

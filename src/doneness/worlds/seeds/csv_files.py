@@ -13,6 +13,11 @@ _DELIMITERS = ",;\t"
 
 def read_csv(path: Path) -> dict[int, Row]:
     """Rows by line. A cell stays text, for its column to convert, and an empty one is left out."""
+    return read_delimited(path)[1]
+
+
+def read_delimited(path: Path) -> tuple[str, dict[int, Row]]:
+    """The file's delimiter, and its rows as `read_csv` gives them."""
     whole = read_text(path)
     text = whole.lstrip("\n")
     first, _, rest = text.partition("\n")
@@ -23,6 +28,7 @@ def read_csv(path: Path) -> dict[int, Row]:
         delimiter = max(_DELIMITERS, key=first.count)
     # Whoever types a space after each comma does so in the first line too.
     spaced = f"{delimiter} " in text.partition("\n")[0]
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     lines = io.StringIO(text)
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=spaced)
     try:
@@ -31,7 +37,7 @@ def read_csv(path: Path) -> dict[int, Row]:
         for cells in reader:
             if any(map(str.strip, cells)):
                 rows[reader.line_num + skipped] = _row(header, cells)
-        return rows
+        return delimiter, rows
     except csv.Error as error:
         line = max(reader.line_num, 1) + skipped
         raise InputError(f"cannot read this CSV: {error}", f"{path}:{line}") from error

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from doneness.core.errors import InputError
@@ -9,10 +10,11 @@ from doneness.core.messages import Json
 from doneness.core.names import unknown
 from doneness.core.records import ColumnType, Row, Schema, Table
 from doneness.state import BOOLEANS, as_instant, as_number
-from doneness.worlds.seeds.csv_files import read_csv
+from doneness.worlds.seeds.csv_files import read_delimited
 
 _SCIENTIFIC = re.compile(r"\d\.(?P<decimals>\d+)E\+(?P<power>\d\d)")
 _DAY_NUMBER = re.compile(r"\d{5}(\.\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}\.\d{3}")
 _ENDLESS = ("infinity", "-infinity")
 
 
@@ -36,7 +38,7 @@ def csv_seed(path: Path, schema: Schema) -> tuple[str, dict[int, Row]]:
     if name is None:
         cause = unknown("table", path.stem, schema)
         raise InputError(f"a CSV file is named after its table, and {cause}", str(path))
-    table, rows = schema[name], read_csv(path)
+    table, (delimiter, rows) = schema[name], read_delimited(path)
     spelled = {column.lower(): column for column in table.columns}
     spelled |= {column: column for column in table.columns}
     for line, row in rows.items():
@@ -47,7 +49,24 @@ def csv_seed(path: Path, schema: Schema) -> tuple[str, dict[int, Row]]:
                 _check_cell(cell, table.columns[column].type)
         except ValueError as error:
             raise InputError(str(error), f"{path}:{line}") from None
+    if delimiter != ",":
+        _check_points(table, rows, path)
     return name, rows
+
+
+def _check_points(table: Table, rows: Mapping[int, Row], path: Path) -> None:
+    """Where commas do not separate cells, 1.200 may be 1200, unless a cell like 59.90 says no."""
+    for name, column in table.columns.items():
+        if column.type not in ("number", "money"):
+            continue
+        pointed = {line: row[name] for line, row in rows.items() if "." in row.get(name, "")}
+        if pointed and all(map(_GROUPED.fullmatch, pointed.values())):
+            line, cell = next(iter(pointed.items()))
+            raise InputError(
+                f"{name}: the point in {cell} may mark thousands or decimals; write "
+                f"{cell.replace('.', '')} or {cell}0, or separate the cells with commas",
+                f"{path}:{line}",
+            )
 
 
 def _check_cell(cell: str, kind: ColumnType) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from doneness.core.errors import InputError
 from doneness.core.records import Records, Row, Schema
 from doneness.system import read_text
-from doneness.worlds.seeds import as_json, csv_seed, is_csv
+from doneness.worlds.seeds import as_json, csv_seed, is_csv, is_postgres_dump
 from doneness.worlds.sqlite.schema import quoted, read_schema
 
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|;""", re.DOTALL)
@@ -30,7 +30,14 @@ def apply_seed(connection: sqlite3.Connection, path: Path | str) -> None:
             except _REFUSED as error:
                 raise InputError(str(error), f"{path}:{line}") from None
     else:
-        _run_script(connection, read_text(path), str(path))
+        try:
+            _run_script(connection, read_text(path), str(path))
+        except InputError:
+            if not is_postgres_dump(path):
+                raise
+            cause = "this is a PostgreSQL dump, which SQLite cannot run; write "
+            cause += f'database: {{postgres: "${{TEST_DATABASE_URL}}", seed: {path.name}}}'
+            raise InputError(cause, str(path)) from None
     connection.commit()
 
 
