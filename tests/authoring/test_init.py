@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 import doneness
@@ -146,3 +147,47 @@ def test_a_failure_spares_a_folder_that_was_there(backend):
     assert result.exit_code == 3, result.output
     assert Path("mine/notes.txt").read_text() == "kept"
     assert not Path("new").exists()
+
+
+def test_a_dump_needs_a_server_and_then_gives_a_suite(backend, postgres_url, monkeypatch):
+    Path("dump.sql").write_text(
+        "--\n-- PostgreSQL database dump\n--\n"
+        + (EXAMPLE / "schema.postgres.sql").read_text()
+        + """
+        CREATE TABLE pages (title text, words tsvector, seen timestamp, version int, total int);
+        CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            NEW.seen = CURRENT_TIMESTAMP; NEW.version := OLD.version + 1; NEW.total := 2;
+            IF NEW.title = now()::text THEN NEW.title := lower(NEW.title); END IF; RETURN NEW;
+        END $$;
+        CREATE TRIGGER a BEFORE UPDATE ON pages FOR EACH ROW EXECUTE FUNCTION touch();
+        CREATE TRIGGER b BEFORE UPDATE ON pages FOR EACH ROW
+            EXECUTE FUNCTION tsvector_update_trigger(words, 'pg_catalog.english', title);
+        """
+    )
+    Path("pages.csv").write_text("title\nHome\n")
+    line = (
+        "init e --database dump.sql --database pages.csv --server 'python server.py' --env SHOP_DB"
+    )
+    monkeypatch.delenv("TEST_DATABASE_URL", raising=False)
+    assert "this is a PostgreSQL dump, which needs a server" in cli(line).stderr
+    monkeypatch.setenv("TEST_DATABASE_URL", postgres_url)
+    assert cli(line).exit_code == 0
+    world = yaml.safe_load(Path("e/suite.yaml").read_text())["world"]
+    seeds = ["../dump.sql", "../pages.csv"]
+    assert world["database"] == {"postgres": "${TEST_DATABASE_URL}", "seed": seeds}
+    assert set(world["ignore"]) == {"*.created_at", "pages.words", "pages.seen", "pages.version"}
+
+
+def test_what_sqlites_clock_writes_is_ignored_and_a_total_is_not(backend):
+    Path("more.sql").write_text("""
+        CREATE TABLE carts (
+            id INTEGER PRIMARY KEY, opened INTEGER DEFAULT (strftime('%s', 'now')), total INTEGER,
+            "touched" TEXT, note TEXT DEFAULT 'now or never' CHECK (note <> date('now'))
+        );
+        CREATE TRIGGER a AFTER UPDATE ON carts BEGIN
+            UPDATE carts SET total = total + 5, "touched" = datetime('now') WHERE id = NEW.id;
+        END;
+    """)
+    cli("init e --database shop.db --database more.sql --server 'python server.py' --env SHOP_DB")
+    ignored = yaml.safe_load(Path("e/suite.yaml").read_text())["world"]["ignore"]
+    assert set(ignored) == {"*.created_at", "carts.opened", "carts.touched"}

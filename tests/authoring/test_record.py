@@ -1,9 +1,12 @@
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, strategies as st
 
+import doneness
 from doneness import authoring
 from doneness.agents.scripted.steps import Reference
 from doneness.authoring.yaml_text import block
+from doneness.cli import main
 from doneness.core.errors import InputError
 from doneness.core.task import Call, Got
 from doneness.episode import run_attempt
@@ -130,3 +133,31 @@ def test_whatever_is_written_reads_back(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "round-trip.yaml"
     path.write_text("\n".join(block(content)), encoding="utf-8")
     assert read_yaml(path).data == content
+
+
+def test_times_random_values_and_child_rows_are_recorded_together(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {
+        "suite.yaml": "{world: {database: {sqlite: seed.sql}, tools: tools.py}, tasks: '?.yaml'}",
+        "a.yaml": "{user: {opens: Book it.}, expect: {}}",
+        "seed.sql": """
+            CREATE TABLE trips (id INTEGER PRIMARY KEY, city TEXT, made TEXT, seen TEXT, code TEXT);
+            CREATE TABLE legs (id INTEGER PRIMARY KEY, trip INTEGER REFERENCES trips, made TEXT);
+        """,
+        "tools.py": """import datetime, uuid
+def book(db, city: str):
+    now = datetime.datetime.now().isoformat()
+    row = [city, now, now, str(uuid.uuid4())]
+    trip = db.execute("INSERT INTO trips VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+    db.execute("INSERT INTO legs VALUES (NULL, ?, ?)", [trip, now])
+""",
+        "wrong.jsonl": '{"task": "b", "calls": [{"name": "book", "arguments": {"city": "Rome"}}]}',
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    steps = "call book city=Oslo\nsay Booked. <DONE>\n"
+    shown = CliRunner().invoke(main, ["play", ".", "--record", "b.yaml"], input=steps).output
+    assert "trips.code differs between two replays" in shown and "FAIL" not in shown
+    assert "legs: [{trip: !ref trips_1, made: !any }]" in (tmp_path / "b.yaml").read_text()
+    for agent, passed in (("reference", 1), ("replay:wrong.jsonl", 0)):
+        assert doneness.run(".", agent, tasks="b").summary.to_json()["passed"] == passed

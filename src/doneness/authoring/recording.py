@@ -1,7 +1,7 @@
 """Record a finished attempt as a task file."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from doneness.core.attempt import Attempt
 from doneness.core.brief import Brief
 from doneness.core.errors import InputError
 from doneness.core.records import Schema
-from doneness.core.target import ANY, Fields, Outcome, Target
+from doneness.core.target import Fields, Outcome, Target
 from doneness.core.task import Limits, Say, Step, Task
 from doneness.episode import run_attempt
 from doneness.state import as_document, column_of, compare, outcome_of, table_of
@@ -24,6 +24,7 @@ from doneness.suites.yaml import (
     Replayed,
     StepFailed,
     Unrepeatable,
+    freed,
     loose_columns,
     pins_of,
     replay_in,
@@ -58,7 +59,7 @@ async def record(path: Path, task: Task, attempt: Attempt) -> list[str]:
             loose = await loose_columns(task, tools, solved, [(outcome, pins_of(outcome))])
         except (StepFailed, Unrepeatable) as error:
             notes.append(f"The solution does something else when it is replayed: {error}")
-    outcome = _freed(outcome, {(column.table, column.column) for column in loose})
+    outcome = freed(outcome, {(column.table, column.column) for column in loose})
     if not notes:
         again, _ = await run_attempt(replace(task, target=Target((outcome,))), Reference())
         reasons = again.verdict.reasons or compare(outcome, baseline, attempt.changes)
@@ -71,15 +72,6 @@ async def record(path: Path, task: Task, attempt: Attempt) -> list[str]:
     content = _content(path, task, _expectation(outcome, baseline.schema))
     write_new({path: "\n".join([*(f"# {note}" for note in notes), *block(content), ""])})
     return notes
-
-
-def _freed(outcome: Outcome, columns: Collection[tuple[str, str]]) -> Outcome:
-    def free(table: str, values: Fields) -> Fields:
-        return {name: ANY if (table, name) in columns else v for name, v in values.items()}
-
-    changed = (replace(row, set=free(row.table, row.set)) for row in outcome.changed)
-    created = (replace(row, values=free(row.table, row.values)) for row in outcome.created)
-    return replace(outcome, changed=tuple(changed), created=tuple(created))
 
 
 def _expectation(outcome: Outcome, schema: Schema) -> dict[str, Any]:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,19 +11,19 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import ValidationError
 
+from doneness.authoring.automatic_columns import automatic_columns
 from doneness.authoring.new_files import check_free, write_new
 from doneness.authoring.yaml_text import block, inline
 from doneness.core.errors import InputError
 from doneness.core.messages import ToolSpec
 from doneness.core.protocols import Setup
-from doneness.core.records import Baseline, Schema
+from doneness.core.records import Baseline
 from doneness.suites.yaml import SUITE_FILE, TASK_TAGS, schema_files
-from doneness.system import is_secret, without_passwords
-from doneness.worlds import STRUCTURE, WorldConfig, build_world
+from doneness.system import is_secret, split_command, without_passwords
+from doneness.worlds import STRUCTURE, WorldConfig, build_world, is_postgres_dump
 
 EXAMPLE = Path(__file__).with_name("shop")
 URL_VARIABLE = "TEST_DATABASE_URL"
-_STAMPS = ("created_at", "updated_at", "modified_at", "last_update", "last_updated")
 _POLICY = "Replace this with your agent's system prompt: who it serves, and the rules it follows.\n"
 
 
@@ -38,12 +37,12 @@ def write_example(folder: Path) -> list[Path]:
 
 
 async def write_starter(
-    folder: Path, database: str, server: str, env: Sequence[str]
+    folder: Path, databases: Sequence[str], server: str, env: Sequence[str]
 ) -> tuple[list[Path], list[str]]:
     """Try the server, then write a suite. Return its files and the variables to set."""
     suite, policy, task = folder / SUITE_FILE, folder / "policy.md", folder / "tasks/first.yaml"
     check_free(suite, policy, task, *_editor_files(folder))
-    world, secrets = _world(folder, database, server, env)
+    world, secrets = _world(folder, databases, server, env)
     # Resolved, because `new/../old` does not exist yet, though `old` does.
     on_the_way = {path.resolve() for path in (folder, *folder.parents)}
     made = sorted((path for path in on_the_way if not path.exists()), reverse=True)
@@ -54,8 +53,8 @@ async def write_starter(
         for path in made:
             shutil.rmtree(path) if path == folder.resolve() else path.rmdir()
         raise
-    if stamps := _stamps(baseline.schema):
-        world["ignore"] = stamps
+    if automatic := automatic_columns(baseline):
+        world["ignore"] = automatic
     content = {"policy": policy.name, "world": world, "tasks": "tasks/*.yaml"}
     files = {
         suite: _lines(_schema_line("schemas/suite"), *block(content)),
@@ -91,27 +90,13 @@ def _schema_line(stem: str) -> str:
 
 
 def _world(
-    folder: Path, database: str, server: str, env: Sequence[str]
+    folder: Path, databases: Sequence[str], server: str, env: Sequence[str]
 ) -> tuple[dict[str, Any], dict[str, str]]:
     """The world as it is written, and the values that it leaves to environment variables."""
-    secrets = {}
-    if database.startswith(("postgres://", "postgresql://")):
-        try:
-            template = unquote(urlsplit(database).path.lstrip("/"))
-        except ValueError:  # Its message may quote the password.
-            cause = "the URL cannot be read; percent-encode signs such as [ and ] in the password"
-            raise InputError(cause, "--database") from None
-        if not template:
-            raise InputError("end the URL with the name of the database to copy", "--database")
-        secrets[URL_VARIABLE] = database
-        source = {"postgres": f"${{{URL_VARIABLE}}}", "template": template}
-    elif os.path.isfile(database):
-        source = {"sqlite": _seen_from(folder, database)}
-    else:
-        cause = "give a SQLite file, a .sql script or a postgresql:// URL; this is none of them"
-        raise InputError(cause, "--database")
+    source, secrets = _source(folder, databases)
+    database = databases[0]
     try:
-        command = shlex.split(server, posix=os.name != "nt")
+        command = split_command(server)
     except ValueError as error:
         raise InputError(str(error).lower(), "--server") from None
     words = [_word(word, n == 0, folder, database) for n, word in enumerate(command)]
@@ -135,6 +120,39 @@ def _world(
     return {"database": source, "server": started}, secrets
 
 
+def _source(folder: Path, databases: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The `database` setting, and the URL that it leaves to an environment variable."""
+    first = databases[0]
+    is_url = first.startswith(("postgres://", "postgresql://"))
+    files = databases[1:] if is_url else databases
+    if not all(map(os.path.isfile, files)):
+        cause = "give a SQLite file, a .sql script or a postgresql:// URL; this is none of them"
+        raise InputError(cause, "--database")
+    seeds = [_seen_from(folder, file) for file in files]
+    if not is_url and not is_postgres_dump(Path(first)):
+        return {"sqlite": seeds[0]} | ({"seed": seeds[1:]} if seeds[1:] else {}), {}
+    url = first if is_url else os.environ.get(URL_VARIABLE)
+    if not url:
+        raise InputError(
+            f"this is a PostgreSQL dump, which needs a server to load it. Set {URL_VARIABLE} to "
+            "postgresql://user:password@host:5432/postgres, for a role that may create databases",
+            first,
+        )
+    start = {"seed": seeds} if seeds else {"template": _database_in(url)}
+    return {"postgres": f"${{{URL_VARIABLE}}}", **start}, {URL_VARIABLE: url}
+
+
+def _database_in(url: str) -> str:
+    try:
+        name = unquote(urlsplit(url).path.lstrip("/"))
+    except ValueError:  # Its message may quote the password.
+        cause = "the URL cannot be read; percent-encode signs such as [ and ] in the password"
+        raise InputError(cause, "--database") from None
+    if not name:
+        raise InputError("end the URL with the name of the database to copy", "--database")
+    return name
+
+
 def _word(word: str, is_program: bool, folder: Path, database: str) -> str:
     """The server runs in the suite's folder, and must never be given the original database."""
     option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
@@ -144,7 +162,11 @@ def _word(word: str, is_program: bool, folder: Path, database: str) -> str:
     if is_program and word in ("python", "python3"):
         found = shutil.which(word)
         return word if found and Path(found).parent != Path(sys.executable).parent else "{python}"
-    if os.path.isfile(word) and not os.path.isabs(word) and (not is_program or "/" in word):
+    if (
+        os.path.isfile(word)
+        and not os.path.isabs(word)
+        and (not is_program or os.path.dirname(word))
+    ):
         return ("./" if is_program else "") + _seen_from(folder, word)
     return word
 
@@ -172,17 +194,6 @@ async def _tried(
         return sandbox.baseline, sandbox.tools
     finally:
         await world.close()
-
-
-def _stamps(schema: Schema) -> list[str]:
-    """Columns that record when a row was written, which no attempt can get right."""
-    found = (
-        f"*.{name}" if name in _STAMPS else f"{table}.{name}"
-        for table, shape in schema.items()
-        for name, column in shape.columns.items()
-        if name in _STAMPS or (column.computed and column.type in ("instant", "date"))
-    )
-    return list(dict.fromkeys(found))
 
 
 def _first_task(baseline: Baseline, tools: Sequence[ToolSpec]) -> Iterator[str]:

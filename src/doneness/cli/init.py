@@ -1,7 +1,6 @@
 """`doneness init`."""
 
 import asyncio
-import shlex
 from pathlib import Path
 
 import click
@@ -11,8 +10,10 @@ import click
 @click.argument("folder", type=click.Path(path_type=Path), default=".", metavar="[DIR]")
 @click.option(
     "--database",
+    multiple=True,
     metavar="FILE|URL",
-    help="Your SQLite file, .sql script or PostgreSQL database. It is copied, never written.",
+    help="Your SQLite file, .sql script, pg_dump file or PostgreSQL database. It is copied, never "
+    "written. Repeat it for further scripts and CSV files.",
 )
 @click.option(
     "--server",
@@ -25,22 +26,25 @@ import click
     metavar="NAME[=VALUE]",
     help="A variable for the server. Without a value, it is set to the attempt's database.",
 )
-def command(folder: Path, database: str | None, server: str | None, env: tuple[str, ...]) -> None:
+def command(
+    folder: Path, database: tuple[str, ...], server: str | None, env: tuple[str, ...]
+) -> None:
     """Write an example suite, or a first suite for your own database and server.
 
     No file is ever overwritten.
     """
     from doneness.authoring import write_example, write_starter
+    from doneness.system import quote_word
 
-    here = shlex.quote(str(folder))
-    if database is None and server is None and not env:
+    here = quote_word(str(folder))
+    if not database and server is None and not env:
         files = write_example(folder)
-        agent = shlex.quote(f"python:{(folder / 'agent.py').as_posix()}:respond")
+        agent = quote_word(f"python:{(folder / 'agent.py').as_posix()}:respond")
         advice = [
             "The example's agent needs no key, and has a bug that one task finds:",
             f"  doneness run {here} --agent {agent}",
         ]
-    elif database is None or server is None:
+    elif not database or server is None:
         raise click.UsageError("a suite for your own backend needs both --database and --server")
     else:
         files, variables = asyncio.run(write_starter(folder, database, server, env))

@@ -27,6 +27,7 @@ from doneness.play.signatures import signature
 from doneness.play.steps import VERBS, calls_in
 from doneness.report import print_said_and_done, printable
 from doneness.runner import OpenEndedRun, provenance_of
+from doneness.state import describe, significant
 from doneness.suites import SuiteSource, load_suite
 
 HELP = "\n".join(VERBS.values())
@@ -178,9 +179,17 @@ class Game:
                 remarks.append(remark)
             except (InputError, FatalError) as error:
                 errors.append(str(error))
-        text = "\n".join(filter(None, [self._verdict(attempt), *remarks]))
+        # A recording is a new task, so the verdict of the one that it started from means nothing.
+        recorded = self._choices.record and not errors and attempt.verdict.status != "error"
+        result = self._changes(attempt) if recorded else self._verdict(attempt)
+        text = "\n".join(filter(None, [result, *map(printable, remarks)]))
         status = 2 if errors else _UNGRADED if attempt.verdict.status == "error" else 0
         return Shown(text, printable("\n".join(errors)), status, over=True)
+
+    def _changes(self, attempt: Attempt) -> str:
+        schema = self._episode.baseline.schema
+        lines = [describe(change, schema) for change in significant(schema, attempt.changes)]
+        return printable("\n".join(["== What the records show ==", *(lines or ["No change."])]))
 
     def _verdict(self, attempt: Attempt) -> str:
         page = io.StringIO()
@@ -201,4 +210,4 @@ class Game:
         if path is None or recorder is None:
             return attempt, ""
         notes = await recorder(path, self._task, attempt)
-        return attempt, printable("\n".join([f"Recorded as a task: {path}", *notes]))
+        return attempt, "\n".join([f"Recorded as a task: {path}", *notes])

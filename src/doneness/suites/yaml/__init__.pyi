@@ -14,6 +14,7 @@ from .matchers import (
 from .pinning import (
     Loose as Loose,
     Unrepeatable as Unrepeatable,
+    freed as freed,
     loose_columns as loose_columns,
     pins_of as pins_of,
 )

@@ -3,14 +3,14 @@
 import asyncio
 import re
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal, TypeAlias
 
 from doneness.core.messages import Json, ToolSpec
 from doneness.core.records import Baseline
-from doneness.core.target import Expected, Outcome
+from doneness.core.target import ANY, Expected, Fields, Outcome, Ref
 from doneness.core.task import Call, Task
 from doneness.state import compare, parts_of, show
 from doneness.suites.yaml.replay import Replayed, StepFailed, replay
@@ -84,13 +84,42 @@ async def loose_columns(
     for outcome, own in taken:
         values = {(table, column): value for table, column, value in own}
         known = {(r.table, r.field) for r in compare(outcome, first.baseline, first.changes)}
-        for reason in compare(outcome, second.baseline, second.changes):
+        reasons = compare(outcome, second.baseline, second.changes)
+        if any(reason.field is None for reason in reasons):
+            # A row with several new values is not recognised as the same row.
+            varying = [spot for spot in values if _varies(spot, values[spot], first, second)]
+            reasons = compare(freed(outcome, varying), second.baseline, second.changes)
+            for spot in (spot for spot in varying if spot not in known):
+                found.setdefault(spot, Loose(*spot, "chance", values[spot]))
+        for reason in reasons:
             spot = reason.table or "", reason.field or ""
             if spot in values and spot not in known:
                 found.setdefault(spot, Loose(*spot, "chance", values[spot]))
             elif not known and reason.field is None:
                 raise Unrepeatable(reason.message)
     return list(found.values())
+
+
+def freed(outcome: Outcome, columns: Collection[tuple[str, str]]) -> Outcome:
+    """The outcome with any value allowed in these columns, each named with its table."""
+
+    def free(table: str, values: Fields) -> Fields:
+        return {name: ANY if (table, name) in columns else v for name, v in values.items()}
+
+    changed = (replace(row, set=free(row.table, row.set)) for row in outcome.changed)
+    created = (replace(row, values=free(row.table, row.values)) for row in outcome.created)
+    return replace(outcome, changed=tuple(changed), created=tuple(created))
+
+
+def _varies(spot: tuple[str, str], pinned: Expected, *replays: Replayed) -> bool:
+    if pinned is ANY or any(isinstance(part, Ref) for part in parts_of(pinned)):
+        return False
+    table, column = spot
+    one, other = (
+        sorted(repr(c.after.get(column)) for c in each.changes if c.table == table and c.after)
+        for each in replays
+    )
+    return one != other
 
 
 def _evident(

@@ -1,0 +1,80 @@
+"""Finds the columns that the clock or a bookkeeping trigger writes, which no task can foresee.
+
+A trigger that works out a total, or tidies a value that the agent chose, is not bookkeeping: a
+wrong value in its column must still fail.
+"""
+
+import re
+from collections.abc import Iterator
+
+from doneness.core.records import Baseline, Row
+from doneness.worlds import STRUCTURE
+
+_STAMPS = ("created_at", "updated_at", "modified_at", "last_update", "last_updated")
+_FLAGS = re.IGNORECASE | re.DOTALL
+_CLOCK = re.compile(
+    r"\b(?:current_(?:timestamp|date|time)|localtime(?:stamp)?)\b|'now'"
+    r"|\b(?:now|(?:clock|statement|transaction)_timestamp|unixepoch|datetime|date)\s*\(\s*\)",
+    _FLAGS,
+)
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", _FLAGS)
+_NAME = r"""["`\[]?([\w$]+)["`\]]?"""
+_ASSIGNED = re.compile(rf"(?:;|\b(?:BEGIN|THEN|ELSE)\b)\s*NEW\.{_NAME}\s*:?=([^;]*)", _FLAGS)
+_UPDATED = re.compile(rf"\bUPDATE\s+(?:\w+\.)?{_NAME}\s+SET\b(.*?)(?:\bWHERE\b|;)", _FLAGS)
+_READY_MADE = re.compile(r"\b(?:tsvector_update_trigger\w*|moddatetime)\('([^']+)'", _FLAGS)
+_ITEM = re.compile(rf"\s*{_NAME}(.*)", _FLAGS)
+
+
+def automatic_columns(baseline: Baseline) -> list[str]:
+    """Patterns for `world.ignore`."""
+    written = {
+        (table.lower(), column.lower())
+        for row in baseline.records.get(STRUCTURE, ())
+        for table, column in _written(row)
+    }
+    found = (
+        f"*.{name}" if name in _STAMPS else f"{table}.{name}"
+        for table, shape in baseline.schema.items()
+        for name, column in shape.columns.items()
+        if name not in shape.key
+        and (
+            name in _STAMPS
+            or (column.computed and column.type in ("instant", "date"))
+            or (table.lower(), name.lower()) in written
+        )
+    )
+    return list(dict.fromkeys(found))
+
+
+def _written(row: Row) -> Iterator[tuple[str, str]]:
+    text = _COMMENT.sub(" ", row["definition"] or "")
+    if row["kind"] == "table":
+        # SQLite gives the whole statement, and PostgreSQL only the list of columns.
+        listed = text.partition("(")[2] if text.upper().startswith("CREATE ") else text
+        for column, rest in _items(listed):
+            if _CLOCK.search(rest.upper().partition("DEFAULT")[2].partition("CHECK")[0]):
+                yield row["name"], column
+    elif row["kind"] == "trigger":
+        own = row["name"].rpartition(".")[0]
+        yield from ((own, column) for column in _READY_MADE.findall(text))
+        settings = [(own, column, value) for column, value in _ASSIGNED.findall(text)]
+        for table, listed in _UPDATED.findall(text):
+            settings += [(table, column, rest.lstrip(" =")) for column, rest in _items(listed)]
+        for table, column, value in settings:
+            counts = re.fullmatch(rf'\s*OLD\."?{re.escape(column)}"?\s*\+\s*1\s*', value, _FLAGS)
+            only_clock = _CLOCK.search(value) and not re.search(
+                r"\b(CASE|NEW|SELECT)\b", value, _FLAGS
+            )
+            if counts or only_clock or "to_tsvector" in value.lower():
+                yield table, column
+
+
+def _items(text: str) -> Iterator[tuple[str, str]]:
+    """The leading name, and the rest, of each item of a comma-separated list."""
+    depth = start = 0
+    for token in re.finditer(r"'[^']*'|[(),]|\Z", text):
+        depth += (token[0] == "(") - (token[0] == ")")
+        if not token[0] or (token[0] == "," and depth <= 0):
+            if item := _ITEM.match(text, start, token.start()):
+                yield item[1], item[2]
+            start = token.end()
