@@ -24,6 +24,17 @@ _TYPES = ("reset", "step", "state", "mcp", "close")
 _GONE = (OSError, RuntimeError)
 """What sending raises once either side has closed the connection."""
 _CLOSE = {"type": "websocket.close", "code": 1000}
+_MOST_WAITING = 8
+_SECONDS_TO_FINISH = 1.0
+"""What a step that is under way gets once its client has gone, so that a last one is stored."""
+_Inbox = asyncio.Queue[str | bytes | None]
+
+
+async def _listen(receive: Receive, inbox: _Inbox) -> None:
+    while (event := await receive())["type"] == "websocket.receive":
+        await inbox.put(event.get("text") or event.get("bytes") or "")
+    with suppress(asyncio.QueueFull):
+        inbox.put_nowait(None)
 
 
 def _text_of(reply: Json) -> str:
@@ -45,21 +56,34 @@ class Connection:
 
     async def serve(self, receive: Receive, send: Send) -> None:
         await receive()
+        inbox: _Inbox = asyncio.Queue(_MOST_WAITING)
         watching = asyncio.create_task(self._hang_up_when_idle(send))
+        answering = asyncio.create_task(self._answer(inbox, send))
+        # Apart from the answers, so that a hung call does not hide that the client has gone.
+        listening = asyncio.create_task(_listen(receive, inbox))
+        tasks = (watching, answering, listening)
         try:
-            with suppress(*_GONE):
-                await send({"type": "websocket.accept"})
-                while (event := await receive())["type"] == "websocket.receive":
-                    self._waiting_since = math.inf
-                    reply = await self._reply(event.get("text") or event.get("bytes") or "")
-                    if reply is None:
-                        await send(_CLOSE)
-                        break
-                    self._waiting_since = time.monotonic()
-                    await send({"type": "websocket.send", "text": _text_of(reply)})
+            await asyncio.wait(tasks[1:], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([answering], timeout=_SECONDS_TO_FINISH)
+            if answering.done():
+                answering.result()
         finally:
-            watching.cancel()
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
             await self._leave()
+
+    async def _answer(self, inbox: _Inbox, send: Send) -> None:
+        with suppress(*_GONE):
+            await send({"type": "websocket.accept"})
+            while (data := await inbox.get()) is not None:
+                self._waiting_since = math.inf
+                reply = await self._reply(data)
+                if reply is None:
+                    await send(_CLOSE)
+                    break
+                self._waiting_since = time.monotonic()
+                await send({"type": "websocket.send", "text": _text_of(reply)})
 
     async def _hang_up_when_idle(self, send: Send) -> None:
         """One watcher for the connection costs less than a timer for each message."""
