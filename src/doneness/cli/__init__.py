@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from doneness.cli.streams import safe_streams, stop_escaping_output
 from doneness.core.errors import HarnessError, InputError
 
 COMMANDS = (
@@ -29,6 +30,10 @@ UNGRADED = 3
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        with safe_streams():
+            return super().main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -69,5 +74,10 @@ def _drop_unwritten_output() -> None:
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="doneness")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Test whether an AI agent really did the job, by reading the backend."""
+    # Both escape their own text: `export` then writes a file in UTF-8, and `play` adds colours.
+    name = ctx.invoked_subcommand
+    if name == "play" or (name == "export" and not sys.stdout.isatty()):
+        stop_escaping_output()

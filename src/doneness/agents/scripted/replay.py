@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +12,12 @@ from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.task import Call, Say, Step
 from doneness.episode import Episode
+from doneness.system import read_text
+
+_OTHER_NAMES = {
+    "arguments": ("args", "kwargs", "params", "parameters", "input", "inputs", "tool_input"),
+    "say": ("says", "said"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,12 +29,7 @@ class Replay:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        try:
-            text = path.read_text(encoding="utf-8-sig")
-        except OSError as error:
-            raise InputError(error.strerror or str(error), str(path)) from None
-        except UnicodeDecodeError:
-            raise InputError("this is not UTF-8 text; save it as UTF-8", str(path)) from None
+        text = read_text(path)
         attempts: dict[str, list[Sequence[Step]]] = {}
         places: dict[str, str] = {}
         for number, line in enumerate(text.split("\n"), start=1):
@@ -55,7 +57,7 @@ def _read_line(line: str, place: str) -> tuple[str, list[Step]]:
     if not isinstance(entry.get("calls"), list):
         raise InputError('"calls" must be a list, which may be empty', place)
     steps: list[Step] = [_read_call(call, place) for call in entry["calls"]]
-    said = entry.get("say")
+    said = _optional(entry, "say", place)
     if said is not None and not isinstance(said, str):
         raise InputError('"say" must be text', place)
     return entry["task"], steps if said is None else [*steps, Say(said)]
@@ -64,7 +66,16 @@ def _read_line(line: str, place: str) -> tuple[str, list[Step]]:
 def _read_call(call: Json, place: str) -> Call:
     if not isinstance(call, dict) or not isinstance(call.get("name"), str):
         raise InputError('each call must be an object with a "name"', place)
-    arguments = call.get("arguments")
+    arguments = _optional(call, "arguments", place)
     if arguments is not None and not isinstance(arguments, dict):
         raise InputError(f'the "arguments" of {call["name"]} must be an object', place)
     return Call(call["name"], arguments or {})
+
+
+def _optional(entry: Mapping[str, Json], key: str, place: str) -> Json:
+    """Other keys are ignored, but not one that holds what was meant for this one."""
+    if entry.get(key) is None:
+        for other, value in entry.items():
+            if value and get_close_matches(other.lower(), [key, *_OTHER_NAMES[key]], cutoff=0.85):
+                raise InputError(f'"{other}" would be ignored; name it "{key}"', place)
+    return entry.get(key)
