@@ -72,3 +72,9 @@ def test_a_replay_file_may_be_utf_16_and_hold_other_keys(tmp_path):
     (tmp_path / "calls.jsonl").write_text(json.dumps(line), encoding="utf-16")
     ((call,),) = Replay.load(tmp_path / "calls.jsonl").attempts["t"]
     assert (call.tool, call.arguments) == ("act", {})
+
+
+def test_a_replay_file_that_is_an_array_is_called_that(tmp_path):
+    (tmp_path / "calls.json").write_text(json.dumps([{"task": "t", "calls": []}], indent=2))
+    with pytest.raises(InputError, match="this is a JSON array"):
+        Replay.load(tmp_path / "calls.json")

@@ -29,3 +29,8 @@ async def test_a_point_that_may_mark_thousands_is_refused(bench, delimiter):
 )
 async def test_what_is_clear_is_read(bench, content, expected):
     assert await weights(bench, content) == expected
+
+
+async def test_a_title_above_the_names_is_named_as_the_cause(bench):
+    with pytest.raises(InputError, match="remove any title"):
+        await weights(bench, "Stock list\nname,weight\na,1\n")

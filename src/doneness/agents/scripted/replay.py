@@ -30,6 +30,8 @@ class Replay:
     @classmethod
     def load(cls, path: Path) -> Self:
         text = read_text(path)
+        if text.lstrip().startswith("["):
+            raise InputError("this is a JSON array; write one object on each line", f"{path}:1")
         attempts: dict[str, list[Sequence[Step]]] = {}
         places: dict[str, str] = {}
         for number, line in enumerate(text.split("\n"), start=1):

@@ -61,7 +61,10 @@ def _row(header: list[str], cells: list[str]) -> Row:
         if not cell:
             continue
         if position >= len(header) or not header[position]:
-            raise csv.Error(f"the cell {cell!r} stands under no column name in the first line")
+            raise csv.Error(
+                f"the cell {cell!r} stands under no column name in the first line; "
+                "remove any title or note above the names"
+            )
         row[header[position]] = cell
     return row
 
