@@ -1,5 +1,6 @@
 import pytest
 
+from doneness.core.errors import InputError
 from doneness.report.trials import read_trials
 from tests.report.runs import cli, cli_json
 
@@ -69,3 +70,24 @@ def test_a_task_may_be_named_like_a_total(rows):
 def test_domains_that_number_their_tasks_alike_stay_apart():
     trials = read_trials("domain,task,reward\nair,0,1\nshop,0,0\n", "t")
     assert [(trial.task, trial.index) for trial in trials] == [("air/0", 0), ("shop/0", 0)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task,id,score\nquiz,q1,1\nquiz,q2,0\n",
+        "task,id,epoch,score\nquiz,q1,1,1\nquiz,q2,1,0\n",
+        "task,sample_id,score\nquiz,q1,1\nquiz,q2,0\nexam,q1,1\n",
+    ],
+)
+def test_two_columns_that_may_each_name_the_task_are_refused(text):
+    with pytest.raises(InputError, match="rename task to domain"):
+        read_trials(text, "t")
+    assert len({trial.task for trial in read_trials(text.replace("task", "domain"), "t")}) > 1
+
+
+@pytest.mark.parametrize(
+    "text", ["id,task,score\n1,a,1\n2,a,0\n3,b,1\n", "id,task,trial,score\n1,a,0,1\n2,a,1,0\n"]
+)
+def test_a_row_number_is_not_taken_for_the_task(text):
+    assert [trial.task for trial in read_trials(text, "t")][:2] == ["a", "a"]

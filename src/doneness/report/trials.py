@@ -55,11 +55,12 @@ class Trial:
 def read_trials(text: str, name: str) -> list[Trial]:
     """Parse the trials, numbering each task's attempts from 0 in file order."""
     is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
-    rows = _json_rows(text, name) if is_json else _csv_rows(text, name)
+    rows = list(_json_rows(text, name)) if is_json else _without_total(list(_csv_rows(text, name)))
+    _check_task_column([row for _, row in rows], name)
     trials: list[Trial] = []
     counts: Counter[tuple[str, str]] = Counter()
     places: dict[tuple[str, str, str], str] = {}
-    for place, row in rows if is_json else _without_total(list(rows)):
+    for place, row in rows:
         task, label = _cell(row, _TASK), _cell(row, _ATTEMPT)
         if not task:
             raise InputError(f"no task is named; {_needs(row)}", place)
@@ -77,6 +78,24 @@ def read_trials(text: str, name: str) -> list[Trial]:
     if not trials:
         raise InputError("there are no trials in this file", name)
     return _told_apart(trials)
+
+
+def _check_task_column(rows: Sequence[Mapping[str, Json]], name: str) -> None:
+    """Some tools give the whole evaluation's name as `task`, and tell its tasks apart by `id`."""
+    columns = [column for column in _TASK if rows and column in rows[0]]
+    tasks = [(_cell(row, ("domain",)), _cell(row, _TASK)) for row in rows]
+    labels = [_cell(row, _ATTEMPT) for row in rows]
+    if all(labels) and len(set(zip(tasks, labels, strict=True))) == len(rows):
+        return
+    for other in columns[1:]:
+        pairs = {(task, _cell(row, (other,))) for task, row in zip(tasks, rows, strict=True)}
+        is_row_id = other in ("id", "uid") and len(pairs) == len(rows) and len(set(tasks)) > 1
+        if len(pairs) > len(set(tasks)) and not is_row_id:
+            raise InputError(
+                f"rows with the same {columns[0]} differ in {other}, so either may name the task. "
+                f"If {other} does, rename {columns[0]} to domain; if not, rename {other} to row",
+                name,
+            )
 
 
 def _without_total(rows: Sequence[_Row]) -> Sequence[_Row]:
