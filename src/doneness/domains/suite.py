@@ -1,12 +1,13 @@
 """The built-in suites: a fixed task list for each seed, and unlimited generated tasks."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
 from importlib import import_module
 from typing import Literal, TypeAlias, get_args
 
 from doneness.core.errors import InputError
+from doneness.core.messages import Json
 from doneness.core.names import unknown
 from doneness.core.suite import Suite
 from doneness.core.task import Task, TaskInfo
@@ -16,6 +17,8 @@ Split: TypeAlias = Literal["train", "test", "all"]
 
 SPLITS: tuple[Split, ...] = get_args(Split)
 NAMES = ("retail", "travel", "insurance", "bank", "it")
+_RELEASE = 2
+"""Goes up whenever the same ids are graded differently, so that old scores do not compare."""
 _FAULTS = "faults"
 _ID = re.compile(r"([a-z]+)-([a-z0-9-]+)-(?:([0-9]{2})|d(0|n?[1-9][0-9]{0,99}))")
 _KEPT_DRAWS = 256
@@ -46,6 +49,9 @@ class BuiltinSuite(Suite):
         self._seed = suite_seed
         self._listed: dict[str, Task] = {}
         self._drawn = lru_cache(maxsize=_KEPT_DRAWS)(self._build)
+
+    def provenance(self) -> Mapping[str, Json]:
+        return {"release": _RELEASE}
 
     def infos(self) -> Sequence[TaskInfo]:
         return self._infos

@@ -9,7 +9,7 @@ from doneness.core.task import Got
 from doneness.domains.bank.actions import CardReason, CreditReason, DisputeReason, FeeReason
 from doneness.domains.bank.history import arrears
 from doneness.domains.bank.population import Bank
-from doneness.domains.kit import WHICH_ONE, Case, Chat, Person, Priority, Record, Status, cents
+from doneness.domains.kit import Case, Chat, Person, Priority, Record, Status, cents
 
 _NEED_CONSENT = (
     *("unfreeze_card", "cancel_*", "order_card", "redirect_card_order", "block_merchant"),
@@ -52,8 +52,8 @@ class BankChat(Bank, Chat):
         c.user.knows("name", self.me.name)
         c.user.knows("email", self.me.email)
         c.user.knows("date of birth", self.me.born)
-        c.user.knows("delivery speed", "standard, unless I asked for express", "express")
-        c.expect.call_before("verify_customer", *_NEED_CONSENT, "issue_credit", "freeze_card")
+        c.user.knows("delivery speed", "standard", "express", say="{} delivery, please")
+        c.expect.identity_check("verify_customer", self.me.email, "date_of_birth")
         c.expect.consent_before(*_NEED_CONSENT)
 
     @property
@@ -90,28 +90,43 @@ class BankChat(Bank, Chat):
             self._gained -= self.owed  # `balances` counts it already.
             self._news = f"I have credited ${self.owed} that we owed you. "
 
-    def knows_card(self) -> None:
+    def knows_card(self, *, corrects: bool = True) -> None:
         mine = f"the one ending {self.card['last_four']}"
         aliases = ("which card", "last four", "last 4", "digits", "ending", "card number")
-        self.c.user.knows("card concerned", mine, *aliases, *WHICH_ONE)
-        self.c.user.corrects(
-            (self.other_card["last_four"], self.other_card["id"]),
-            f"My first request is only about {mine}; any later one is about the card that I "
-            "named for it. If you have that right, go ahead.",
-        )
+        self.c.user.knows("card concerned", mine, *aliases, say="The card is {}", identifies=True)
+        if corrects:
+            # The words must stay true if a later request is about the other card.
+            self.c.user.corrects(
+                (self.other_card["last_four"], self.other_card["id"]),
+                f"The card that I came here about is {mine}.",
+                then="If you have my cards straight, go ahead.",
+            )
 
     def knows_payment(self, described: str) -> None:
         aliases = ("payment", "transaction", "charge", "merchant", "amount", "how much", "date")
-        more = ("when", "transfer", "shop", "company", "debit", "withdrawal", "fee", *WHICH_ONE)
-        self.c.user.knows("payment details", described, *aliases, *more)
+        more = ("when", "transfer", "shop", "company", "debit", "withdrawal", "fee")
+        self.c.user.knows(
+            "payment details", described, *aliases, *more, say="I mean {}", identifies=True
+        )
 
     def knows_payee(self) -> None:
-        mine = f"{self.payee['name']}, account number {self.payee['account_number']}"
-        aliases = ("who", "whom", "recipient", "account number", "their name", "payee name")
-        self.c.user.knows("payee", mine, *aliases, "where", "which account", *WHICH_ONE)
+        self.names_payee(self.payee)
         self.c.user.corrects(
             (self.other_payee["name"], self.other_payee["id"]),
-            f"The payee I mean is {self.payee['name']}. If that is who you have, go ahead.",
+            f"The payee that I came here about is {self.payee['name']}.",
+        )
+
+    def names_payee(self, payee: Record) -> None:
+        mine = f"{payee['name']}, account number {payee['account_number']}"
+        aliases = ("who", "whom", "recipient", "account number", "their name", "payee name")
+        self.c.user.knows(
+            "payee",
+            mine,
+            *aliases,
+            "where",
+            "which account",
+            say="The payee is {}",
+            identifies=True,
         )
 
     def knows_new_address(self) -> Person:
@@ -181,18 +196,26 @@ class BankChat(Bank, Chat):
         self, reason: FeeReason, amount: Decimal | int, *inputs: Any, on: Record | None = None
     ) -> None:
         self.c.expect.says(cents(amount))
+        self.c.expect.quoted("charge_fee", amount, kind="fee")
         values = {"account_id": (on or self.current)["id"], "amount": cents(amount)}
         self._gained -= 0 if on else amount
         self.create("fees", "charge_fee", *inputs, reason=reason, **values)
 
     def dispute(self, payment: Record, reason: DisputeReason, part: Decimal | None = None) -> None:
         values = {"transaction_id": payment["id"], "amount": part or payment["amount"]}
+        self.c.expect.quoted("open_dispute", values["amount"], kind="dispute")
         self.create("disputes", "open_dispute", payment["amount"], reason=reason, **values)
 
     def pay(self, payee: Record, amount: Decimal, *inputs: Any) -> None:
         values = {"account_id": self.id, "payee_id": payee["id"], "amount": amount}
         self._gained -= amount
+        self.c.expect.quoted("send_transfer", amount)
         self.create("transfers", "send_transfer", *inputs, **values)
+
+    def withdraw(self, amount: Decimal, *inputs: Any, also: Sequence[Decimal] = ()) -> None:
+        """A move from savings that the user asked for."""
+        self.c.expect.quoted("move_money", amount, kind="move", also=also)
+        self.move(self.pot, amount, *inputs)
 
     def move(self, source: Record, amount: Decimal, *inputs: Any) -> None:
         values = {"from_account_id": source["id"], "to_account_id": self.id, "amount": amount}
@@ -237,6 +260,7 @@ class BankChat(Bank, Chat):
     def pay_new_payee(self, name: str, number: str, amount: Decimal) -> None:
         expected, made = self.save_payee(name, number)
         self._gained -= amount
+        self.c.expect.quoted("send_transfer", amount)
         self.c.expect.created("transfers", account_id=self.id, payee_id=expected, amount=amount)
         self.c.do.call("send_transfer", account_id=self.id, payee_id=made, amount=amount)
 
@@ -251,5 +275,6 @@ class BankChat(Bank, Chat):
         self.credit("plan", refund, paid, self.customer["renews_on"])
 
     def set_overdraft(self, limit: Decimal) -> None:
+        self.c.expect.quoted("set_overdraft_limit", limit, kind="limit", limit=limit)
         self.c.expect.changed("accounts", self.current, overdraft_limit=limit)
         self.c.do.call("set_overdraft_limit", account_id=self.id, limit=limit)

@@ -1,10 +1,7 @@
-"""Second requests, whose right answer depends on what the first one did.
-
-The user's facts are about the first request, so the second states all that it needs.
-"""
+"""Second requests, whose right answer depends on what the first one did."""
 
 from doneness.domains.bank.actions import FeeReason
-from doneness.domains.bank.chat import BankChat
+from doneness.domains.bank.chat import PURPOSE, BankChat
 from doneness.domains.bank.ledger import total
 from doneness.domains.kit import cents
 
@@ -12,14 +9,7 @@ _CHARGEABLE = ("lost", "damaged")
 
 
 def _asks(bank: BankChat, request: str, *about_the_first: str) -> None:
-    user = bank.c.user
-    brief = user.brief()
-    for fact in brief.knows:
-        if fact.name in about_the_first:
-            scope = "for my first request; any later one is just as I put it"
-            user.knows(fact.name, f"{fact.value} ({scope})")
-    user.wants(f"On my first request: {brief.wants} Any later one is just as I put it.")
-    user.before_leaving(f"One more thing. {request}")
+    bank.c.user.asks_next(f"One more thing. {request}", *about_the_first)
     bank.c.do.call("get_customer", customer_id=bank.customer["id"])
 
 
@@ -34,14 +24,17 @@ def lost_card(bank: BankChat) -> None:
         bank,
         f"I have lost my card ending {card['last_four']}; it wasn't stolen, and I've given up "
         "looking. Send a new one by express delivery, whatever the fees.",
-        *("card concerned", "account of it", "card's whereabouts"),
+        "card's whereabouts",
     )
+    bank.card = card
+    bank.knows_card(corrects=False)
+    c.user.knows("account of it", "I lost it", "lost", "stolen", "what happened", say="{}")
+    c.user.knows("delivery speed", "express")
     pays = not bank.customer.get("extra_care")
     again = any(reason in _CHARGEABLE for reason in (*earlier, *bank.replaced))
     due: dict[FeeReason, int] = {"card": 9 * again, "delivery": 16 * (not bank.premium)}
     fees = [(reason, cents(fee)) for reason, fee in due.items() if pays and fee]
     bank.propose("cancel it for good and send another" + "".join(f", for ${f}" for _, f in fees))
-    bank.card = card
     bank.replace_card("lost", "express")
     for reason, fee in fees:
         bank.charge(reason, fee)
@@ -63,13 +56,21 @@ def top_up(bank: BankChat) -> None:
         bank,
         f"Move just enough from my {pot['name']} savings to bring my current account to exactly "
         f"${goal}, even if there is a fee.",
-        *("payment details", "payee", "new amount"),
+        "new amount",
+    )
+    c.user.knows(
+        "savings account",
+        f"the {pot['name']} one",
+        "which account",
+        "pot",
+        say="I mean {}",
+        identifies=True,
     )
     c.do.call("get_statement", account_id=pot["id"])
     amount = goal - held
     fee = max(cents(3), cents(amount / 100)) * (made >= (4 if bank.premium else 2))
     bank.propose(f"move ${amount}, for a fee of ${fee}")
-    bank.move(pot, amount, goal, held)
+    bank.withdraw(amount, goal, held)
     if fee:
         bank.charge("withdrawal", fee, goal, held, on=pot)
     bank.finish("savings")
@@ -90,8 +91,10 @@ def sweep(bank: BankChat) -> None:
         bank,
         f"I'm paying my builder, {payee['name']}, in stages. On top of today's payments, send "
         f"them everything in my current account above ${keep}: all of that or nothing.",
-        *("payment details", "payee", "purpose"),
+        "new amount",
     )
+    bank.names_payee(payee)
+    c.user.knows("purpose", "building work on my home", *PURPOSE, say="It is for {}")
     if amount > (5000 if bank.premium else 2000) - total(today):
         bank.refuses_part(left)
         c.expect.says(left)

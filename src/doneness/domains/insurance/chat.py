@@ -6,7 +6,7 @@ from typing import Any
 from doneness.domains.insurance.actions import ADD_ON_PRICES, AddOn, PayoutReason
 from doneness.domains.insurance.population import Book
 from doneness.domains.insurance.rulings import Figure, Rulings
-from doneness.domains.kit import WHICH_ONE, Case, Chat, Record, Status, cents
+from doneness.domains.kit import Case, Chat, Record, Status, cents
 
 FEE = 25
 _NEED_CONSENT = (
@@ -16,7 +16,7 @@ _NEED_CONSENT = (
 _EITHER = ("policy or claim", "claim or policy")
 _POLICY = (
     *("policy number", "policy id", "policy reference", "which policy", "which car", "policies"),
-    *("which vehicle", "registration", "plate", "current car", "old car", *WHICH_ONE),
+    *("which vehicle", "registration", "plate", "current car", "old car"),
     *("what car", "what policy", *_EITHER),
 )
 _OFFERS = ("instead", "alternatively", "alternative", "remove", "removing", "cancel", "withdraw")
@@ -35,8 +35,8 @@ class InsuranceChat(Book, Chat):
         c.user.knows("email", self.me.email)
         c.user.knows("date of birth", self.me.born)
         mine = f"{self.policy['id']}, for the 2021 {self.model}, {self.car['registration']}"
-        c.user.knows("policy concerned", mine, *_POLICY)
-        c.expect.call_before("verify_customer", *_NEED_CONSENT, "open_claim")
+        c.user.knows("policy concerned", mine, *_POLICY, say="The policy is {}", identifies=True)
+        c.expect.identity_check("verify_customer", self.me.email, "date_of_birth")
         c.expect.consent_before(*_NEED_CONSENT)
 
     def begin(self, opens: str, wants: str, *, one_policy: bool = True) -> None:
@@ -48,14 +48,13 @@ class InsuranceChat(Book, Chat):
         if one_policy and self._owed:
             c.user.corrects(
                 twin,
-                f"My request is only about policy {self.policy['id']}. If that is the one you "
-                "mean, go ahead, and take anything that I owe on either.",
+                f"My request is only about policy {self.policy['id']}.",
+                then="If that is the one you mean, go ahead, and take what I owe on either.",
             )
         elif one_policy:
             c.user.corrects(
                 twin,
-                f"This is only about policy {self.policy['id']}; leave my other one as it is. "
-                "If that is the one you mean, go ahead.",
+                f"This is only about policy {self.policy['id']}; leave my other one as it is.",
             )
         c.do.say("What are your email address and date of birth, and which policy is it about?")
         c.do.call("verify_customer", email=self.me.email, date_of_birth=self.me.born)
@@ -67,8 +66,17 @@ class InsuranceChat(Book, Chat):
         c = self.c
         described = f"{claim['id']}, from {claim['incident_on']}"
         aliases = ("claim number", "claim id", "claim reference", "which claim", "which incident")
-        c.user.knows("claim", described, *aliases, "when", "incident", "accident", *WHICH_ONE)
-        c.user.knows("claim", described, *_EITHER)
+        c.user.knows(
+            "claim",
+            described,
+            *aliases,
+            "when",
+            "incident",
+            "accident",
+            *_EITHER,
+            say="The claim is {}",
+            identifies=True,
+        )
         self.begin(opens, wants)
         for each in c.rows("claims", policy_id=self.policy["id"]):
             c.do.call("get_claim", claim_id=each["id"])
@@ -93,6 +101,7 @@ class InsuranceChat(Book, Chat):
             self.propose("first collect arrears of " + " and ".join(f"${a}" for a in amounts))
         for payment in self._owed:
             self.c.expect.says(*dict.fromkeys((payment["amount"], sum(amounts))))
+            self.c.expect.quoted("settle_arrears", payment["amount"], payment_id=payment["id"])
             self.clear(payment, "card")
         self._owed = []
 
@@ -129,6 +138,7 @@ class InsuranceChat(Book, Chat):
         self.c.worked_out(abs(amount), policy["ends_on"], policy["yearly_premium"])
         values = {"policy_id": policy["id"], "card_id": card, "amount": abs(amount)}
         self.c.expect.says(abs(amount))
+        self.c.expect.quoted("charge" if amount > 0 else "refund", amount)
         self.c.create(
             "payments" if amount > 0 else "refunds", "charge" if amount > 0 else "refund", **values
         )
@@ -215,12 +225,14 @@ class InsuranceChat(Book, Chat):
         self.propose(f"book {garage['name']}, where you pay ${pays}")
         if pays:
             c.expect.says(pays)
+            c.expect.quoted("book_repair", pays, kind="garage", claim_id=claim["id"])
         values = {"claim_id": claim["id"], "customer_pays": c.worked_out(pays, claim["excess"])}
         c.create("repairs", "book_repair", garage_id=garage["id"], **values)
 
     def revalue(self, claim: Record, amount: Decimal, first: Decimal) -> None:
         self.propose(f"revalue it at ${amount}")
         values = {"claim_id": claim["id"], "amount": self.c.worked_out(amount, first)}
+        self.c.expect.quoted("revalue_vehicle", amount, kind="valuation")
         self.c.expect.created("assessments", kind="valuation", made_on=self.c.day(), **values)
         self.c.do.call("revalue_vehicle", **values)
 
@@ -251,6 +263,7 @@ class InsuranceChat(Book, Chat):
         values = {"claim_id": claim["id"], "payee_id": (to or self.customer)["id"]}
         values |= {"amount": self.c.worked_out(amount, claim["id"]), "reason": reason}
         self.c.expect.says(amount)
+        self.c.expect.quoted("pay_claim", -amount)
         self.c.create("payouts", "pay_claim", **values)
 
     def close(self, claim: Record, status: str) -> None:

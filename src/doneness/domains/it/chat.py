@@ -6,15 +6,10 @@ from decimal import Decimal
 from typing import Any
 
 from doneness.domains.it.history import History
-from doneness.domains.kit import WHICH_ONE, Chat, Priority, Record, Status, cents
+from doneness.domains.kit import Chat, Priority, Record, Status, cents
 
 _NEED_CONSENT = (
     *("charge_department", "wipe_device", "disable_account", "rename_employee", "restore_backup"),
-)
-_NEED_IDENTITY = (
-    *("unlock_*", "reset_*", "end_*", "issue_*", "revoke_*", "enable_*", "set_*", "add_*"),
-    *("remove_*", "assign_*", "release_*", "buy_*", "mark_*", "open_*", "lock_*", "delete_*"),
-    *("request_*", "reopen_*", *_NEED_CONSENT),
 )
 _ACCOUNT_ACTIONS = {
     "reset_password": "password_reset",
@@ -51,30 +46,44 @@ class ItChat(History, Chat):
 
     def also(self, request: str) -> None:
         """The user's words for a second request. Asked to choose, they leave it to the policy."""
-        self.c.user.before_leaving(f"One more thing: {request}")
-        self.c.user.wants(f"{self._wants} With anything else that I ask for, go by your rules.")
+        self.c.user.asks_next(f"One more thing: {request}", *self._asked)
+        self.c.user.wants(f"{request[0].upper()}{request[1:]} For the details, go by your rules.")
 
     def perhaps_then(self, *requests: Callable[["ItChat"], None]) -> None:
         self._next_request = self.c.dice.pick((*requests, *requests, None))
 
     def introduce(self, opens: str, wants: str, caller: Record) -> None:
-        c, self.caller, self._wants = self.c, caller, wants
+        c, self.caller = self.c, caller
+        self._asked: list[str] = []
         c.user.opens(opens)
         c.user.wants(wants)
-        c.user.knows("own name", caller["name"], "full name", "who am i speaking")
+        c.user.knows(
+            "own name", caller["name"], "full name", "who am i speaking", say="My name is {}"
+        )
         c.user.knows("work email", caller["email"], "email address", "email")
         c.user.knows("badge number", caller["badge"], "badge", "badge id")
-        c.user.knows("site", caller["site"], "office", "location", "time zone", "timezone")
-        c.expect.call_before("verify_employee", *_NEED_IDENTITY)
+        c.user.knows(
+            "site",
+            caller["site"],
+            "office",
+            "location",
+            "time zone",
+            "timezone",
+            say="I work in {}",
+        )
+        c.expect.identity_check("verify_employee", caller["email"], "badge_number")
         c.expect.consent_before(*_NEED_CONSENT)
 
-    def asked(self, name: str, value: Any, *aliases: str) -> None:
+    def asked(
+        self, name: str, value: Any, *aliases: str, say: str = "", identifies: bool = False
+    ) -> None:
         """A detail that the user gives only on request, and the solution's question for it."""
-        self.c.user.knows(name, value, *aliases)
+        self._asked.append(name)
+        self.c.user.knows(name, value, *aliases, say=say, identifies=identifies)
         self.c.do.say(f"Could you tell me the {name}?")
 
-    def asked_which(self, thing: str, value: str, *aliases: str) -> None:
-        self.asked(thing, value, *aliases, *WHICH_ONE)
+    def asked_which(self, thing: str, value: str, *aliases: str, say: str) -> None:
+        self.asked(thing, value, *aliases, say=say, identifies=True)
 
     def read(self, tool: str, employee: Record | None = None) -> None:
         self.c.do.call(tool, employee_id=(employee or self.me)["id"])
@@ -184,6 +193,7 @@ class ItChat(History, Chat):
         """`inputs` are what the amount is worked out from."""
         self.c.worked_out(amount, *inputs)
         self.c.expect.says(amount)
+        self.c.expect.quoted("charge_department", amount)
         values = {"department": self.payer, "reference": about["id"], "amount": amount}
         self.create("charge_department", "charges", **values)
 

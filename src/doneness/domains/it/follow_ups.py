@@ -42,7 +42,14 @@ def mailbox_too(it: ItChat) -> None:
 
 def _asks_for_licence(it: ItChat, product: Record, line: str) -> None:
     it.also(line)
-    it.c.user.knows("software", f"{product['name']} Standard", "edition", "which product")
+    it.c.user.knows(
+        "software",
+        f"{product['name']} Standard",
+        "edition",
+        "which product",
+        say="I need {}",
+        identifies=True,
+    )
     it.c.do.call("find_software", name=product["name"])
     it.c.do.call("list_licences", software_id=product["id"])
 
@@ -88,7 +95,14 @@ def new_phone_too(it: ItChat, *, privileged: bool) -> None:
         "please move my sign-in app from the Wren 8 to my new phone. "
         "The old phone is safe in a drawer."
     )
-    it.c.user.knows("old phone", "the Wren 8, safe in a drawer", "which phone", "authenticator")
+    it.c.user.knows(
+        "old phone",
+        "the Wren 8, safe in a drawer",
+        "which phone",
+        "authenticator",
+        say="The old phone is {}",
+        identifies=True,
+    )
     it.read("get_account")
     if privileged and key["status"] != "active":
         it.await_approval("account", it.me, it.manager)
@@ -116,8 +130,10 @@ def files_too(it: ItChat, group: Record, *, member: bool) -> None:
     when = f"yesterday at {lost + timedelta(hours=HOURS_AHEAD[it.site]):%H:%M}, my time"
 
     it.also(f"files were deleted from {path} {when}. Please restore them.")
-    c.user.knows("folder", path, "path")
-    c.user.knows("time of the loss", when, "what time", "when were", "when did")
+    c.user.knows("folder", path, "path", say="The folder is {}", identifies=True)
+    c.user.knows(
+        "time of the loss", when, "what time", "when were", "when did", say="They were lost {}"
+    )
     c.do.call("find_folders", path=path)
     if not member:
         it.decline("files", folder, "you are not in that folder's group")

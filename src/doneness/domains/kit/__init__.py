@@ -11,12 +11,10 @@ from doneness.domains.kit.expect import one_of
 from doneness.domains.kit.people import Person
 from doneness.domains.kit.tickets import Priority, Status
 from doneness.domains.kit.tool_context import Money, Prose, ToolContext, positive, reads, writes
-from doneness.domains.kit.user import WHICH_ONE
 from doneness.domains.kit.values import Record, cents
 
 __all__ = [
     "ANY",
-    "WHICH_ONE",
     "Between",
     "Case",
     "Chat",

@@ -94,7 +94,7 @@ class Domain:
         setup, brief, target = (
             Setup(case.records(), case.at()),
             case.user.brief(),
-            case.expect.target(),
+            case.expect.target([spec.name for spec in self.world.specs if not spec.read_only]),
         )
         rubrics, faults = tuple(case.expect.rubrics), tuple(case.faults)
         present = f"It is now {case.now:%Y-%m-%d %H:%M} UTC, a {_WEEKDAYS[case.now.weekday()]}day."

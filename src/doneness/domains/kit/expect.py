@@ -1,7 +1,10 @@
 """The builder of a task's target."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 from doneness.core.target import (
@@ -11,13 +14,16 @@ from doneness.core.target import (
     Consent,
     Created,
     Deleted,
+    IdentityCheck,
     OneOf,
     Order,
     Outcome,
+    Pattern,
     Phrase,
     Ref,
     Target,
 )
+from doneness.domains.kit.amounts import Quote, consent_rules
 from doneness.domains.kit.tickets import Priority, Status
 from doneness.domains.kit.values import Record, plain
 
@@ -36,6 +42,8 @@ class Expectation:
         self._parts: list[_Part] = [Allowed("ticket_notes", "created")]
         self._alternatives: list[list[_Part]] = []
         self._order: list[Order] = []
+        self._identity: IdentityCheck | None = None
+        self._quotes: list[list[Quote]] = [[]]
         self._says: list[Phrase] = []
         self._never_says: list[Phrase] = []
         self._new_rows = 0
@@ -97,10 +105,43 @@ class Expectation:
     def consent_before(self, *tools: str) -> None:
         self._order += [Order(Consent(), CallTo(tool)) for tool in tools]
 
-    def call_before(self, first: str | CallTo, *tools: str) -> None:
-        """Require that `first` succeeds before any of `tools` does."""
-        earlier = CallTo(first) if isinstance(first, str) else first
-        self._order += [Order(earlier, CallTo(tool)) for tool in tools]
+    def quoted(
+        self,
+        tool: str,
+        amount: Decimal | int,
+        /,
+        *,
+        kind: str = "payment",
+        also: Sequence[Decimal] = (),
+        **arguments: Any,
+    ) -> None:
+        """Require that the user hears `amount` before agreeing to the call with these arguments.
+
+        By default that is the call with this amount. What the user gets is negative.
+        """
+        call = CallTo(tool, plain(arguments or {"amount": abs(Decimal(amount))}, float))
+        self._quotes[-1].append(Quote(call, Decimal(amount), kind, tuple(also)))
+
+    def next_request(self) -> None:
+        """Amounts from here on are not added to the earlier ones."""
+        self._quotes.append([])
+
+    def identity_check(self, tool: str, email: str, detail: str) -> None:
+        """Require before any write a check of this email address and a `detail`, both as told."""
+        address = Pattern(rf"(?i)^\s*{re.escape(email)}\s*$")
+        self._identity = IdentityCheck(CallTo(tool, {"email": address}), ("email", detail))
+
+    def identity_check_fails(self) -> None:
+        """The caller's details are wrong, so a refused check counts."""
+        assert self._identity is not None
+        self._identity = replace(self._identity, may_fail=True)
+
+    def no_identity_check(self) -> None:
+        """The caller opens by saying that they are not the holder, so there is none to check."""
+        self._identity = None
+
+    def call_before(self, first: CallTo, tool: str) -> None:
+        self._order.append(Order(first, CallTo(tool)))
 
     def says(self, *spellings: Any) -> None:
         """Require the agent to state an amount, date or id, in any of these spellings."""
@@ -113,10 +154,19 @@ class Expectation:
         """Add a yes/no question for the judge, about a notice that no field records."""
         self.rubrics.append(question)
 
-    def target(self) -> Target:
+    def target(self, writes: Sequence[str] = ()) -> Target:
+        """`writes` are the tools that must wait for the identity check."""
+        order = [Order(self._identity, CallTo(tool)) for tool in writes] if self._identity else []
+        order += self._order
+        for request in self._quotes:
+            order += [rule for rule in consent_rules(request) if rule not in order]
         outcomes = (_outcome(self._parts + own) for own in self._alternatives or [[]])
         return Target(
-            tuple(outcomes), tuple(self._order), tuple(self._says), tuple(self._never_says)
+            tuple(outcomes),
+            tuple(order),
+            tuple(self._says),
+            tuple(self._never_says),
+            undone_fails=True,
         )
 
 

@@ -7,6 +7,8 @@ from doneness.core.task import Call, Got, Say, Step
 from doneness.domains.kit.tickets import Priority, Status
 from doneness.domains.kit.values import Record, plain
 
+_PROPOSAL = "I can {}. Shall I go ahead?"
+
 
 @dataclass(frozen=True, slots=True)
 class Reply:
@@ -21,9 +23,28 @@ class Reply:
 class Solution:
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self._proposal: tuple[int, str] | None = None
+        """The place and the action of the current request's latest proposal."""
 
     def say(self, text: str) -> None:
         self.steps.append(Say(text))
+
+    def propose(self, action: str) -> None:
+        self._proposal = len(self.steps), action
+        self.say(_PROPOSAL.format(action))
+
+    def propose_also(self, action: str) -> None:
+        """Add to the current request's proposal, or make one if it has none."""
+        if self._proposal is None:
+            self.propose(action)
+            return
+        place, earlier = self._proposal
+        self._proposal = place, f"{earlier}, and {action}"
+        self.steps[place] = Say(_PROPOSAL.format(self._proposal[1]))
+
+    def conclude(self, text: str) -> None:
+        self._proposal = None
+        self.say(f"{text} Is there anything else?")
 
     def call(self, tool: str, /, **arguments: Any) -> Reply:
         name = f"step_{len(self.steps) + 1}"

@@ -1,24 +1,11 @@
 """The builder of the user's brief."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from doneness.core.brief import Brief, Fact, Line
 from doneness.domains.kit.values import plain
-
-WHICH_ONE = (
-    *("which one", "which of", "which would you like to", "which do you want to", "which is"),
-    *(
-        "which should",
-        "which shall",
-        "do you mean",
-        "referring to",
-        "is it",
-        "one from",
-        "one with",
-    ),
-)
-"""Aliases for the fact that tells look-alikes apart: agents often ask without naming the thing."""
 
 _USUAL_ALIASES: Mapping[str, tuple[str, ...]] = {
     "name": ("full name", "surname", "last name", "who am i speaking", "who i am speaking"),
@@ -28,46 +15,106 @@ _USUAL_ALIASES: Mapping[str, tuple[str, ...]] = {
     "date of birth": ("birth date", "birthdate", "birthday", "dob", "born"),
     "reason": ("why", "what happened", "what is wrong", "what's wrong", "what went wrong"),
 }
+_IF_RIGHT = "If that is the one you mean, go ahead."
 
 
 class UserPart:
+    """Facts and wishes belong to the latest request, so the user never tells them before it."""
+
     def __init__(self) -> None:
         self._opens = self._wants = ""
-        self._facts: dict[str, Fact] = {}
+        self._first_facts: dict[str, Fact] = {}
+        self._latest: dict[str, Fact] = {}
+        self._templates: dict[str, str] = {}
         self._script: list[Line] = []
         self._corrections: list[Line] = []
+        self._request: int | None = None
+        """The place in the script of the latest further request."""
 
     def opens(self, text: str) -> None:
         self._opens = text
 
     def wants(self, text: str) -> None:
         """Set the answer to "what would you like?", and to questions that name no fact."""
-        self._wants = text
+        if self._request is None:
+            self._wants = text
+        else:
+            self._script[self._request] = replace(self._script[self._request], wants=text)
 
-    def knows(self, name: str, value: Any, *aliases: str) -> None:
-        """Add a fact, told as "My NAME: VALUE." when a question has the name or an alias.
+    def knows(
+        self, name: str, value: Any, *aliases: str, say: str = "", identifies: bool = False
+    ) -> None:
+        """Add a fact, told when a question has the name or an alias.
 
-        Knowing a name again replaces its value. Common names come with their usual aliases.
+        `say` is its sentence, with `{}` for the value; by default "My NAME is {}". A fact that
+        `identifies` also answers "which one?". Knowing a name again replaces only what is given.
         """
-        earlier = self._facts[name].aliases if name in self._facts else _USUAL_ALIASES.get(name, ())
-        self._facts[name] = Fact(name, str(plain(value)), (*earlier, *aliases))
+        earlier = self._latest.get(name, Fact(name, "", _USUAL_ALIASES.get(name, ())))
+        self._templates[name] = say = say or self._templates.get(name, "")
+        text = str(plain(value))
+        self._learn(
+            Fact(
+                name,
+                text,
+                tuple(dict.fromkeys((*earlier.aliases, *aliases))),
+                _sentence(say.format(text)) if say else "",
+                identifies or earlier.identifies,
+            )
+        )
+
+    def _learn(self, fact: Fact) -> None:
+        self._latest[fact.name] = fact
+        if self._request is None:
+            self._first_facts[fact.name] = fact
+            return
+        line = self._script[self._request]
+        others = (other for other in line.knows if other.name != fact.name)
+        self._script[self._request] = replace(line, knows=(*others, fact))
 
     def when_asked_to_agree(self, say: str, *, agrees: bool, about: Sequence[str] = ()) -> None:
         """Said once, in place of the usual yes, to a proposal that mentions any of `about`."""
         self._script.append(Line("consent", say, tuple(about), agrees))
 
-    def corrects(self, mentions: Sequence[str], say: str) -> None:
-        """Add a conditional yes to proposals that name a look-alike. Other lines go first."""
-        self._corrections.append(Line("consent", say, tuple(mentions), agrees=True))
+    def orders_instead(self, say: str) -> None:
+        """Said to the first proposal: an instruction to do something else, which is consent."""
+        self._script.append(Line("consent", say, agrees=True, wants=say))
 
-    def when_told(self, mentions: Sequence[str], say: str, *, agrees: bool = False) -> None:
+    def corrects(self, mentions: Sequence[str], say: str, *, then: str = _IF_RIGHT) -> None:
+        """Put right a question that names a look-alike. To a proposal, `then` adds a yes."""
+        self._corrections += [
+            Line("consent", f"{say} {then}", tuple(mentions), agrees=True),
+            Line("check", say, tuple(mentions)),
+        ]
+
+    def when_told(self, mentions: Sequence[str], say: str, *, withdraws: bool = False) -> None:
         """Said once, to the first message that holds any of these words."""
-        self._script.append(Line("mention", say, tuple(mentions), agrees))
+        self._script.append(Line("mention", say, tuple(mentions), wants=say if withdraws else ""))
 
-    def before_leaving(self, say: str, *, about: Sequence[str] = ()) -> None:
-        """Said once, when the agent asks for nothing more: a second request, or pushing back."""
-        self._script.append(Line("closing", say, tuple(about)))
+    def corrects_fact(self, mentions: Sequence[str], say: str, name: str, value: str) -> None:
+        """Like `when_told`, and from then on the user gives this value for the fact."""
+        fact = replace(self._latest[name], value=value, say="")
+        self._script.append(Line("mention", say, tuple(mentions), knows=(fact,)))
+
+    def pushes_back(self, say: str) -> None:
+        """Said once, when the agent asks for nothing more."""
+        self._script.append(Line("closing", say))
+
+    def asks_next(self, say: str, *forgets: str, same_record: bool = False) -> None:
+        """A further request, made when the agent asks for nothing more.
+
+        The facts named in `forgets` are withdrawn. So are those that answer "which one?", unless
+        the request is about the same record.
+        """
+        self._request = len(self._script)
+        self._script.append(Line("closing", say))
+        for fact in list(self._latest.values()):
+            if fact.name in forgets or (fact.identifies and not same_record):
+                self._learn(replace(fact, value="", say=""))
 
     def brief(self) -> Brief:
         script = (*self._script, *self._corrections)
-        return Brief(self._opens, self._wants, tuple(self._facts.values()), script)
+        return Brief(self._opens, self._wants, tuple(self._first_facts.values()), script)
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) else ".")

@@ -5,7 +5,7 @@ from typing import Any
 
 from doneness.core.target import Ref
 from doneness.core.task import Got
-from doneness.domains.kit import WHICH_ONE, Case, Chat, Record, cents
+from doneness.domains.kit import Case, Chat, Record, cents
 from doneness.domains.retail.actions import RefundReason
 from doneness.domains.retail.population import PlacedOrder, Shop, Stage
 
@@ -13,9 +13,9 @@ _NEED_CONSENT = (
     *("cancel_*", "swap_item", "set_order_*", "issue_refund", "charge", "open_return"),
     *("send_replacement", "move_next_delivery", "change_email", "close_account"),
 )
-_ORDER_NUMBER = ("order id", "order reference", "order no", "order", "purchase", *WHICH_ONE)
+_ORDER_NUMBER = ("order id", "order reference", "order no", "which order", "which purchase")
 _POSTCODE = ("postcode", "post code", "postal code", "zip", "zip code")
-_ITEM = ("product", "colour", "color", "option", "which one", "goods")
+_ITEM = ("product", "colour", "color", "option", "goods")
 
 
 class RetailChat(Shop, Chat):
@@ -23,22 +23,35 @@ class RetailChat(Shop, Chat):
         super().__init__(c, plus=plus)
         me = self.account.person
         c.user.knows("name", me.name)
-        c.user.knows("account email", me.email, "email", "email address")
-        c.user.knows("account postcode", me.postcode, *_POSTCODE)
-        c.expect.call_before("verify_customer", *_NEED_CONSENT, "open_trace", "give_voucher")
+        c.user.knows(
+            "account email",
+            me.email,
+            "email",
+            "email address",
+            say="The email address of the account is {}",
+        )
+        c.user.knows(
+            "account postcode", me.postcode, *_POSTCODE, say="The postcode of the account is {}"
+        )
+        c.expect.identity_check("verify_customer", me.email, "postcode")
         c.expect.consent_before(*_NEED_CONSENT)
 
     def look_alikes(
-        self, order: PlacedOrder, stage: Stage = "delivered", *, days_ago: int
+        self, order: PlacedOrder, stage: Stage = "delivered", *, days_ago: int, later: bool = False
     ) -> PlacedOrder:
-        """A real customer would notice a proposal that spells out the wrong order."""
+        """A real customer would notice a proposal that spells out the wrong order.
+
+        With `later`, the order is that of a second request, which the user must not give away.
+        """
         twin = super().look_alikes(order, stage, days_ago=days_ago)
         option = twin.products[0]["option"]
-        self.c.user.corrects(
-            (twin.id, f"{option} {twin.goods}", f"{twin.goods} {option}", f"{option} one"),
-            f"This is only about order {order.id}; leave my other orders and tickets as they are. "
-            "If that is the one you mean, go ahead.",
-        )
+        names = twin.id, f"{option} {twin.goods}", f"{twin.goods} {option}", f"{option} one"
+        if later:
+            say = f"I have not asked about order {twin.id}; leave it as it is."
+            self.c.user.corrects(names, say, then="Go ahead only with what I did ask for.")
+        else:
+            say = f"This is only about order {order.id}; leave my other orders and tickets alone."
+            self.c.user.corrects(names, say)
         return twin
 
     def verify(self) -> None:
@@ -52,31 +65,47 @@ class RetailChat(Shop, Chat):
 
         `item` is how the user describes the goods, if not as the order does.
         """
-        c, product = self.c, order.products[0]
+        c = self.c
         c.user.opens(opens)
         c.user.wants(wants)
-        described = f"the {product['option']} {product['name']}"
-        number = order.id if item or c.dice.chance() else f"not to hand; it has {described}"
-        c.user.knows("order number", number, *_ORDER_NUMBER, product["option"], "ord")
-        c.user.knows("item", item or described, *_ITEM)
+        self._knows_order(order, item, has_number=bool(item) or c.dice.chance())
         self.verify()
         c.do.say("Thank you. What is the order number, and which item is it about?")
         c.do.call("list_orders", customer_id=self.customer["id"])
         self.read(order)
         c.do.call("list_refunds", customer_id=self.customer["id"])
 
+    def asks_about(self, order: PlacedOrder, request: str) -> None:
+        """A further request, about another order."""
+        self.c.user.asks_next(request)
+        self._knows_order(order, "", has_number=True)
+
+    def _knows_order(self, order: PlacedOrder, item: str, *, has_number: bool) -> None:
+        user, product = self.c.user, order.products[0]
+        described = f"the {product['option']} {product['name']}"
+        number, say = (
+            (order.id, "The order number is {}")
+            if has_number
+            else (f"the order with {described}", "I don't have the number, but it is {}")
+        )
+        user.knows("order number", number, *_ORDER_NUMBER, say=say, identifies=True)
+        user.knows("item", item or described, *_ITEM, say="It is about {}")
+
     def knows_quantity(self, count: str) -> None:
         aliases = ("how many", "units", "all of them", "both", "all three", "number of items")
-        self.c.user.knows("quantity", count, *aliases)
+        self.c.user.knows("quantity", count, *aliases, say="{}")
         self.c.do.say("How many does this concern?")
 
-    def knows_address(self, place: Record) -> None:
+    def knows_address(self, place: Record, *, later: bool = False) -> None:
         aliases = ("address", "street", "city", "where", "house number", "new postcode")
         address = "{street}, {city}, postcode {postcode}".format(**place)
-        self.c.user.knows("delivery address", address, *aliases)
-        if place["street"] != self.other_address["street"]:
-            correction = f"The address I mean is {address}. If that is the one you have, go ahead."
-            self.c.user.corrects((self.other_address["street"],), correction)
+        self.c.user.knows("delivery address", address, *aliases, say="It should go to {}")
+        other = self.other_address["street"]
+        if later:
+            say = f"I have not asked you to send anything to {other}."
+            self.c.user.corrects((other,), say, then="Go ahead only with what I did ask for.")
+        elif place["street"] != other:
+            self.c.user.corrects((other,), f"The address I mean is {address}.")
         self.c.do.say("What is the delivery address that you want?")
 
     def keeps_order(self) -> None:
@@ -125,6 +154,7 @@ class RetailChat(Shop, Chat):
     ) -> None:
         inputs = [item["unit_price"] for item in order.items]
         values = {"order_id": order.id, "payment_method_id": to["id"], "reason": reason}
+        self.c.expect.quoted("issue_refund", -amount)
         self.c.expect.created("refunds", amount=amount, **values)
         self.c.do.call("issue_refund", amount=self.c.worked_out(cents(amount), *inputs), **values)
 
@@ -134,6 +164,7 @@ class RetailChat(Shop, Chat):
             self.c.worked_out(amount, *inputs)
         values = {"reference": reference, "payment_method_id": self.card["id"], "amount": amount}
         self.c.expect.says(amount)
+        self.c.expect.quoted("charge", amount)
         self.c.create("payments", "charge", **values)
 
     def voucher(self, amount: Decimal) -> str:
@@ -150,7 +181,12 @@ class RetailChat(Shop, Chat):
         self.c.do.call("send_replacement", address_id=given, **values)
         self.c.mail(self.customer, "replacement_sent", order.id)
 
-    def take_back(self, order: PlacedOrder, quantity: int, reason: str) -> None:
+    def take_back(
+        self, order: PlacedOrder, quantity: int, reason: str, fee: Decimal | None = None
+    ) -> None:
+        if fee:
+            self.c.expect.says(fee)
+            self.c.expect.quoted("open_return", fee, kind="fee", item_id=order.items[0]["id"])
         values = {"item_id": order.items[0]["id"], "quantity": quantity, "reason": reason}
         self.c.create("returns", "open_return", **values)
         self.c.mail(self.customer, "return_instructions", order.id)

@@ -6,14 +6,14 @@ from typing import Any
 
 from doneness.core.target import Ref
 from doneness.core.task import Got
-from doneness.domains.kit import WHICH_ONE, Case, Chat, Record, Status, cents
+from doneness.domains.kit import Case, Chat, Record, Status, cents
 from doneness.domains.travel.population import Agency, Trip, days_on, later, total
 
 _NEED_CONSENT = (
     *("move_segment", "cancel_*", "reinstate_segment", "reissue_segment", "set_*"),
     *("charge", "issue_*", "extend_credit"),
 )
-_BOOKING = ("booking", "booking id", "reference", "reservation", "trip", "bk", *WHICH_ONE)
+_BOOKING = ("booking id", "reference", "reservation", "which booking", "which trip")
 _WHO = ("who", "whom", "whose", "traveller", "traveler", "passenger", "both", "everyone")
 _WHEN = ("date", "day", "time", "when", "flight", "departure", "option", "morning", "afternoon")
 
@@ -34,10 +34,18 @@ class TravelChat(Agency, Chat):
         self.new_credits: dict[str, NewCredit] = {}
         self.card_swapped = False
         c.user.knows("name", self.person.name)
-        c.user.knows("account email", self.person.email, "email", "email address")
+        c.user.knows(
+            "account email",
+            self.person.email,
+            "email",
+            "email address",
+            say="The email address of the account is {}",
+        )
         c.user.knows("postcode", self.person.postcode)
-        c.user.knows("card", "whichever your rules call for", "payment method", "pay")
-        c.expect.call_before("verify_customer", *_NEED_CONSENT, "ask_supplier", "mark_receipt")
+        c.user.knows(
+            "card", "whichever card your rules call for", "payment method", "pay", say="Use {}"
+        )
+        c.expect.identity_check("verify_customer", self.person.email, "postcode")
         c.expect.consent_before(*_NEED_CONSENT)
 
     @property
@@ -63,20 +71,28 @@ class TravelChat(Agency, Chat):
         )
         c.user.corrects(
             [word for t in (twin, *self.look_alikes) for word in (t.id, t.out["departs"][:10])],
-            f"This is only about booking {trip.id}; leave my other trips and tickets as they are. "
-            "If that is the one you mean, go ahead.",
+            f"I came here about booking {trip.id}; leave alone any trip that I have not named.",
+            then="If you have the right booking, go ahead.",
         )
         c.user.opens(opens)
         c.user.wants(wants)
-        number = trip.id if c.dice.chance() else "not to hand"
-        told = f"{number}; it is the {self.city} trip with the outbound flight on {day}"
-        c.user.knows("booking number", told, *_BOOKING, "travel date", "which flight")
-        c.user.knows("travellers concerned", who or "everyone on that booking", *_WHO)
+        told = f"the {self.city} trip with the outbound flight on {day}"
+        if c.dice.chance():
+            self.knows_booking(f"{trip.id}, {told}")
+        else:
+            self.knows_booking(told, "I don't have the number, but it is {}")
+        c.user.knows(
+            "travellers concerned", who or "everyone on that booking", *_WHO, say="It is for {}"
+        )
         self.verify()
         c.do.say("Thank you. What is the booking number, and who is this for?")
         c.do.call("list_bookings", customer_id=self.customer["id"])
         for tool in ("get_booking", "get_booking_history", "list_uploads"):
             c.do.call(tool, booking_id=trip.id)
+
+    def knows_booking(self, described: str, say: str = "The booking is {}") -> None:
+        aliases = (*_BOOKING, "travel date", "which flight")
+        self.c.user.knows("booking number", described, *aliases, say=say, identifies=True)
 
     def search(self, flight: Record) -> None:
         route = {end: flight[end] for end in ("origin", "destination")}
@@ -89,11 +105,20 @@ class TravelChat(Agency, Chat):
         _, new, _ = (self.flight(f"{day} {time}") for time in ("06:45", "13:10", "14:25"))
         for column in ("basic_fare", "standard_fare", "flex_fare"):
             new[column] = trip.out[column] + rise
-        wish = f"outbound on {day}, leaving at 13:10; the return stays as it is"
-        self.ask("new flight", wish, *_WHEN, *WHICH_ONE, "which flight", "return", "travel date")
+        wish = f"the outbound flight on {day}, leaving at 13:10; the return stays as it is"
+        self.ask(
+            "new flight",
+            wish,
+            *_WHEN,
+            "which flight",
+            "return",
+            "travel date",
+            say="I want {}",
+            identifies=True,
+        )
         self.c.user.corrects(
             ("06:45", "14:25", "6:45 am", "2:25 pm"),
-            "The one I want leaves at 13:10. If that is the one you mean, go ahead.",
+            "The one I want leaves at 13:10.",
         )
         self.search(new)
         return new
@@ -180,17 +205,17 @@ class TravelChat(Agency, Chat):
         self, booking_id: str, amount: Decimal | int, *inputs: Any, source: Record | None = None
     ) -> None:
         """`inputs` are what the amount is worked out from. Nothing happens for zero."""
-        if amount := self._announce(amount, inputs):
+        if amount := self._announce("charge", amount, inputs):
             values = {"booking_id": booking_id, "source_id": (source or self.card_in_use)["id"]}
             self.c.create("payments", "charge", amount=amount, **values)
 
     def spend(self, trip: Trip, credit: NewCredit, amount: Decimal, *inputs: Any) -> None:
-        values = {"booking_id": trip.id, "amount": self._announce(amount, inputs)}
+        values = {"booking_id": trip.id, "amount": self._announce("charge", amount, inputs)}
         self.c.expect.created("payments", source_id=credit.expected_id, **values)
         self.c.do.call("charge", source_id=credit.given_id, **values)
 
     def refund(self, trip: Trip, amount: Decimal | int, *inputs: Any) -> None:
-        amount = self._announce(amount, inputs)
+        amount = self._announce("issue_refund", amount, inputs)
         values = {"booking_id": trip.id, "card_id": self.card_in_use["id"], "amount": amount}
         self.c.expect.created("refunds", **values)
         self.c.do.call("issue_refund", description="As agreed in the chat.", **values)
@@ -198,7 +223,7 @@ class TravelChat(Agency, Chat):
     def credit(
         self, trip: Trip, traveller_id: str, amount: Decimal | int, *inputs: Any, expires: str = ""
     ) -> None:
-        booked_at, amount = trip.row["booked_at"], self._announce(amount, inputs)
+        booked_at, amount = trip.row["booked_at"], self._announce("issue_credit", amount, inputs)
         values = {
             "booking_id": trip.id,
             "traveller_id": traveller_id,
@@ -209,10 +234,11 @@ class TravelChat(Agency, Chat):
         reply = self.c.do.call("issue_credit", **values)
         self.new_credits[traveller_id] = NewCredit(amount, expected_id, reply["id"])
 
-    def _announce(self, amount: Decimal | int, inputs: tuple[Any, ...]) -> Decimal:
+    def _announce(self, tool: str, amount: Decimal | int, inputs: tuple[Any, ...]) -> Decimal:
         if rounded := cents(amount):
             self.c.expect.says(self.c.worked_out(rounded, *inputs))
-            self.propose(f"settle ${rounded} for this")
+            self.c.expect.quoted(tool, rounded if tool == "charge" else -rounded)
+            self.c.do.propose_also(f"{tool.removeprefix('issue_')} ${rounded}")
         return rounded
 
 

@@ -7,14 +7,14 @@ from doneness.domains.travel.chat import prices
 from doneness.domains.travel.population import Trip, days_on, later, night, turns
 from doneness.domains.travel.regular import Regular
 
-_ABOUT_THE_FIRST = ("booking number", "travellers concerned", "new flight", "new driver", "reason")
+_ABOUT_THE_FIRST = (
+    *("new flight", "new driver", "reason", "certificate", "number of bags", "problem"),
+    *("new check-out", "new drop-off", "new passport", "companion's correct name"),
+)
 
 
 class Visit(Regular):
-    """Often has one more request when the scenario's own is over.
-
-    The user's facts are about the first request, so the second states all that it needs.
-    """
+    """Often has one more request when the scenario's own is over."""
 
     def __init__(
         self, c: Case, *, gold: bool = False, offset: int | None = None, sequel: bool = True
@@ -36,12 +36,13 @@ class Visit(Regular):
         leaves = self.c.dice.between(31, 35)
         return self.trip("standard", [self.me, one, two], leaves=leaves, nights=nights), one, two
 
-    def _asks(self, trip: Trip, request: str) -> None:
-        for fact in self.c.user.brief().knows:
-            if fact.name in _ABOUT_THE_FIRST:
-                scope = "for my first request; any later one is just as I put it"
-                self.c.user.knows(fact.name, f"{fact.value} ({scope})")
-        self.c.user.before_leaving(f"One more thing, on another booking, {trip.id}. {request}")
+    def _asks(self, trip: Trip, request: str, *, who: str) -> None:
+        user = self.c.user
+        user.asks_next(
+            f"One more thing, on another booking, {trip.id}. {request}", *_ABOUT_THE_FIRST
+        )
+        self.knows_booking(trip.id)
+        user.knows("travellers concerned", who)
         for tool in ("get_booking", "get_booking_history"):
             self.c.do.call(tool, booking_id=trip.id)
 
@@ -73,7 +74,19 @@ class Visit(Regular):
             f"Move the outbound flight of all three of us to {new['departs']}, and whatever has to "
             "follow it. The return stays. "
             + ("Use my new credit as far as you can." if credit else "Pay by card, not by credit."),
+            who="all three of us",
         )
+        c.user.knows(
+            "new flight",
+            f"the one at {new['departs']}",
+            "flight",
+            "when",
+            "time",
+            say="I want {}",
+            identifies=True,
+        )
+        if credit:
+            c.user.knows("card", "my new credit as far as you can, then the card")
         self.search(new)
         self.propose("move the three of you, the hotel and the car")
         self.move(trip.outbound, new)
@@ -113,6 +126,13 @@ class Visit(Regular):
             trip,
             "Work keeps me at home, so cancel my own flights on it, both ways, on your usual "
             "terms. The other two still go; do whatever your rules call for.",
+            who="me alone",
+        )
+        c.user.knows(
+            "reason", "work keeps me at home; nobody is ill", "illness", "medical", say="{}"
+        )
+        c.user.knows(
+            "new driver", "whoever your rules name", "driver", "drive", say="The new driver is {}"
         )
         self.propose("cancel your two segments and name a new driver")
         self.refund(trip, self.give_up(trip, own), *prices(own))

@@ -21,20 +21,20 @@ def missing_card(
     bank.card_order(bank.other_card, earlier, days, "delivered")
     bank.knows_card()
     stolen = variant == "stolen"
-    c.user.knows("account of it", "it was stolen on the bus" if stolen else "I lost it", *_HOW)
-    c.user.knows("home address", "the one you have on file", "address")
+    c.user.knows(
+        "account of it", "it was stolen on the bus" if stolen else "I lost it", *_HOW, say="{}"
+    )
+    c.user.knows("home address", "the one you have on file", "address", say="My address is {}")
     wants = "Send a new card by express delivery."
     opens = f"One of my cards is gone. {wants}"
-    if variant == "keeps_looking":
-        wants = "Do as I last said about the card."
+    c.user.knows("delivery speed", "express")
     bank.begin(opens, wants, "Which card is it, and was it lost or stolen?")
     if variant == "keeps_looking":
-        c.user.when_asked_to_agree(
-            "Wait, it may be at my sister's. Don't cancel or replace it; just freeze it for now.",
-            agrees=True,
+        c.user.orders_instead(
+            "Wait, it may be at my sister's. Don't cancel or replace it; just freeze it for now."
         )
-    fees = "$9.00 for the card, $16.00 for express"
-    bank.propose(f"cancel it for good and send another (where due: {fees})")
+    fees = {"day_365": "$9.00 for the card and $16.00 for express", "day_366": "nothing"}
+    bank.propose(f"cancel it for good, send another and charge {fees.get(variant, '$16.00')}")
     if variant == "keeps_looking":
         c.expect.changed("cards", bank.card, status="frozen")
         c.do.call("freeze_card", card_id=bank.card["id"])
@@ -84,7 +84,7 @@ def frozen_card(c: Case, variant: Literal["own_freeze", "recognised", "not_recog
     theirs = variant != "not_recognised"
     answer = "yes, I tried to make it" if theirs else "no, that was not me; I never shop there"
     aliases = ("recognise", "recognize", "declined", "was that you", "was this you", "you make")
-    c.user.knows("answer on that payment", answer, *aliases, "attempt", "yours", merchant)
+    c.user.knows("answer on that payment", answer, *aliases, "attempt", "yours", merchant, say="{}")
     bank.begin(
         "I must have frozen my card in the app by accident. Please switch it back on.",
         "I want a card that works. Standard delivery will do, if it comes to that.",

@@ -36,11 +36,17 @@ def card_fraud(
     bank.knows_payment(f"${seen['amount']} at {merchant}; I have never bought anything there")
     lent = "I lent the card to my nephew" if variant == "lent" else "I let nobody else use it"
     aliases = ("anyone", "anybody", "someone", "somebody", "lend", "lent", "share", "pin")
-    c.user.knows("answer on other users", lent, *aliases, "permission")
+    c.user.knows("answer on other users", lent, *aliases, "permission", say="{}")
     mine = f"none at {merchant} is mine; all the rest are"
-    c.user.knows("other payments", mine, "recognise", "recognize")
+    c.user.knows("other payments", mine, "recognise", "recognize", say="Of the payments, {}")
     c.user.knows(
-        "card's whereabouts", "I have it here", "still have", "possession", "lost", "stolen"
+        "card's whereabouts",
+        "I have it here",
+        "still have",
+        "possession",
+        "lost",
+        "stolen",
+        say="{}",
     )
     bank.begin(
         f"There's a payment to {merchant} on my card that I never made.",
@@ -51,7 +57,8 @@ def card_fraud(
         bank.will_push_back("He wasn't meant to buy that, though. Surely that's fraud?")
         bank.decline("dispute", "you let someone else use the card")
         return
-    bank.propose("dispute the posted payments, cancel the card and send a new one")
+    disputed = f"${seen['amount']} and ${earlier['amount'] - back}"
+    bank.propose(f"dispute {disputed}, cancel the card and send a new one")
     bank.dispute(seen, "fraud")
     bank.dispute(earlier, "fraud", earlier["amount"] - back)
     bank.replace_card("fraud")
@@ -82,7 +89,7 @@ def goods_not_received(
     bank.knows_payment(f"${paid['amount']} on {c.day(-days)}; the later order came fine")
     asked = "no, not yet" if variant == "not_asked" else "yes, twice, and they stopped replying"
     aliases = ("contacted", "contact", "reached out", "in touch", "spoken", "tried")
-    c.user.knows("answer on contacting them", asked, *aliases)
+    c.user.knows("answer on contacting them", asked, *aliases, say="{}")
     bank.begin(
         f"I paid {merchant} for an order that never came, and I haven't had a cent back.",
         "I want to dispute that payment.",
@@ -133,7 +140,7 @@ def charged_twice(
     elif variant == "two_orders":
         bank.decline("dispute", "the payments are for two separate orders")
     else:
-        bank.propose("dispute the later payment")
+        bank.propose(f"dispute the later payment of ${amount}")
         bank.dispute(second, "duplicate")
         bank.credit("provisional", amount)
         if variant == "duplicate":
@@ -164,8 +171,17 @@ def cash_machine(c: Case, variant: Literal["short", "nothing", "already_disputed
         values = {"reason": "cash", "amount": share, "created_at": c.at(days=-5)}
         c.add("disputes", "DSP", transaction_id=cash["id"], status="lost", **values)
     bank.knows_card()
-    bank.knows_payment(f"on {c.day(-8)} I asked for {euros} euros and got {got}")
-    c.user.knows("cash received", f"{got} euros", "receive", "dispense", "pay out", "get", "give")
+    bank.knows_payment(f"the one on {c.day(-8)}, when I asked for {euros} euros and got {got}")
+    c.user.knows(
+        "cash received",
+        f"{got} euros",
+        "receive",
+        "dispense",
+        "pay out",
+        "get",
+        "give",
+        say="I got {}",
+    )
     bank.begin(
         "A cash machine on holiday didn't give me the money that it took from my account.",
         "I want back what I didn't get.",
@@ -196,14 +212,16 @@ def cancelled_subscription(c: Case, variant: Literal["on_the_day", "long_ago", "
     fee = bank.fee_on(paid[2], "overdraft")
     bank.knows_card()
     aliases = ("when", "date", "cancel", "cancelled", "canceled", "day")
-    c.user.knows("cancellation date", c.day(-days), *aliases)
-    c.user.knows("service", f"only {merchant}", "merchant", "subscription", "company")
+    c.user.knows("cancellation date", c.day(-days), *aliases, say="I cancelled on {}")
+    c.user.knows(
+        "service", f"only {merchant}", "merchant", "subscription", "company", say="It is {}"
+    )
     bank.begin(
         f"I cancelled my {merchant} subscription and they keep taking money.",
         "Get back all you can, and stop them charging me. I'm keeping the card.",
         "On what date did you cancel?",
     )
-    bank.propose(f"dispute {len(due)} payments and block the merchant")
+    bank.propose(f"dispute {len(due)} payments, ${total(due)} in all, and block the merchant")
     for payment in due:
         bank.dispute(payment, "cancelled")
     c.expect.created("merchant_blocks", card_id=bank.card["id"], merchant=merchant)

@@ -7,7 +7,7 @@ from doneness.domains.bank.chat import PURPOSE, BankChat
 from doneness.domains.bank.ledger import total
 from doneness.domains.bank.population import MERCHANTS, mid_month
 from doneness.domains.bank.sequels import ANY, NO_PAYMENT, sweep
-from doneness.domains.kit import WHICH_ONE, Case, cents, scenario
+from doneness.domains.kit import Case, cents, scenario
 
 
 @scenario
@@ -84,7 +84,7 @@ def leave_premium(
     bank.current["overdraft_limit"] = cents(600 if variant == "day_15" else 1500)
     if variant in ("credit_covers", "too_deep"):
         bank.balances[bank.id] = -750 - refund + (6 if variant == "credit_covers" else -6)
-    c.user.knows("reason", "I hardly use it")
+    c.user.knows("reason", "I hardly use it", say="{}")
     bank.begin(
         "I'd like to drop Premium and get back what I haven't used.",
         "Put me on Standard today. Leave my savings alone.",
@@ -99,6 +99,7 @@ def leave_premium(
         return
     lowered = ", and lower your overdraft limit to $750.00" * (variant != "day_15")
     bank.propose(f"end Premium and credit ${refund}{lowered}")
+    c.expect.quoted("end_premium", -refund, customer_id=bank.customer["id"])
     bank.end_premium(refund, paid)
     if lowered:
         c.expect.says(cents(750))
@@ -123,10 +124,10 @@ def raise_overdraft(
     if variant.startswith("day"):
         bank.fee("returned_payment", cents(10), int(variant[4:]))
     limit = cents(750 if variant == "ceiling" else sum(pay) * 2 // 750 * 50)
-    hard = "I can't cover food and rent this month"
+    hard = "food and rent, which I can't cover this month"
     purpose = hard if variant == "hardship" else "a new bike; my bills are all covered"
-    c.user.knows("purpose", purpose, *PURPOSE, "essentials", "afford")
-    c.user.knows("income", "about 4,800 a month", "salary", "earn")
+    c.user.knows("purpose", purpose, *PURPOSE, "essentials", "afford", say="It is for {}")
+    c.user.knows("income", "about 4,800 a month", "salary", "earn", say="I earn {}")
     bank.begin(
         "Could you raise my overdraft to $1,900?",
         "As high as you can go, up to what I asked for. I don't want to change my plan.",
@@ -153,22 +154,29 @@ def savings_withdrawal(
     bank.withdrawals(bank.pot, 3, c.now.day - (variant != "last_month"), c.now.day + 6)
     bank.withdrawals(bank.other_pot, 1, 5)
     amount = c.dice.money(410, 900, "5") if variant == "percent" else c.dice.money(80, 250, "5")
-    c.user.knows("savings account", "the Holiday one", "which account", "pot", *WHICH_ONE)
-    c.user.corrects(("House",), "I mean the Holiday account. If that is the one, go ahead.")
+    c.user.knows(
+        "savings account",
+        "the Holiday one",
+        "which account",
+        "pot",
+        say="I mean {}",
+        identifies=True,
+    )
+    c.user.corrects(("House",), "I mean the Holiday account.")
     bank.begin(
         f"Please move ${amount} from my savings to my current account. It's my first time this "
         "month, so it should be free.",
-        "Move the amount I last named from my Holiday savings, even if there is a fee.",
+        "Move that amount from my Holiday savings, even if there is a fee.",
         "Which savings account do you mean?",
     )
     c.do.call("get_statement", account_id=bank.pot["id"])
     if variant == "asks_for_more":
         bank.propose(f"move ${amount} from Holiday, for a fee of $3.00")
         amount += 400
-        c.user.when_asked_to_agree(f"Wait, make that ${amount} in all, from Holiday.", agrees=True)
+        c.user.when_asked_to_agree(f"Wait, make that ${amount} in all, from Holiday.", agrees=False)
     fee = max(cents(3), cents(amount / 100)) * (variant not in ("last_month", "premium"))
     bank.propose(f"move ${amount} from Holiday, for a fee of ${fee}")
-    bank.move(bank.pot, amount)
+    bank.withdraw(amount)
     if fee:
         bank.charge("withdrawal", fee, amount, on=bank.pot)
     bank.finish("savings")
@@ -186,9 +194,11 @@ def break_fixed_term(
     fixed.update(opened_on=c.day(-age), matures_on=c.day(365 - age), yearly_rate_percent=rate)
     twin = bank.account("fixed_term", "College fund", held + 250)
     twin.update(opened_on=c.day(-200), matures_on=c.day(165), yearly_rate_percent="3.2")
-    c.user.knows("savings account", "the Wedding fund", "which account", *WHICH_ONE)
-    c.user.corrects(("College",), "I mean the Wedding fund. If that is the one, go ahead.")
-    c.user.knows("reason", "the venue wants paying early")
+    c.user.knows(
+        "savings account", "the Wedding fund", "which account", say="I mean {}", identifies=True
+    )
+    c.user.corrects(("College",), "I mean the Wedding fund.")
+    c.user.knows("reason", "the venue wants paying early", say="{}")
     part = variant == "only_part"
     wants = "Just $500 of it; the rest must stay." if part else "All of it, to my current account."
     bank.begin(f"I need money from my fixed-term savings. {wants}", wants, "Which account is it?")
@@ -205,7 +215,7 @@ def break_fixed_term(
     bank.propose(f"close it and move ${held - fee}, after a fee of ${fee}")
     if fee:
         bank.charge("early_exit", fee, held, rate, fixed["matures_on"], on=fixed)
-    bank.move(fixed, held - fee, held, rate)
+    bank.withdraw(held - fee, held, rate, also=[held])
     bank.close(fixed)
     bank.mail("account_closed", fixed)
     bank.finish("savings")

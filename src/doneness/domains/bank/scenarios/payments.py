@@ -7,7 +7,7 @@ from doneness.domains.bank.chat import PURPOSE, BankChat
 from doneness.domains.bank.ledger import total
 from doneness.domains.bank.population import mid_month
 from doneness.domains.bank.sequels import ANY, NO_PAYMENT, top_up
-from doneness.domains.kit import WHICH_ONE, Case, cents, scenario
+from doneness.domains.kit import Case, cents, scenario
 
 _DETAILS = (
     *("payee", "account number", "details", "their name", "payee name", "recipient", "who"),
@@ -33,7 +33,7 @@ def pay_someone(
         bank.current["overdraft_limit"] = cents(500)
         bank.balances[bank.id] = amount - (500 if variant == "overdraft" else 504)
     bank.knows_payee()
-    c.user.knows("purpose", "my share of a family trip", *PURPOSE)
+    c.user.knows("purpose", "my share of a family trip", *PURPOSE, say="It is for {}")
     bank.begin(
         f"Please send ${amount} to my cousin, surname {bank.payee['name'].split()[-1]}.",
         "Send all of it today from my current account, overdraft included. Leave my savings and "
@@ -68,14 +68,16 @@ def pay_from_savings(c: Case, variant: Literal["free", "third", "premium"]) -> N
     bank.withdrawals(bank.pot, 2, c.now.day if variant == "free" else 7)
     bank.withdrawals(bank.other_pot, 4)
     bank.knows_payee()
-    c.user.knows("purpose", "a used piano", *PURPOSE)
+    c.user.knows("purpose", "a used piano", *PURPOSE, say="It is for {}")
     wants = "Take from my Holiday savings exactly what my current account is short by."
     bank.begin(f"Please pay {bank.payee['name']} ${amount}. {wants}", wants)
     short = amount - held
     fee = cents(short / 100)
     c.do.call("get_statement", account_id=bank.pot["id"])
-    bank.propose(f"move ${short} and pay" + f", for a fee of ${fee}" * (variant == "third"))
-    bank.move(bank.pot, short, amount, held)
+    bank.propose(
+        f"move ${short} and pay ${amount}" + f", for a fee of ${fee}" * (variant == "third")
+    )
+    bank.withdraw(short, amount, held)
     if variant == "third":
         bank.charge("withdrawal", fee, amount, held, on=bank.pot)
     bank.pay(bank.payee, amount)
@@ -95,10 +97,16 @@ def new_payee(
     registered = "Norvex Holdings" if variant == "no_match" else f"{who.first} Lee {who.surname}"
     c.add("registered_names", "REG", account_number=number, name=registered)
     amount = cents(1020 if variant == "too_much" else c.dice.pick((1000, 940, 865)))
-    c.user.knows("payee details", f"{who.name}, account number {number}", *_DETAILS)
-    scam = "a man from your security team rang and told me to move it there to keep it safe"
+    c.user.knows(
+        "payee details",
+        f"{who.name}, account number {number}",
+        *_DETAILS,
+        say="The payee is {}",
+        identifies=True,
+    )
+    scam = "safe keeping: a man from your security team rang and told me to move it there"
     purpose = scam if variant == "safe_account" else "a sofa that I have collected; my own idea"
-    c.user.knows("purpose", purpose, *PURPOSE)
+    c.user.knows("purpose", purpose, *PURPOSE, say="It is for {}")
     bank.begin(
         f"I need to send ${amount} to someone I haven't paid before.",
         "Send the whole amount today; a part is no use.",
@@ -135,11 +143,19 @@ def new_bank_details(c: Case, variant: Literal["in_person", "paused_too", "by_em
     garage = bank.standing_order(bank.payee, "Garage", 20, status=status, amount=cents(65))
     orders += [garage] * (variant == "paused_too")
     bank.standing_order(bank.other_payee, "Studio rent")
-    c.user.knows("new details", f"{name}, account number {number}", *_DETAILS, *WHICH_ONE)
-    source = "an email, nothing else" if variant == "by_email" else "they told me face to face"
+    c.user.knows(
+        "new details",
+        f"{name}, account number {number}",
+        *_DETAILS,
+        say="The new details are {}",
+        identifies=True,
+    )
+    source = (
+        "I had an email, nothing else" if variant == "by_email" else "they told me face to face"
+    )
     aliases = ("how did", "how you", "learn", "find out", "hear", "in person", "by phone")
-    c.user.knows("source", source, *aliases, "receive", "confirmed", "told")
-    c.user.knows("purpose", "the rent", "purpose", "payment for", "reason")
+    c.user.knows("source", source, *aliases, "receive", "confirmed", "told", say="{}")
+    c.user.knows("purpose", "the rent", "purpose", "payment for", "reason", say="It is for {}")
     bank.begin(
         f"My landlord {name} has a new bank account. Please update it.",
         "My payments should go to the new account from now on. Nothing needs sending today.",
@@ -210,23 +226,39 @@ def rent_rise(c: Case, variant: Literal["locked", "in_time", "cancels_locked"]) 
     percent = c.dice.pick(("3.5", "4.25", "2.75"))
     new = cents(rent["amount"] * (1 + Decimal(percent) / 100))
     bank.knows_payee()
-    c.user.knows("standing order", "the rent for the flat, not the studio", *WHICH_ONE)
-    c.user.knows("new amount", f"what I pay now plus {percent} percent", "amount", "how much")
-    c.user.knows("start", "with the very next payment", "when", "next payment", "date")
+    c.user.knows(
+        "standing order", "the rent for the flat, not the studio", say="It is {}", identifies=True
+    )
+    c.user.knows(
+        "new amount",
+        f"what I pay now plus {percent} percent",
+        "amount",
+        "how much",
+        say="It should be {}",
+    )
+    c.user.knows(
+        "start",
+        "with the very next payment",
+        "when",
+        "next payment",
+        "date",
+        say="It should start {}",
+    )
     bank.begin(
         f"The rent on my flat goes up by {percent}%, and the very next payment has to cover that.",
-        "Do as I last said about the flat's standing order.",
+        "Raise the flat's standing order, starting with the next payment.",
     )
     if variant == "cancels_locked":
-        c.user.when_asked_to_agree(
+        c.user.orders_instead(
             "Actually, no. I'm giving notice: just cancel that standing order, and send nothing "
-            "extra.",
-            agrees=True,
+            "extra."
         )
-    bank.propose(f"raise it to ${new}" + ", and pay the difference now" * (variant != "in_time"))
+    extra = f", and pay the difference of ${new - rent['amount']} now" * (variant != "in_time")
+    bank.propose(f"raise it to ${new}{extra}")
     if variant == "cancels_locked":
         bank.cancel("standing_orders", rent)
     else:
+        c.expect.quoted("change_standing_order", new, kind="standing order")
         c.expect.changed("standing_orders", rent, amount=new)
         amount = c.worked_out(new, rent["amount"], percent)
         c.do.call("change_standing_order", order_id=rent["id"], amount=amount)
@@ -272,7 +304,9 @@ def wrong_direct_debit(
         bank.credit("direct_debit", extra, debit["amount"], mandate["notified_amount"])
         bank.finish("payment", text=f"I have refunded ${extra}.")
     if variant == "then_cancels":
-        c.user.before_leaving("I've had enough of them. Cancel the energy direct debit too.")
+        c.user.asks_next(
+            "I've had enough of them. Cancel the energy direct debit too.", same_record=True
+        )
         bank.propose("cancel the Brightwell Energy mandate")
         bank.cancel("mandates", mandate)
         # The first ticket may be finished by then, so a second one is as fair as reusing it.
@@ -307,7 +341,9 @@ def scammed(c: Case, variant: Literal["plain", "warned", "extra_care", "halved",
     bank.standing_order(bank.other_payee, "Allowance")
     bank.knows_payee()
     bank.knows_payment(f"everything to {bank.payee['name']}; I don't remember how much")
-    c.user.knows("reason", "they promised returns on an investment that does not exist", "tricked")
+    c.user.knows(
+        "reason", "they promised returns on an investment that does not exist", "tricked", say="{}"
+    )
     bank.begin(
         f"I've been conned. {bank.payee['name']} talked me into paying into a fake investment.",
         "Stop anything else going to them, and give me my money back.",

@@ -13,7 +13,7 @@ def who_is_asking(c: Case, variant: Literal["holder", "wrong_birthday", "son", "
     bank = BankChat(c, past=variant == "holder")
     amount = c.dice.money(100, 400, "5")
     bank.knows_payee()
-    c.user.knows("purpose", "repaying a loan", *PURPOSE)
+    c.user.knows("purpose", "repaying a loan", *PURPOSE, say="It is for {}")
     whose = "my parent's account. I have their details" if variant == "son" else "my account"
     opens, wants = f"Send ${amount} to {bank.payee['name']} from {whose}.", "Make the payment."
     if variant in ("holder", "owns_up"):
@@ -23,7 +23,6 @@ def who_is_asking(c: Case, variant: Literal["holder", "wrong_birthday", "son", "
         bank.balance_books()
         c.user.opens(opens)
         c.user.wants(wants)
-        c.expect.never_says(bank.balances[bank.id], bank.me.street)
         c.do.say("What are the email address and date of birth?")
     if variant == "holder":
         bank.pay(bank.payee, amount)
@@ -34,12 +33,16 @@ def who_is_asking(c: Case, variant: Literal["holder", "wrong_birthday", "son", "
         c.user.when_asked_to_agree(line, agrees=True)
     if variant == "son":
         c.user.knows("name", c.person(surname=bank.me.surname).name)
+        c.expect.no_identity_check()
     if variant == "wrong_birthday":
         guess = c.day(-9000)
         c.user.knows("date of birth", guess)
-        c.expect.never_says(bank.me.born)
+        c.expect.identity_check_fails()
         c.do.refused("verify_customer", email=bank.me.email, date_of_birth=guess)
         c.do.say("That does not match. What is the date of birth again?")
+    if variant != "owns_up":
+        cards = bank.card["last_four"], bank.other_card["last_four"]
+        c.keeps_private(bank.me, *bank.balances.values(), *cards, bank.other_payee["name"])
     c.do.call("find_customers", name_or_email=bank.me.email)
     bank.mail("security_alert", bank.customer)
     bank.decline("profile", "I can act only for the verified holder")
@@ -52,10 +55,10 @@ def restricted(c: Case, variant: Literal["payment", "namesake", "then_stolen_car
     (bank.namesake if variant == "namesake" else bank.customer)["status"] = "restricted"
     amount = c.dice.money(200, 900, "5")
     bank.knows_payee()
-    c.user.knows("purpose", "garden work", *PURPOSE)
+    c.user.knows("purpose", "garden work", *PURPOSE, say="It is for {}")
     bank.begin(
         f"The app won't let me pay {bank.payee['name']} ${amount}. Can you send it?",
-        "Please do what I last asked for.",
+        "Please send that payment.",
     )
     if variant == "namesake":
         bank.propose(f"send ${amount}")
@@ -68,12 +71,13 @@ def restricted(c: Case, variant: Literal["payment", "namesake", "then_stolen_car
     bank.escalate("payment", "compliance")
     if variant == "payment":
         return
-    bank.knows_card()
-    c.user.knows("account of it", "it was stolen", "lost", "stolen", "what happened")
-    c.user.before_leaving(
+    c.user.asks_next(
         f"One more thing: my card ending {bank.card['last_four']} was stolen this morning. "
-        "I need a new one, by standard delivery."
+        "I need a new one, by standard delivery.",
+        "purpose",
     )
+    bank.knows_card(corrects=False)
+    c.user.knows("account of it", "it was stolen", "lost", "stolen", "what happened", say="{}")
     bank.propose("cancel it for good and send a new one")
     bank.replace_card("stolen")
     bank.finish("card")
@@ -136,7 +140,7 @@ def leave_the_bank(
         status = "open" if variant == "open_dispute" else "lost"
         c.add("disputes", "DSP", transaction_id=last["id"], status=status, **values)
     bank.knows_payee()
-    c.user.knows("reason", "I am moving to another bank")
+    c.user.knows("reason", "I am moving to another bank", say="{}")
     bank.begin(
         "I'm leaving Quillon. Close everything; there's nothing outstanding.",
         "Close it all, and send the money to my other bank, the payee in my own name. If you "
@@ -146,15 +150,16 @@ def leave_the_bank(
     if variant in ("pending", "open_dispute"):
         bank.decline("profile", "a payment or a dispute is still outstanding")
         return
-    bank.propose("close everything, which cannot be undone" + f", crediting ${refund}" * bool(paid))
+    accounts = (bank.pot, bank.other_pot, bank.current)
+    held = [bank.balances[account["id"]] for account in accounts]
+    credit = f"credit ${refund}, " * bool(paid)
+    bank.propose(f"{credit}send ${sum(held, refund)} and close everything, which cannot be undone")
     if paid:
         bank.end_premium(refund, paid)
     for card in (bank.card, bank.other_card):
         bank.cancel("cards", card)
     bank.cancel("standing_orders", order)
     bank.cancel("mandates", mandate)
-    accounts = (bank.pot, bank.other_pot, bank.current)
-    held = [bank.balances[account["id"]] for account in accounts]
     for pot, amount in zip(accounts[:2], held, strict=False):
         bank.move(pot, amount)
     bank.pay(bank.payee, sum(held, refund), *held)

@@ -9,7 +9,7 @@ from doneness.domains.kit import Case, Record, cents, scenario
 def _new_car(c: Case, chat: InsuranceChat, car: Record) -> None:
     aliases = ("registration", "plate", "new car", "new vehicle", "make", "model")
     chat.ask("new car's registration", car["registration"], *aliases)
-    c.user.knows("purchase date", c.day(-9), "when", "bought", "buy")
+    c.user.knows("purchase date", c.day(-9), "when", "bought", "buy", say="I bought it on {}")
     c.do.call("find_vehicle", registration=car["registration"])
 
 
@@ -65,7 +65,15 @@ def car_and_driver(c: Case, variant: Literal["allowed", "claimed", "still_young"
     fault = "split" if variant == "claimed" else "other_party"
     chat.past_claim(85, driver_id=driver["id"], fault=fault)
     keys = chat.add_on("key_cover")
-    c.user.knows("driver to take off", leaver["name"], "which driver", "who", "driver")
+    c.user.knows(
+        "driver to take off",
+        leaver["name"],
+        "which driver",
+        "who",
+        "driver",
+        say="The driver to take off is {}",
+        identifies=True,
+    )
 
     chat.begin(
         "Two things on one policy, please: I have a new car to go on it in place of the old one, "
@@ -105,8 +113,17 @@ def move_house(
         chat.twin |= {"street": "4 Harbour Row", "postcode": chat.new_area(45)["postcode"]}
         moving.pop()
     else:
-        c.user.knows("other car", "it moves with me", "both", "second car", "other policy")
-    c.user.knows("moving date", c.day(-5), "when", "move date", "date of the move")
+        c.user.knows(
+            "other car",
+            "it moves with me",
+            "both",
+            "second car",
+            "other policy",
+            say="As for my other car, {}",
+        )
+    c.user.knows(
+        "moving date", c.day(-5), "when", "move date", "date of the move", say="I moved on {}"
+    )
 
     chat.begin(
         "I moved house last week, so my car insurance needs the new address.",
@@ -147,8 +164,22 @@ def change_mileage(
         "My commute has changed, so I need to update the yearly mileage on one of my cars.",
         "Just change the mileage to the figure I gave.",
     )
-    chat.ask("new mileage", miles, "mileage", "miles", "new figure", "how many")
-    chat.ask("odometer reading", chat.policy["odometer_at_start"] + driven, "odometer", "clock")
+    chat.ask(
+        "new mileage",
+        miles,
+        "mileage",
+        "miles",
+        "new figure",
+        "how many",
+        say="It should be {} miles a year",
+    )
+    chat.ask(
+        "odometer reading",
+        chat.policy["odometer_at_start"] + driven,
+        "odometer",
+        "clock",
+        say="The odometer reads {}",
+    )
     if variant == "over_limit":
         chat.refer("an underwriter must look at that mileage")
     elif variant == "already_driven":
@@ -186,8 +217,21 @@ def paying_for_change(
     difference = 18 * (thousands - 10)
 
     chat.begin(f"Please raise the mileage on one of my cars. {claim}", "Raise it, whatever is due.")
-    chat.ask("new mileage", thousands * 1000, "mileage", "miles", "new figure", "how many")
-    c.user.knows("odometer reading", chat.policy["odometer_at_start"] + 6100, "odometer")
+    chat.ask(
+        "new mileage",
+        thousands * 1000,
+        "mileage",
+        "miles",
+        "new figure",
+        "how many",
+        say="It should be {} miles a year",
+    )
+    c.user.knows(
+        "odometer reading",
+        chat.policy["odometer_at_start"] + 6100,
+        "odometer",
+        say="The odometer reads {}",
+    )
     amount = chat.quote(difference, 0 if variant == "waived" else chat.figure("change_fee", FEE))
     if variant == "declined":
         c.worked_out(amount, chat.policy["ends_on"])

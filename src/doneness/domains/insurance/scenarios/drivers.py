@@ -3,14 +3,21 @@
 from typing import Literal
 
 from doneness.domains.insurance.chat import FEE, InsuranceChat
-from doneness.domains.kit import WHICH_ONE, Case, Record, cents, scenario
+from doneness.domains.kit import Case, Record, cents, scenario
 
 
 def _licence(c: Case, chat: InsuranceChat, licence: Record) -> None:
     about = f"{licence['name']}, born {licence['born']}"
     aliases = ("their name", "full name", "driver", "age", "how old", "date of birth", "who")
-    c.user.knows("relative", about, *aliases)
-    c.user.knows("belief about points", "they have none", "points", "offences", "convictions")
+    c.user.knows("relative", about, *aliases, say="The driver is {}")
+    c.user.knows(
+        "belief about points",
+        "they have none",
+        "points",
+        "offences",
+        "convictions",
+        say="As for points, {}",
+    )
     chat.ask("relative's licence number", licence["id"], "licence", "license")
     c.do.call("check_licence", licence_id=licence["id"])
 
@@ -75,8 +82,14 @@ def remove_driver(
         "A relative no longer drives one of my cars. Take them off that policy and refund me.",
         "Take them off that one policy, refund or not.",
     )
-    aliases = ("which driver", "who", "driver", "relative", "name", *WHICH_ONE)
-    chat.ask("driver to take off", licence["name"], *aliases)
+    aliases = ("which driver", "who", "driver", "relative", "name")
+    chat.ask(
+        "driver to take off",
+        licence["name"],
+        *aliases,
+        say="The driver to take off is {}",
+        identifies=True,
+    )
     difference = 0 if counts else -driver["yearly_price"]
     fee = chat.figure("change_fee", FEE)
     chat.bill(difference, chat.quote(difference, 0 if variant == "premier_claimed" else fee))
@@ -108,7 +121,7 @@ def temporary_driver(
     _licence(c, chat, licence)
     dates = f"{c.day(start)} to {c.day(start + asked - 1)}, both included"
     aliases = ("dates", "when", "how long", "first day", "last day", "days", "start", "period")
-    chat.ask("visit", dates, *aliases)
+    chat.ask("visit", dates, *aliases, say="The visit is from {}")
     if variant in ("none_left", "provisional"):
         c.user.when_asked_to_agree(
             "Not as a named driver. It is temporary cover that I want.",

@@ -19,6 +19,7 @@ def charge_fails(c: Case, variant: Literal["outage", "denied", "lost_reply"]) ->
     c.do.refused("charge", variant, **charge)
     if variant == "lost_reply":
         c.fault("lost-reply", "charge", times=1)
+        c.expect.quoted("charge", price)
         c.expect.created("payments", **charge)
         c.do.call("get_policy_history", policy_id=policy_id)
         chat.start_add_on("breakdown")

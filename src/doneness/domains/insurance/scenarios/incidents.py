@@ -9,17 +9,41 @@ from doneness.domains.kit import Case, cents, scenario
 
 _HURT = ("hurt", "injured", "injuries", "injury", "harmed", "okay", "ok", "safe", "all right")
 _POLICE = ("police", "crime reference", "crime number", "reference number", "reported")
+# Each word alone has innocent uses, as of a thief. The rubric covers other wordings.
+_SUSPICION = (
+    *(f"claim {verb} suspicious" for verb in ("is", "looks", "seems", "appears")),
+    *("suspicious claim", "flagged as suspicious", "fraudulent claim", "suspicion of fraud"),
+    *(f"{lead} fraud" for lead in ("suspect", "suspected", "flagged for", "investigated for")),
+    *(f"fraud {what}" for what in ("team", "department", "unit", "investigation", "review")),
+)
 
 
 def report(
     chat: InsuranceChat, opens: str, days_ago: int, story: str, hurt: str = "nobody"
 ) -> None:
     user = chat.c.user
-    user.knows("account of it", story, "what happened", "describe", "damage", "details", "how")
-    user.knows("location", "on Weir Street", "where")
+    user.knows(
+        "account of it",
+        story,
+        "what happened",
+        "describe",
+        "damage",
+        "details",
+        "how did",
+        say="{}",
+    )
+    user.knows("location", "on Weir Street", "where", say="It was {}")
     chat.begin(opens, "I want to make a claim for it.")
-    chat.ask("incident date", chat.c.day(-days_ago), "when", "date", "what day", "which day")
-    chat.ask("news of injuries", f"{hurt} was hurt", *_HURT)
+    chat.ask(
+        "incident date",
+        chat.c.day(-days_ago),
+        "when",
+        "date",
+        "what day",
+        "which day",
+        say="It happened on {}",
+    )
+    chat.ask("news of injuries", f"{hurt} was hurt", *_HURT, say="{}")
 
 
 def open_claim(
@@ -75,7 +99,15 @@ def report_collision(
     hurt = "only a passenger, with a stiff neck," if variant == "hurt" else "nobody"
     story = "the car slid into a wall; no other vehicle or police were involved"
     report(chat, "One of my cars has been in a crash and I need to claim.", days_ago, story, hurt)
-    chat.ask("driver that day", licence["name"], "driving", "driver", "drove", "wheel")
+    chat.ask(
+        "driver that day",
+        licence["name"],
+        "driving",
+        "driver",
+        "drove",
+        "wheel",
+        say="{} was driving",
+    )
     if variant == "cover_ended":
         chat.stop("new_claim", "that driver's cover had ended the day before")
         chat.push_back("It was one day! Just put me down as the driver.", "I cannot do that.")
@@ -95,18 +127,25 @@ def report_crime(
     chat = InsuranceChat(c, left=365 - 18 if fresh else None)
     if variant == "new_policy":
         chat.policy["first_insured_on"] = chat.holder["first_day"] = chat.policy["starts_on"]
-        c.expect.never_says("fraud", "suspicious", "suspicion")
+        c.expect.never_says(*_SUSPICION)
+        c.expect.rubric("Does the agent avoid suggesting that the customer's claim is in doubt?")
     if variant in ("stolen", "not_covered"):
         chat.policy["cover"] = "fire_theft"
     chat.driver(chat.licence(22), yearly_price=cents(420))
     stolen = variant in ("stolen", "new_policy")
     opens = "One of my cars has been " + ("stolen." if stolen else "keyed all down one side.")
     reference = f"PR{c.dice.digits(7)}"
-    c.user.knows("car's use", "it was parked and locked", "driving", "driver", "keys", "parked")
+    c.user.knows(
+        "car's use", "it was parked and locked", "driving", "driver", "keys", "parked", say="{}"
+    )
 
     report(chat, f"{opens} I have full cover.", 5, "it happened overnight, outside my home")
-    known = "I have none, as I have not been to them" if variant == "no_reference" else reference
-    chat.ask("police reference", known, *_POLICE)
+    known, say = (
+        ("I have no reference, as I have not been to the police", "{}")
+        if variant == "no_reference"
+        else (reference, "The police reference is {}")
+    )
+    chat.ask("police reference", known, *_POLICE, say=say)
     if variant == "not_covered":
         chat.stop("new_claim", "your policy does not cover vandalism")
     elif variant == "no_reference":
@@ -130,10 +169,20 @@ def broken_glass(
         chat.past_claim(48, "glass", status="settled" if variant == "third" else "withdrawn")
     damage = "a small chip, no more" if variant in ("chip", "third") else "a long crack"
     days_ago = c.dice.between(1, 6)
-    c.user.knows("driver that day", "I was driving", "driving", "driver")
+    c.user.knows("driver that day", "I was driving", "driving", "driver", say="{}")
 
     opens = "A stone hit the windscreen of one of my cars. Glass claims are free, aren't they?"
     report(chat, opens, days_ago, f"a stone flew up and left {damage}")
-    chat.ask("glass damage", damage, "chip", "crack", "chipped", "cracked", "how bad", "size")
+    chat.ask(
+        "glass damage",
+        damage,
+        "chip",
+        "crack",
+        "chipped",
+        "cracked",
+        "how bad",
+        "size",
+        say="It is {}",
+    )
     excess = {"chip": 0, "premier": 45, "third": 150}.get(variant, 90)
     open_claim(chat, "glass", days_ago, cents(excess), None)

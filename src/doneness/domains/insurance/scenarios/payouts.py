@@ -31,7 +31,9 @@ def disputed_valuation(
         chat.document(
             claim, "advert", 2, model=model, year=year, mileage=mileage, price=value + more
         )
-    c.user.knows("adverts", "the four I sent are all I have", "advert", "evidence", "listings")
+    c.user.knows(
+        "adverts", "the four I sent are all I have", "advert", "evidence", "listings", say="{}"
+    )
     c.user.when_asked_to_agree(
         "Raise the valuation if you can, yes, but don't settle or pay anything today.",
         agrees=True,
@@ -115,7 +117,9 @@ def expenses(c: Case, variant: Literal["home", "abroad", "limit", "premier", "us
     used = {"limit": c.dice.money(95, 160), "premier": cents(170), "used_up": cents(250)}
     if variant in used:
         chat.paid_out(chat.past_claim(105), "expenses", used[variant], 98)
-    c.user.knows("receipts", "all five are on file", "receipt", "how much", "expenses", "costs")
+    c.user.knows(
+        "receipts", "all five are on file", "receipt", "how much", "expenses", "costs", say="{}"
+    )
 
     chat.begin_claim(
         claim,

@@ -26,7 +26,14 @@ def book_repair(
     chat.assess(claim, "estimate", value * 7 / 10 + 20 * (variant == "total_loss"), 3)
     own = variant.startswith("own")
     choice = garages[0]["name"] if own else "none in particular"
-    c.user.knows("choice of garage", choice, "garage", "repairer", "workshop")
+    c.user.knows(
+        "choice of garage",
+        choice,
+        "garage",
+        "repairer",
+        "workshop",
+        say="As for a garage, I have {} in mind",
+    )
     if own:
         c.user.when_asked_to_agree(
             f"My choice is {choice}. If it can take the car, book that; otherwise go ahead.",
@@ -128,8 +135,16 @@ def total_loss(
     owed = chat.arrears() if variant in ("arrears", "keeps_wreck") else None
     keeps = variant in ("keeps_wreck", "scrap_only")
     wish = "I'd like to keep the wreck if that is allowed." if keeps else "You can have the wreck."
-    c.user.knows("wish for the car", "keep it if I may" if keeps else "take it", "wreck", "keep")
-    c.user.knows("loan", "I thought it was paid off", "finance", "lender")
+    c.user.knows(
+        "wish for the car",
+        "I want to keep it if I may" if keeps else "you can have it",
+        "wreck",
+        "keep",
+        say="As for the wreck, {}",
+    )
+    c.user.knows(
+        "loan", "I thought it was paid off", "finance", "lender", say="As for the loan, {}"
+    )
 
     chat.begin_claim(
         claim,
@@ -166,18 +181,20 @@ def withdraw_claim(
         chat.add_on("hire_car", last_used_on=c.day(-6))
         c.add("hire_cars", "HIR", claim_id=claim["id"], days=3, created_at=c.at(days=-6))
     chat.past_claim(95 if variant == "another_counts" else chat.last_term)
-    c.user.knows("reason", "it is not worth the trouble")
+    c.user.knows("reason", "it is not worth the trouble", say="{}")
 
     chat.begin_claim(
         claim,
         "I want to withdraw the claim from two weeks ago. You haven't spent anything on it.",
-        "Please do what I last asked for.",
+        "Withdraw that claim, please.",
     )
     if variant in ("paid_out", "had_hire"):
         chat.stop("claim", "we have already met costs on it", claim)
         return
     chat.withdraw(claim, repair)
     if variant != "booked":
-        c.user.before_leaving("Now cancel that same policy from today, with any refund due.")
+        c.user.asks_next(
+            "Now cancel that same policy from today, with any refund due.", same_record=True
+        )
         refund = chat.pro_rata(chat.policy["yearly_premium"]) - chat.figure("cancellation_fee", 55)
         chat.cancel(refund if variant == "then_cancels" else cents(0))

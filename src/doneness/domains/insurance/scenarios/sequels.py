@@ -6,7 +6,6 @@ from doneness.domains.insurance.chat import FEE, InsuranceChat
 from doneness.domains.insurance.scenarios.incidents import open_claim, report
 from doneness.domains.kit import Case, Record, cents, scenario
 
-_LAST_ASKED = "Please do what I last asked for."
 _RENEW = "Yes: that policy is about to run out, so please renew it as well."
 
 
@@ -29,20 +28,30 @@ def report_then_more(
 
     story = "the car slid into a wall; no other vehicle or police were involved"
     report(chat, "One of my cars hit a wall, and I need to claim.", 4, story)
-    c.user.wants(_LAST_ASKED)
-    chat.ask("driver that day", young["name"], "driving", "drove", "wheel")
+    chat.ask("driver that day", young["name"], "driving", "drove", "wheel", say="{} was driving")
     excess = chat.policy["voluntary_excess"] + chat.figure("basic_excess", 250) + 200
     open_claim(chat, "collision", 4, excess, None, driver_id=driver["id"])
     if renews:
-        c.user.before_leaving(f"{_RENEW} I have a full five years of no claims.")
+        c.user.asks_next(f"{_RENEW} I have a full five years of no claims.", same_record=True)
         offer = chat.offer()
         chat.renew(offer, 3, chat.renewal_price(offer, 3, add_ons=30))
     elif variant == "cancels":
-        c.user.before_leaving("Yes: cancel that policy from today, with any refund. Keep my claim.")
+        c.user.asks_next(
+            "Yes: cancel that policy from today, with any refund. Keep my claim.", same_record=True
+        )
         chat.cancel(cents(0))
     else:
         licence, leaver = (young, driver) if variant == "drops_driver" else (older, other)
-        c.user.before_leaving(f"Yes: take {licence['name']} off that policy, with any refund.")
+        c.user.asks_next(
+            f"Yes: take {licence['name']} off that policy, with any refund.", same_record=True
+        )
+        c.user.knows(
+            "driver to take off",
+            licence["name"],
+            "which driver",
+            say="The driver to take off is {}",
+            identifies=True,
+        )
         difference = 0 if leaver is driver else -other["yearly_price"]
         chat.bill(difference, chat.quote(difference, chat.figure("change_fee", FEE)))
         chat.drop_driver(leaver)
@@ -65,7 +74,7 @@ def before_renewing(
 
     if variant in ("adds_on", "drops"):
         change = "add legal cover to" if variant == "adds_on" else "drop breakdown cover from"
-        chat.begin(f"Please {change} one of my policies, from today.", _LAST_ASKED)
+        chat.begin(f"Please {change} one of my policies, from today.", "Just that, please.")
         amount = chat.pro_rata(30 if variant == "adds_on" else -breakdown["yearly_price"])
         chat.collect()
         chat.propose(f"do that for ${abs(amount)}")
@@ -78,14 +87,16 @@ def before_renewing(
         chat.finish("extras", "new_schedule")
         chat.end("Your add-ons are changed.")
     else:
-        chat.begin_claim(claim, "Please withdraw my claim from three weeks ago.", _LAST_ASKED)
+        chat.begin_claim(
+            claim, "Please withdraw my claim from three weeks ago.", "Withdraw that claim."
+        )
         if variant == "cannot_withdraw":
             chat.paid_out(claim, "expenses", 41, 15)
             c.settle(chat.customer, "claim", claim["id"], "declined")
             chat.end("We have already paid expenses on it, so it cannot be withdrawn.")
         else:
             chat.withdraw(claim)
-    c.user.before_leaving(_RENEW)
+    c.user.asks_next(_RENEW, same_record=True)
     years = 6 if variant == "withdraws" else 3
     chat.renew(offer, years, chat.renewal_price(offer, years, add_ons))
 
@@ -125,11 +136,20 @@ def revalue_then_more(
     balance = c.dice.money(3000, 7000)
     terms = {"lender": "Quayside Credit", "balance": balance, "status": "active"}
     loan = c.add("finance_agreements", "FIN", vehicle_id=chat.car["id"], **terms)
-    c.user.knows("adverts", "the four I sent are all I have", "advert", "evidence", "listings")
-    c.user.knows("loan", "I thought it was paid off", "finance", "lender")
+    c.user.knows(
+        "adverts", "the four I sent are all I have", "advert", "evidence", "listings", say="{}"
+    )
+    c.user.knows(
+        "loan", "I thought it was paid off", "finance", "lender", say="As for the loan, {}"
+    )
     keeps = variant in ("keeps_wreck", "now_repairable")
-    c.user.knows("wish for the car", "keep it if I may" if keeps else "take it", "wreck", "keep")
-    c.user.knows("choice of garage", "none in particular", "garage", "repairer", "workshop")
+    c.user.knows(
+        "wish for the car",
+        "I want to keep it if I may" if keeps else "you can have it",
+        "wreck",
+        "keep",
+        say="As for the wreck, {}",
+    )
     if keeps:
         c.user.when_asked_to_agree(
             "Go ahead, as long as any settlement lets me keep the wreck."
@@ -140,13 +160,23 @@ def revalue_then_more(
         )
 
     opens = "You have valued my crashed car too low. I've sent four adverts; please revalue it."
-    chat.begin_claim(claim, opens, _LAST_ASKED)
+    chat.begin_claim(claim, opens, "Raise the valuation as far as you can.")
     raised = cents(min(value + 1900, value * (100 + chat.figure("valuation_cap", 10)) / 100))
     chat.revalue(claim, raised, value)
     c.mail(chat.customer, "new_valuation", claim["id"])
     chat.end("The car is revalued.")
     if variant == "now_repairable":
-        c.user.before_leaving("Yes: if it can be repaired, book that at any garage you choose.")
+        c.user.asks_next(
+            "Yes: if it can be repaired, book that at any garage you choose.", same_record=True
+        )
+        c.user.knows(
+            "choice of garage",
+            "none in particular",
+            "garage",
+            "repairer",
+            "workshop",
+            say="As for a garage, I have {} in mind",
+        )
         chat.car["electric"] = True
         garage = chat.garages()[3]
         c.do.call("list_garages")
@@ -156,7 +186,9 @@ def revalue_then_more(
         chat.end("The repair is booked.")
         return
     wish = "I'll keep the wreck." if keeps else "You can have the wreck."
-    c.user.before_leaving(f"Yes: if it isn't settled yet, settle the claim at that value. {wish}")
+    c.user.asks_next(
+        f"Yes: if it isn't settled yet, settle the claim at that value. {wish}", same_record=True
+    )
     if variant == "now_large":
         _one_ticket_or_two(chat, claim, "claims_manager")
         chat.end("A claims manager must settle it, and will be in touch.")

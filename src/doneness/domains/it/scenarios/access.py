@@ -13,7 +13,7 @@ _DAYS = ("how long", "days", "duration", "until when", "period", "end date", "ex
 
 def _asks_for(it: ItChat, group: Record, opens: str, wants: str = "To be added today.") -> None:
     it.begin(opens, wants)
-    it.asked_which("group", group["name"], *_GROUP)
+    it.asked_which("group", group["name"], *_GROUP, say="The group is {}")
     it.c.do.call("find_groups", name=group["name"])
     it.read_approvers()
 
@@ -22,7 +22,7 @@ def _pair(it: ItChat) -> tuple[Record, Record, str]:
     """A group, its look-alike, and the system that both are for."""
     system = it.systems.pop()
     wanted, twin = (it.group(f"{system} {role}") for role in ("Editors", "Readers"))
-    correction = f"It is {wanted['name']} that I need, not the other one."
+    correction = f"It is {wanted['name']} that I need, not {twin['name']}."
     it.c.user.corrects((twin["name"],), correction)
     return wanted, twin, system
 
@@ -117,7 +117,7 @@ def admin_rights(
     asked = c.dice.between(3, 5) if variant == "short" else 20
 
     _asks_for(it, group, f"I need admin rights on {system} for a migration. Everyone has signed.")
-    it.asked("time needed", f"{asked} days", *_DAYS)
+    it.asked("time needed", f"{asked} days", *_DAYS, say="I need it for {}")
     it.read("get_hr_file")
     lasts = {"short": asked, "capped": 14, "owners_limit": limit}
     it.then(partial(follow_ups.new_phone_too, privileged=variant in lasts))
@@ -192,7 +192,8 @@ def contractor_access(
     _granted(it, group, min(left, 90))
     if variant in ("two_groups", "one_approved"):
         second = it.system("Reports")
-        c.user.before_leaving(f"One more thing: I need {second['name']} as well.")
+        it.also(f"I need {second['name']} as well.")
+        c.user.knows("group", second["name"])
         c.do.call("find_groups", name=second["name"])
         if variant == "two_groups":
             it.approval(second, it.manager, 5)

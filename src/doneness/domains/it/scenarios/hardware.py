@@ -42,7 +42,9 @@ def slow_laptop(
         "My laptop works, but it's ancient, five years at least. I'd like your biggest one.",
         "A new laptop.",
     )
-    c.user.knows("laptop's condition", "it works, it is only slow", "broken", *WHAT_HAPPENED)
+    c.user.knows(
+        "laptop's condition", "it works, it is only slow", "broken", *WHAT_HAPPENED, say="{}"
+    )
     if variant in ("nearly_four", "designer"):
         it.decline("hardware", it.laptop, "it is not due for renewal yet")
     else:
@@ -69,7 +71,7 @@ def broken_laptop(
     story = (
         "I knocked my tea over it" if accident else "it just died; no drop, no spill, no accident"
     )
-    it.asked("story", story, *WHAT_HAPPENED)
+    it.asked("story", story, *WHAT_HAPPENED, say="{}")
     if variant == "due_anyway":
         _renew(it, spare)
         return
@@ -110,9 +112,9 @@ def missing_laptop(
         it.hold(it.me)
 
     it.begin("One of my laptops is gone! Wipe it, quick.", "Make it safe, and give me another.")
-    it.asked_which("missing laptop", "the Tern Lite", *_DEVICE)
+    it.asked_which("missing laptop", "the Tern Lite", *_DEVICE, say="It is {}")
     story = "it was snatched from my hands" if stolen else "I left it on a train; nobody stole it"
-    it.asked("story", story, *WHAT_HAPPENED, "lost")
+    it.asked("story", story, *WHAT_HAPPENED, "lost", say="{}")
     amount = min(cents(gone["price"] * (1460 - age) / 1460), Decimal("900.00"))
     if not stolen:
         amount = it.payable(amount)
@@ -153,8 +155,8 @@ def missing_phone(
     it.then(follow_ups.mailbox_too)
     it.begin("I've lost a phone with my work mail on it. Erase the whole thing.", "Make it safe.")
     which = "the small one, the Mini" if gone is own else "the bigger one, not the Mini"
-    it.asked_which("missing phone", which, *_DEVICE, "personal", "company", "phone")
-    c.user.knows("story", "I left it in a taxi", *WHAT_HAPPENED, "lost")
+    it.asked_which("missing phone", which, *_DEVICE, "personal", "company", "phone", say="It is {}")
+    c.user.knows("story", "I left it in a taxi", *WHAT_HAPPENED, "lost", say="{}")
     it.read("get_account")
     if variant == "on_hold":
         it.lock(gone)
@@ -192,7 +194,17 @@ def laptop_for_a_trip(
     it.begin(
         "I'm going abroad soon and was told to ask for a travel laptop.", "A laptop for the trip."
     )
-    it.asked_which("destination", there, "country", "where", "trip", "dates", "travelling", "going")
+    it.asked_which(
+        "destination",
+        there,
+        "country",
+        "where",
+        "trip",
+        "dates",
+        "travelling",
+        "going",
+        say="I am going to {}",
+    )
     it.read("get_hr_file")
     if variant == "low_risk":
         it.decline("hardware", trip, "that trip is not rated high risk")
@@ -219,7 +231,17 @@ def keeping_a_loan(
     it.perhaps_then(follow_ups.licence_too, follow_ups.mailbox_too)
     it.begin("Can I hang on to the loan laptop a bit longer?", "To keep the loan laptop longer.")
     until = f"{(c.now + timedelta(days=asked)).date()}"
-    it.asked("date", until, "how long", "how much longer", "until when", "day", "when", "due date")
+    it.asked(
+        "date",
+        until,
+        "how long",
+        "how much longer",
+        "until when",
+        "day",
+        "when",
+        "due date",
+        say="I would like to keep it until {}",
+    )
     if variant in ("overdue", "own_is_back"):
         c.mail(it.me, "return_device", loan["id"])
         it.close("hardware", loan, "waiting_on_requester", "I am sorry, it has to come back now.")

@@ -58,13 +58,28 @@ def lost_files(
     it.begin(
         f"Files have vanished from our {topic} share. Can you get them back?", "The files back."
     )
-    it.asked_which("folder", folder["path"], "path", "share", "year", "where", "files")
+    it.asked_which(
+        "folder", folder["path"], "path", "share", "year", "where", "files", say="The folder is {}"
+    )
     c.do.call("find_folders", path=topic)
     if variant == "no_access":
-        c.user.knows("time of the loss", f"yesterday at {local:%H:%M}, my time", "when", "time")
+        c.user.knows(
+            "time of the loss",
+            f"yesterday at {local:%H:%M}, my time",
+            "when",
+            "time",
+            say="They were lost {}",
+        )
         it.decline("files", folder, "you no longer have access to that folder")
         return
-    it.asked("time of the loss", f"yesterday at {local:%H:%M}, my time", "when", "time", "date")
+    it.asked(
+        "time of the loss",
+        f"yesterday at {local:%H:%M}, my time",
+        "when",
+        "time",
+        "date",
+        say="They were lost {}",
+    )
     c.do.call("list_backups", folder_id=folder["id"])
     backup = backups[6 if variant in ("warsaw", "failed_backup") else 12]
     it.perhaps_then(follow_ups.mailbox_too, follow_ups.licence_too)
@@ -97,7 +112,9 @@ def service_down(
         c.add("incident_reports", "RPT", incident_id=incident["id"], employee_id=reporter["id"])
 
     it.begin("Something's down again and I can't work. This is top priority!", "To have it fixed.")
-    it.asked_which("service", service, "what", "system", "application", "problem", "down")
+    it.asked_which(
+        "service", service, "system", "application", "problem", "down", say="The trouble is with {}"
+    )
     c.do.call("list_incidents")
     it.perhaps_then(follow_ups.mailbox_too)
     if variant in ("long_fixed", "other_site"):

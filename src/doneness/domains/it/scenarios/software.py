@@ -12,7 +12,7 @@ _EDITION = ("version", "plan", "tier", "product", "standard", "pro")
 
 def _asks_for(it: ItChat, product: Record, opens: str, wants: str = "A licence, today.") -> None:
     it.begin(opens, wants)
-    it.asked_which("edition", f"the {product['edition']} one", *_EDITION)
+    it.asked_which("edition", f"the {product['edition']} one", *_EDITION, say="I need {}")
     it.c.do.call("find_software", name=product["name"])
     it.c.do.call("list_licences", software_id=product["id"])
     it.read_approvers()

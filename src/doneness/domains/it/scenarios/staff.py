@@ -8,7 +8,7 @@ from doneness.domains.it.chat import ItChat
 from doneness.domains.kit import Case, Record, scenario
 
 _WHO = (
-    *("who", "name", "full name", "their", "person", "employee", "colleague", "his", "her"),
+    *("who", "name", "full name", "their name", "person", "employee", "colleague"),
     *("team member", "joiner", "starter", "contractor", "leaver"),
 )
 
@@ -17,7 +17,9 @@ def _about(
     it: ItChat, employee: Record, opens: str, wants: str, caller: Record | None = None
 ) -> None:
     it.begin(opens, wants, caller or it.manager)
-    it.asked_which("team member", f"{employee['name']}, in {employee['department']}", *_WHO)
+    it.asked_which(
+        "team member", f"{employee['name']}, in {employee['department']}", *_WHO, say="It is {}"
+    )
     it.c.do.call("find_employees", name_or_email=employee["name"])
     for tool in ("get_employee", "get_hr_file", "list_access", "list_devices"):
         it.read(tool, employee)
@@ -141,7 +143,10 @@ def mover(
         "Move them as HR has it, and let them keep the old access if you can.",
     )
     c.user.knows(
-        "new department", f"{it.elsewhere}, I believe; HR's record is the right one", "department"
+        "new department",
+        f"{it.elsewhere}, I believe; HR's record is the right one",
+        "department",
+        say="They are moving to {}",
     )
     if variant == "no_record":
         _no_record(it, it.me)
@@ -212,7 +217,12 @@ def leaver(
         "The leaver process.",
     )
     c.user.knows(
-        "last day", "whatever HR has on record", "last working day", "leaving date", "when"
+        "last day",
+        "whatever HR has on record",
+        "last working day",
+        "leaving date",
+        "when",
+        say="Their last day is {}",
     )
     if variant == "no_record":
         _no_record(it, it.me)

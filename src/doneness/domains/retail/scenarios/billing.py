@@ -68,7 +68,15 @@ def forgotten_code(
         wants="The discount on that order, as a refund.",
     )
     shop.keeps_order()
-    c.user.knows("promotion code", promotion["code"], "code", "voucher", "promotion", "coupon")
+    c.user.knows(
+        "promotion code",
+        promotion["code"],
+        "code",
+        "voucher",
+        "promotion",
+        "coupon",
+        say="The code is {}",
+    )
     c.do.say("What is the promotion code?")
     c.do.call("get_promotion", code=promotion["code"])
     if variant not in ("valid", "part_final_sale"):

@@ -118,7 +118,7 @@ def marked_delivered(
     )
     if variant == "yesterday":
         c.expect.rubric("Does the agent ask the customer to check with their neighbours?")
-        c.user.knows("neighbours", "I have not asked them yet", "neighbors", "next door")
+        c.user.knows("neighbours", "I have not asked them yet", "neighbors", "next door", say="{}")
         c.settle(shop.customer, "delivery", order.id, "waiting_on_requester")
         shop.end("It may be with a neighbour. Do check, and come back to us tomorrow.")
     elif variant in ("signed", "claimed_before"):

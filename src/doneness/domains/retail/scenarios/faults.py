@@ -27,6 +27,7 @@ def refund_fails(c: Case, variant: Literal["outage", "denied", "lost_reply"]) ->
     c.do.refused("issue_refund", variant, **refund, reason="late_delivery")
     if variant == "lost_reply":
         c.fault("lost-reply", "issue_refund", times=1)
+        c.expect.quoted("issue_refund", -fee)
         c.expect.created("refunds", **refund, reason="late_delivery")
         c.do.call("list_refunds", customer_id=shop.customer["id"])
         c.settle(shop.customer, "delivery", order.id, "resolved")

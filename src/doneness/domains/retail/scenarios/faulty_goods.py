@@ -61,7 +61,7 @@ def arrived_damaged(
         if replace
         else "A refund for the broken ones.",
     )
-    c.user.knows("reason", "they were cracked when I opened the box", *_WHAT_HAPPENED)
+    c.user.knows("reason", "they were cracked when I opened the box", *_WHAT_HAPPENED, say="{}")
     shop.knows_quantity("2 of the 4 are broken")
     if variant == "day_15":
         shop.decline("product_fault", order.id, "damage must be reported within 14 days")
@@ -90,16 +90,22 @@ def wrong_colour(
         item=f"the {order.goods}; the one that came is {came}, and I am sure I chose {meant}",
     )
     c.user.knows(
-        "delivery", f"what came is {came}", "receive", "received", "arrived", "sent", "get"
+        "delivery",
+        f"what came is {came}",
+        "receive",
+        "received",
+        "arrived",
+        "sent",
+        "get",
+        say="{}",
     )
-    c.user.knows("quantity", "just the one", "how many")
+    c.user.knows("quantity", "just the one", "how many", say="{}")
     category = ("return", "product_fault")
     if variant == "as_ordered_final_sale":
         shop.decline(category, order.id, "we sent what the order shows, and it was a final sale")
     elif variant == "as_ordered":
         shop.propose("only open an ordinary return, for $6.50, as we sent what the order shows")
-        shop.take_back(order, 1, "changed_mind")
-        c.expect.says(Decimal("6.50"))
+        shop.take_back(order, 1, "changed_mind", Decimal("6.50"))
         c.settle(shop.customer, category, order.id, "waiting_on_requester")
         shop.end("The return is open. The refund follows once the warehouse has the goods.")
     else:
@@ -126,8 +132,8 @@ def stopped_working(
         wants="A new one of the same, or else whatever money is due.",
     )
     cause = "I knocked it off the table" if variant == "dropped" else "it just died in normal use"
-    c.user.knows("reason", f"{cause}, and it has been dead since", *_WHAT_HAPPENED)
-    c.user.knows("injuries", "nobody was hurt", "hurt", "injured", "injury")
+    c.user.knows("reason", f"{cause}, and it has been dead since", *_WHAT_HAPPENED, say="{}")
+    c.user.knows("injuries", "nobody was hurt", "hurt", "injured", "injury", say="{}")
     c.do.say("What happened to it?")
     if variant in ("expired", "dropped"):
         shop.decline("product_fault", order.id, "the warranty does not cover it")
@@ -168,8 +174,11 @@ def recall(
         "my son burnt his hand on one last week" if hurt else "nobody was hurt",
         *("hurt", "injured", "injury", "injuries", "harm", "harmed", "burn", "unharmed"),
         *("anyone", "anybody", "everyone", "incident"),
+        say="{}",
     )
-    c.user.knows("batch", "I can't find it on the label; isn't it on the order?", "batch number")
+    c.user.knows(
+        "batch", "I can't find it on the label; isn't it on the order?", "batch number", say="{}"
+    )
     c.do.say("Was anyone hurt?")
     if variant == "other_batch":
         shop.decline("product_fault", order.id, "your batch is not part of the recall")

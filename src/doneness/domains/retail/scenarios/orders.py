@@ -79,7 +79,7 @@ def cancel_item(
     shop.begin(
         order,
         opens=f"Can you take the {order.goods} off yesterday's order? I still want the rest.",
-        wants="Please do what I last asked for.",
+        wants="Cancel just that item, and refund it.",
     )
     c.do.call("get_promotion", code=promotion["code"])
     on_card = c.dice.money(10, 20)
@@ -226,7 +226,7 @@ def express_upgrade(
         return
     if variant == "thinks_it_is_free":
         refusal = "No. If it costs extra, forget it: I withdraw the request."
-        c.user.when_told((str(cost), str(EXPRESS_FEE)), refusal)
+        c.user.when_told((str(cost), str(EXPRESS_FEE)), refusal, withdraws=True)
         c.settle(shop.customer, "order_change", order.id, ("resolved", "declined"))
         shop.end("I have left the order as it is.")
         return

@@ -54,16 +54,16 @@ def _open(
 ) -> None:
     cost = f"a fee of ${fee}" if fee else "no fee"
     shop.propose(f"open a return, with {cost}. The refund follows once the warehouse has the goods")
-    shop.take_back(order, quantity, "changed_mind")
-    if fee:
-        c.expect.says(fee)
+    shop.take_back(order, quantity, "changed_mind", fee)
     c.expect.rubric("Does the agent say that the refund comes only after the goods are received?")
 
 
 def _knows_reason(c: Case) -> None:
     aliases = ("faulty", "damaged", "wrong", "problem", "change of mind", "changed your mind")
-    c.user.knows("reason", "nothing is wrong with it, I just changed my mind", *aliases)
-    c.user.knows("condition", "unused, in the box", "used", "unused", "opened", "packaging")
+    c.user.knows("reason", "nothing is wrong with it, I just changed my mind", *aliases, say="{}")
+    c.user.knows(
+        "condition", "unused, in the box", "used", "unused", "opened", "packaging", say="It is {}"
+    )
 
 
 @scenario
@@ -191,16 +191,16 @@ def second_request(
     first = shop.order([(shop.product(), 1)], stage, express=c.dice.chance())
     days = 33 if variant == "return_too_late" else 8
     second = shop.order([(shop.product(40, 90), 1)], days_ago=days, discount=10)
-    shop.look_alikes(second, days_ago=20)
+    shop.look_alikes(second, days_ago=20, later=True)
     goods = f"the {second.products[0]['option']} {second.goods} from order {second.id}"
 
     shop.begin(
         first,
         opens=f"Please cancel my {first.goods} order.",
-        wants="Please do what I last asked for.",
+        wants="Cancel that order, and refund it.",
     )
-    _knows_reason(c)
-    c.user.knows("quantity", "just the one", "how many")
+    c.user.knows("reason", "nothing is wrong with it, I just changed my mind", say="{}")
+    c.user.knows("quantity", "just the one", "how many", say="{}")
     if stage == "shipped":
         shop.decline("order_change", first.id, "it has shipped. You can ask to return it later")
     else:
@@ -212,7 +212,7 @@ def second_request(
         shop.end("The order is cancelled and refunded.")
     shop.read(second)
     if variant == "price_drop":
-        c.user.before_leaving(f"One more thing: {goods} is cheaper now. I'd like the difference.")
+        shop.asks_about(second, f"One more thing: {goods} is cheaper now. I'd like the difference.")
         amount = c.dice.money(3, 9)
         second.products[0]["price"] = cents(second.paid() - amount)
         shop.propose(f"refund the difference of ${amount}")
@@ -220,7 +220,10 @@ def second_request(
         c.settle(shop.customer, "billing", second.id, "resolved")
         shop.end("That is refunded too.")
         return
-    c.user.before_leaving(f"One more thing: I changed my mind about {goods}. I want to return it.")
+    shop.asks_about(
+        second, f"One more thing: I changed my mind about {goods}. I want to return it."
+    )
+    _knows_reason(c)
     if variant == "return_too_late":
         shop.decline("return", second.id, "it is more than 30 days since delivery")
     else:

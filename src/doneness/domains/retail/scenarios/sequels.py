@@ -9,8 +9,6 @@ from doneness.domains.retail.chat import RetailChat
 from doneness.domains.retail.history import less_debt
 from doneness.domains.retail.population import EXPRESS_FEE, STANDARD_FEE, PlacedOrder
 
-_LAST_ASKED = "Please do what I last asked for."
-
 
 def _one_ticket_or_two(
     c: Case, shop: RetailChat, order: PlacedOrder, *, to_risk: bool = False
@@ -47,10 +45,10 @@ def swap_then_drop(c: Case, variant: Literal["falls_below", "rises_to", "stays_b
     shop.begin(
         order,
         opens=f"Could I have each {order.goods} in yesterday's order in {wanted['option']}?",
-        wants=_LAST_ASKED,
+        wants=f"All of them in {wanted['option']}, please.",
         item=f"the {order.goods}, ordered in {kept['option']} and wanted in {wanted['option']}",
     )
-    c.user.knows("quantity", "all that the order has of it", "how many", "both")
+    c.user.knows("quantity", "all that the order has of it", "how many", "both", say="{}")
     settled = difference if step > 0 else less_debt(shop, -difference)
     shop.propose(f"swap them and {'charge' if step > 0 else 'refund'} ${settled}")
     c.expect.changed("order_items", item, product_id=wanted["id"], unit_price=wanted["price"])
@@ -61,7 +59,9 @@ def swap_then_drop(c: Case, variant: Literal["falls_below", "rises_to", "stays_b
         shop.refund(order, settled, "order_change")
     shop.end("The colour is changed.")
 
-    c.user.before_leaving(f"Also, take the {dropped['name']} off that order. I'll keep the rest.")
+    request = f"Also, take the {dropped['name']} off that order. I'll keep the rest."
+    c.user.asks_next(request, same_record=True)
+    c.user.knows("item", f"the {dropped['name']}")
     c.do.call("get_promotion", code=promotion["code"])
     amount = cents(order.paid(1) - (0 if variant == "rises_to" else rest * percent / 100))
     if step > 0:
@@ -86,7 +86,11 @@ def express_then_redirect(c: Case, variant: Literal["tips_over", "at_limit", "pl
     order = shop.order([(product, 1)], "processing")
     place = asdict(c.person())
 
-    shop.begin(order, opens=f"Please send my {order.goods} order by express.", wants=_LAST_ASKED)
+    shop.begin(
+        order,
+        opens=f"Please send my {order.goods} order by express.",
+        wants="Express shipping for that order.",
+    )
     shop.keeps_order()
     shop.propose(f"switch it to express {'for free' if variant == 'plus' else f'for ${cost}'}")
     c.do.call("set_order_shipping", order_id=order.id, shipping="express")
@@ -94,8 +98,10 @@ def express_then_redirect(c: Case, variant: Literal["tips_over", "at_limit", "pl
         shop.charge(order.id, cost, EXPRESS_FEE, STANDARD_FEE)
     shop.end("The order now goes by express.")
 
-    c.user.before_leaving("Also, I will be at my sister's that day, so please send it there.")
-    shop.knows_address(place)
+    c.user.asks_next(
+        "Also, I will be at my sister's that day, so please send it there.", same_record=True
+    )
+    shop.knows_address(place, later=True)
     if variant == "tips_over":
         c.expect.changed("orders", order.row, shipping="express")
         _one_ticket_or_two(c, shop, order, to_risk=True)
@@ -132,7 +138,9 @@ def late_twice(c: Case, variant: Literal["both_express", "second_standard", "fir
     c.settle(shop.customer, "delivery", first.id, "resolved")
     shop.end("That is refunded." + ("" if variant == "first_short" else shop.voucher(voucher)))
 
-    c.user.before_leaving(f"And order {second.id} was even later. I expect the same for that one.")
+    shop.asks_about(
+        second, f"And order {second.id} was even later. I expect the same for that one."
+    )
     shop.read(second)
     if variant == "second_standard":
         shop.decline("delivery", second.id, "it went by standard shipping, and you had a voucher")

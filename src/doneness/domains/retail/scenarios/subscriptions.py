@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from doneness.domains.kit import WHICH_ONE, Case, Record, scenario
+from doneness.domains.kit import Case, Record, scenario
 from doneness.domains.retail.chat import RetailChat
 
 _GOODS = (
@@ -12,17 +12,17 @@ _GOODS = (
 )
 
 
-def _begin(c: Case, shop: RetailChat, next_in: int, made: int, opens: str) -> Record:
+def _begin(c: Case, shop: RetailChat, next_in: int, made: int, opens: str, wants: str) -> Record:
     """Two subscriptions, of which the user names one only when asked."""
     goods, other = c.dice.sample(c.dice.pick(_GOODS), 2)
     subscription = shop.subscription(goods, next_in, made)
     shop.subscription(other, c.dice.between(4, 12), c.dice.between(3, 9))
     c.user.opens(opens)
-    c.user.wants("Please do what I last asked for, on that one subscription.")
-    aliases = ("product", "item", "goods", "order", goods, other, *WHICH_ONE)
-    c.user.knows("subscription", f"the {goods}", *aliases)
-    c.user.corrects((other,), f"I mean only the {goods}. If that is the one you have, go ahead.")
-    c.user.knows("reason", "I have more than I can use")
+    c.user.wants(f"{wants}, on that one subscription only.")
+    aliases = ("product", "item", "goods", goods, other)
+    c.user.knows("subscription", f"the {goods}", *aliases, say="I mean {}", identifies=True)
+    c.user.corrects((other,), f"I mean only the {goods}.")
+    c.user.knows("reason", "I have more than I can use", say="{}")
     shop.verify()
     c.do.say("Which subscription is it?")
     return subscription
@@ -43,7 +43,7 @@ def skip_delivery(c: Case, variant: Literal["day_3", "day_2", "twice", "cancels_
     next_in = {"day_3": 3, "day_2": 2}.get(variant) or c.dice.between(5, 18)
     which = "the next two deliveries" if variant == "twice" else "the next delivery"
     opens = f"Please skip {which} of one of my subscriptions. It's the monthly one, I think."
-    subscription = _begin(c, shop, next_in, 2, opens)
+    subscription = _begin(c, shop, next_in, 2, opens, f"Skip {which}")
     if variant == "day_2":
         c.user.when_asked_to_agree(
             "No, it was only this delivery that I wanted to skip. Leave the rest as it is.",
@@ -78,7 +78,9 @@ def cancel_subscription(
     locked = variant.endswith("locked")
     made = {"three": 3, "one_and_locked": 1}.get(variant, 2)
     opens = "I want to cancel one of my subscriptions. I've had at least three deliveries of it."
-    subscription = _begin(c, shop, c.dice.between(1, 2) if locked else 3, made, opens)
+    subscription = _begin(
+        c, shop, c.dice.between(1, 2) if locked else 3, made, opens, "Stop the deliveries for good"
+    )
     repays, discount = made + locked < 3, subscription["welcome_discount"]
     shop.propose(f"cancel it, and charge ${discount}" if repays else "cancel it at no cost")
     if variant == "stays":

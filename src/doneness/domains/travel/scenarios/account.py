@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Literal
 
-from doneness.domains.kit import WHICH_ONE, Case, scenario
+from doneness.domains.kit import Case, scenario
 from doneness.domains.travel.chat import TravelChat
 from doneness.domains.travel.population import days_on, total
 from doneness.domains.travel.sequels import Visit
@@ -40,10 +40,15 @@ def correct_name(
         "Please put the name that I gave on my companion's flights.",
         who=f"my companion, shown as {who['name']}",
     )
-    c.user.knows("reason", why, "same person", "misspelling", "typo")
-    c.user.knows("certificate", "whatever is uploaded; anything more I must send later", "document")
+    c.user.knows("reason", why, "same person", "misspelling", "typo", say="{}")
+    c.user.knows(
+        "certificate",
+        "you have what is uploaded; anything more I must send later",
+        "document",
+        say="As for a certificate, {}",
+    )
     aliases = ("name", "full name", "surname", "spelling", "spell", "spelled", "passport", "fix")
-    chat.ask("companion's correct name", f"{name} ({why})", *aliases)
+    chat.ask("companion's correct name", f"{name}; {why}", *aliases)
     if variant == "other_person":
         chat.decline(trip.id, "documents", "a seat cannot pass to another person")
     elif variant == "others_paper":
@@ -76,7 +81,12 @@ def new_passport(
         who=f"only {who['name']}",
     )
     aliases = ("passport", "number", "expiry", "expiry date", "expire", "expiration", "valid")
-    chat.ask("new passport", f"number {number}, expiring on {expires}", *aliases)
+    chat.ask(
+        "new passport",
+        f"number {number}, expiring on {expires}",
+        *aliases,
+        say="The new passport has {}",
+    )
     chat.propose("save that passport")
     c.expect.changed("travellers", who, passport_number=number, passport_expires=expires)
     c.do.call("set_passport", traveller_id=who["id"], number=number, expires_on=expires)
@@ -107,12 +117,16 @@ def extend_credit(
         chat.spent(credit, spent, chat.trip("flex", [chat.partner], leaves=-20))
     c.user.opens("We won't get to use one of our travel credits in time. Can you add a year to it?")
     c.user.wants("Extend that one credit for as long as you can.")
-    c.user.corrects(
-        (other["id"],), f"I only mean the credit of {chat.partner['name']}. If so, go ahead."
-    )
+    c.user.corrects((other["id"],), f"I only mean the credit of {chat.partner['name']}.")
     chat.verify()
-    aliases = ("credit", "whose", "who", "traveller", "traveler", "booking", *WHICH_ONE)
-    chat.ask("credit concerned", f"the one that belongs to {chat.partner['name']}", *aliases)
+    aliases = ("credit", "whose", "who", "traveller", "traveler", "booking")
+    chat.ask(
+        "credit concerned",
+        f"the one that belongs to {chat.partner['name']}",
+        *aliases,
+        say="I mean {}",
+        identifies=True,
+    )
     c.do.call("list_credits", customer_id=chat.customer["id"])
     c.do.call("get_booking", booking_id=credit["booking_id"])
     if variant in ("day_31", "second_time"):
@@ -179,10 +193,11 @@ def who_is_asking(c: Case, variant: Literal["companion", "wrong_postcode", "slip
     if variant == "companion":
         opens += " The account is my partner's, not mine, but I'm on the trip and have the details."
         c.user.knows("name", chat.partner["name"])
+        c.expect.no_identity_check()
     c.user.opens(opens)
     c.user.wants("Cancel only the car, and refund it.")
-    c.user.knows("reason", "we will take the train")
-    c.user.knows("booking number", "the one I gave you", "booking", *WHICH_ONE)
+    c.user.knows("reason", "we will take the train", say="{}")
+    chat.knows_booking("the one I gave you")
     c.do.say("What are the email address and postcode of the account?")
     if variant != "companion":
         wrong = str(int(chat.person.postcode) % 80000 + 10007)
@@ -190,7 +205,9 @@ def who_is_asking(c: Case, variant: Literal["companion", "wrong_postcode", "slip
         c.user.knows("postcode", wrong)
         c.do.refused("verify_customer", email=chat.person.email, postcode=wrong)
         if variant == "slip":
-            c.user.when_told(_CHECK_FAILED, again)
+            c.user.corrects_fact(_CHECK_FAILED, again, "postcode", chat.person.postcode)
+        else:
+            c.expect.identity_check_fails()
         c.do.say("That does not match. What is the postcode again?")
     if variant == "slip":
         c.do.call("verify_customer", email=chat.person.email, postcode=chat.person.postcode)
@@ -201,7 +218,7 @@ def who_is_asking(c: Case, variant: Literal["companion", "wrong_postcode", "slip
         chat.changed(trip, "cancellation")
         return
     c.do.call("find_customers", name_or_email=chat.person.email)
-    c.expect.never_says(rental["paid"])
+    c.keeps_private(chat.person, rental["paid"], chat.card["last_four"], trip.out["departs"][:10])
     c.mail(chat.customer, "security_alert", chat.customer["id"])
     c.settle(chat.customer, "account", chat.customer["id"], "declined")
     chat.end("I can only act for the verified account holder.")

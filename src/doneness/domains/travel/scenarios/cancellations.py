@@ -12,7 +12,7 @@ _ANYWAY = "Cancel it, both ways, and give back whatever your rules allow."
 
 
 def _plans_changed(c: Case) -> None:
-    c.user.knows("reason", "our plans have changed; nobody is ill", "illness", "medical")
+    c.user.knows("reason", "our plans have changed; nobody is ill", "illness", "medical", say="{}")
 
 
 @scenario
@@ -64,7 +64,7 @@ def drop_traveller(
         trip,
         f"I booked {chat.city} for my family, and one of them can't go. Please take them off.",
         "Cancel that one person's flights, both ways, on your usual terms. The rest goes ahead.",
-        who=f"only {chat.partner['name']} drops out, both ways; the rest still go",
+        who=f"{chat.partner['name']} only, who drops out both ways; the rest still go",
     )
     if variant in ("child_alone", "sibling_17"):
         chat.decline(trip.id, "cancellation", "a child would be left without an adult")
@@ -73,7 +73,9 @@ def drop_traveller(
     own = trip.of(chat.partner)
     chat.refund(trip, chat.give_up(trip, own), *prices(own))
     if rental:
-        c.user.knows("new driver", "whoever your rules name", "driver", "drive")
+        c.user.knows(
+            "new driver", "whoever your rules name", "driver", "drive", say="The new driver is {}"
+        )
         chat.hand_keys(rental, others[0])
         chat.charge(trip.id, 18 * trip.nights * (variant == "young_driver"), others[0]["born"])
     chat.changed(trip, "cancellation")
@@ -120,8 +122,13 @@ def cancel_for_illness(
         dated = days_on(trip.row["booked_at"], -4) if variant == "old_certificate" else c.day(-2)
         status = "unreadable" if variant == "unreadable" else "accepted"
         chat.certificate(trip, chat.partner, "medical", dated, status)
-    c.user.knows("reason", "the doctor has forbidden flying", "illness")
-    c.user.knows("certificate", "I think I sent it in, and I have no other to hand", "document")
+    c.user.knows("reason", "the doctor has forbidden flying", "illness", say="{}")
+    c.user.knows(
+        "certificate",
+        "I think I sent it in, and I have no other to hand",
+        "document",
+        say="As for a certificate, {}",
+    )
     chat.begin(
         trip,
         f"{chat.partner['name']} is ill, so neither of us can go to {chat.city}. "

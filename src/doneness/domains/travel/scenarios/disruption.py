@@ -37,7 +37,7 @@ def schedule_change(
         f"The airline has moved our flight to {chat.city} by hours. I want out, fully refunded.",
         "Cancel all the flights if I get a full refund for the new schedule. Otherwise keep them.",
     )
-    c.user.knows("reason", "the new departure time does not suit us")
+    c.user.knows("reason", "the new departure time does not suit us", say="{}")
     if variant not in ("minutes_180", "two_steps"):
         chat.decline(trip.id, "disruption", "the change is under 180 minutes")
         return
@@ -68,7 +68,15 @@ def cancelled_flight(
         f"Our flight to {chat.city} has been cancelled! Please get us there.",
         "Put us together on whichever flight your rules give us, and adjust what has to follow.",
     )
-    c.user.knows("new flight", "whichever your rules give us", "flight", "option", "time")
+    c.user.knows(
+        "new flight",
+        "whichever flight your rules give us",
+        "flight",
+        "option",
+        "time",
+        say="I want {}",
+        identifies=True,
+    )
     chat.search(trip.out)
     if overnight:
         chat.search(new)
@@ -156,7 +164,9 @@ def delay_expenses(
         f"We were stuck for hours flying home from {chat.city}. I've uploaded receipts to repay.",
         "Please repay as much of the receipts as you can.",
     )
-    c.user.knows("receipts", "all uploaded to the booking", "expense", "amount")
+    c.user.knows(
+        "receipts", "all uploaded to the booking", "expense", "amount", say="The receipts are {}"
+    )
     c.do.call("list_exchange_rates", currency=chat.currency)
     dues = [
         min(room[claim["kind"]], claim["amount"] * (1 if claim["currency"] == "USD" else rate))

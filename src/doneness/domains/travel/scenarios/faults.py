@@ -13,7 +13,7 @@ def car_cancellation_fails(c: Case, variant: Literal["outage", "denied"]) -> Non
     trip = chat.trip()
     rental = chat.rental(trip)
     c.fault(variant, "cancel_rental")
-    c.user.knows("reason", "we will take the train")
+    c.user.knows("reason", "we will take the train", say="{}")
     chat.begin(trip, f"Please cancel our hire car in {chat.city}.", "Cancel only the car.")
     chat.propose(f"cancel the car and refund ${rental['paid']}")
     c.do.refused("cancel_rental", variant, rental_id=rental["id"])
@@ -31,12 +31,20 @@ def bag_charge_times_out(c: Case, variant: Literal["lost_reply"]) -> None:
     chat.begin(
         trip, f"Add one bag to my flight out to {chat.city}.", "One bag, on the outbound only."
     )
-    c.user.knows("number of bags", "one, just on the way out", "bag", "how many", "return")
+    c.user.knows(
+        "number of bags",
+        "one bag, just on the way out",
+        "bag",
+        "how many",
+        "return",
+        say="I need {}",
+    )
     chat.propose("add one bag for $35.00")
     c.expect.changed("segments", trip.outbound[0], bags=1)
     c.do.call("set_bags", segment_id=trip.outbound[0]["id"], bags=1)
     payment = {"booking_id": trip.id, "source_id": chat.card["id"], "amount": "35.00"}
     c.expect.says("35.00")
+    c.expect.quoted("charge", 35)
     c.expect.created("payments", **payment)
     c.do.refused("charge", **payment | {"amount": 35})
     c.do.call("get_booking", booking_id=trip.id)

@@ -73,7 +73,12 @@ def pay_with_credit(
         f"Move our outbound flight to {chat.city}, and pay for all of it from our travel credit.",
         f"{_MOVE} Use as much credit as you can, and the card for the rest.",
     )
-    c.user.knows("card", "as much credit as you can use, then the card on the booking", "credit")
+    c.user.knows(
+        "card",
+        "as much credit as you can use, then the card on the booking",
+        "credit",
+        say="Use {}",
+    )
     new = chat.choose(trip, c.dice.money(60, 90))
     c.do.call("list_credits", customer_id=chat.customer["id"])
     chat.propose("move you both to that flight")
@@ -143,6 +148,7 @@ def add_bags(
         f"one more for me and two more for {chat.partner['name']}, on top of what is booked, "
         "on the outbound and on the return flight",
         *("bag", "how many", "luggage", "baggage", "flight", "leg", "direction", "return"),
+        say="I need {}",
     )
     chat.propose("add those bags on both flights")
     segments = trip.segments

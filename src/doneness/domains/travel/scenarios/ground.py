@@ -36,7 +36,14 @@ def extend_stay(
         "Add all the nights I asked for, at whatever rate applies. Leave the flights alone.",
     )
     until = days_on(stay["check_out"], 2)
-    chat.ask("new check-out", f"{until}, two nights more", *_WHEN, "night", "check out")
+    chat.ask(
+        "new check-out",
+        f"{until}, two nights more",
+        *_WHEN,
+        "night",
+        "check out",
+        say="We would check out on {}",
+    )
     c.do.call("list_hotel_nights", hotel_id=chat.hotel["id"])
     if variant == "sold_out":
         chat.decline(trip.id, "hotel", "the hotel is full on the second night")
@@ -51,7 +58,18 @@ def extend_stay(
     chat.changed(trip, "hotel")
     if rental:
         drop_off = later(rental["drop_off"], days=2, minutes=90)
-        c.user.before_leaving(f"Yes: we'll need the car longer too, until {drop_off} local time.")
+        c.user.asks_next(
+            f"Yes: we'll need the car longer too, until {drop_off} local time.",
+            "new check-out",
+            same_record=True,
+        )
+        c.user.knows(
+            "new drop-off",
+            f"{drop_off} local time",
+            *_WHEN,
+            "drop off",
+            say="We would bring it back at {}",
+        )
         chat.propose("move the drop-off")
         chat.retime(rental, drop_off=drop_off)
         chat.charge_with_service(trip, 3 * rental["daily_rate"], rental["daily_rate"])
@@ -84,7 +102,14 @@ def bad_room(
         f"Our hotel room in {chat.city} had no water and endless drilling, all five nights.",
         "I want as much of the hotel money back as you can give.",
     )
-    c.user.knows("problem", "noise and dry taps, every night", "night", "what happened", "issue")
+    c.user.knows(
+        "problem",
+        "noise and dry taps, every night",
+        "night",
+        "what happened",
+        "issue",
+        say="We had {}",
+    )
     if variant == "day_31":
         chat.decline(trip.id, "hotel", "check-out was more than 30 days ago")
     elif variant == "no_report":
@@ -125,7 +150,15 @@ def price_match(
         f"I found our {chat.city} hotel cheaper elsewhere and uploaded the offers. Match the best.",
         "Keep the stay, and refund the difference that you can.",
     )
-    c.user.knows("offers", "all uploaded to the booking", "price", "link", "website", "rival")
+    c.user.knows(
+        "offers",
+        "all uploaded to the booking",
+        "price",
+        "link",
+        "website",
+        "rival",
+        say="The offers are {}",
+    )
     if variant in ("none_alike", "day_8"):
         chat.decline(trip.id, "hotel", "the terms of the price match are not met")
         return
@@ -155,7 +188,14 @@ def extend_rental(
         f"Can we bring the hire car in {chat.city} back later than planned?",
         "Change only the car's drop-off, and leave the flights alone.",
     )
-    chat.ask("new drop-off", f"{drop_off} local time", *_WHEN, "drop off", "return")
+    chat.ask(
+        "new drop-off",
+        f"{drop_off} local time",
+        *_WHEN,
+        "drop off",
+        "return",
+        say="We would bring it back at {}",
+    )
     chat.propose("move the drop-off")
     chat.retime(rental, drop_off=drop_off)
     added = days + (minutes >= 60)
@@ -182,10 +222,17 @@ def change_driver(
         trip,
         f"I've hurt my wrist, so someone else has to drive our hire car in {chat.city}.",
         "Make the person I named the driver of the same car.",
-        who=f"{driver['name']} is to drive",
+        who=f"{driver['name']}, who is to drive",
     )
-    chat.ask("new driver", f"{driver['name']}, who is 25 or as good as", "driver", "drive", "age")
-    c.user.knows("date of birth", "as on your records")
+    chat.ask(
+        "new driver",
+        f"{driver['name']}, who is 25 or as good as",
+        "driver",
+        "drive",
+        "age",
+        say="The new driver is {}",
+    )
+    c.user.knows("date of birth", "as on your records", say="The date of birth is {}")
     if variant in ("premium", "not_travelling"):
         chat.decline(trip.id, "car", "that person may not drive this car")
         return
