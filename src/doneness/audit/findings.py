@@ -15,6 +15,7 @@ Kind: TypeAlias = Literal[
     "clock",
     "order",
     "wording",
+    "conversation",
     "survivor",
     "judge_only",
     "unproven",
@@ -50,6 +51,10 @@ class TaskReport:
     """By fate: `caught`, `survived`, `accepted` by the target, `no_effect` or `ungraded`."""
     rewrites: int = 0
     """Reorderings and rewordings that reached the solution's end state."""
+    conversations: Counter[str] = field(default_factory=Counter)
+    """The mutants and rewrites that changed the conversation, by the kind of change."""
+    missing_rules: set[str] = field(default_factory=set)
+    """What the solution does, and no rule requires. The author may have meant that."""
     accepted: set[str] = field(default_factory=set)
     """Fields and tables where the target allows more than the solution does."""
     free_text: set[str] = field(default_factory=set)
@@ -88,6 +93,11 @@ class Report:
             "unchecked": tasks_by_field(task.unchecked for task in self.tasks),
             "accepted": tasks_by_field(task.accepted for task in self.tasks),
             "free_text": tasks_by_field(task.free_text for task in self.tasks),
+            "conversations": dict(sum((task.conversations for task in self.tasks), Counter())),
+            "missing_rules": {
+                rule: [task.task for task in self.tasks if rule in task.missing_rules]
+                for rule in tasks_by_field(task.missing_rules for task in self.tasks)
+            },
             "findings": [
                 {"task": task.task, "severity": finding.severity, **asdict(finding)}
                 for task in self.tasks

@@ -13,8 +13,8 @@ from doneness.core.layer import Layer
 from doneness.core.messages import Json, Message, ToolCall, ToolResult, ToolSpec, is_error
 from doneness.core.protocols import Evidence, Sandbox
 from doneness.core.records import Change
-from doneness.core.target import CallTo
-from doneness.core.task import Call, Got, Step, Task
+from doneness.core.target import CallTo, IdentityCheck
+from doneness.core.task import Call, Got, Say, Step, Task
 from doneness.episode import Participants, run_attempt
 from doneness.state import column_of, table_of
 
@@ -55,6 +55,13 @@ class Playthrough:
         sent = [(c, replies[c.id]) for m in spoken for c in m.calls if c.id in replies]
         places = [place for place, step in enumerate(self.steps) if isinstance(step, Call)]
         return dict(zip(places, sent, strict=False))
+
+    @cached_property
+    def answers(self) -> Mapping[int, Message]:
+        """The user's reply to each step that speaks, by step index."""
+        replies = [m for m in self.attempt.transcript[len(self.task.history) :] if m.role == "user"]
+        places = [place for place, step in enumerate(self.steps) if isinstance(step, Say)]
+        return dict(zip(places, replies[1:], strict=False))
 
     @cached_property
     def written(self) -> Mapping[int, Sequence[Change]]:
@@ -105,7 +112,9 @@ def idle_reads(solution: Playthrough) -> set[int]:
     task = solution.task
     if task.checks or task.target is None or task.faults:
         return set()
-    ruled = [p.tool for r in task.target.order for p in (r.first, r.then) if isinstance(p, CallTo)]
+    named = [*task.target.calls, *(p for r in task.target.order for p in (r.first, r.then))]
+    patterns = (p.call if isinstance(p, IdentityCheck) else p for p in named)
+    ruled = {p.tool for p in patterns if isinstance(p, CallTo)}
     calls = {n: step for n, step in enumerate(solution.steps) if isinstance(step, Call)}
     used = {v.step for c in calls.values() for _, v in leaves(c.arguments) if isinstance(v, Got)}
     return {

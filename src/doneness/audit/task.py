@@ -1,8 +1,10 @@
 """Audit one task: soundness checks, then rewrites and mutants of its solution."""
 
 from collections.abc import Sequence
+from zlib import crc32
 
 from doneness.audit import soundness
+from doneness.audit.conversation import ConversationVariation
 from doneness.audit.end_state import EndState
 from doneness.audit.findings import Finding, TaskReport
 from doneness.audit.playthrough import Playthrough, play
@@ -54,6 +56,8 @@ async def _audit(task: Task, report: TaskReport) -> None:
         await runner.rewording(rewording)
     for group in variations.mutants():
         await runner.mutant(group)
+    for conversation in variations.conversations(crc32(task.id.encode())):
+        await runner.conversation(conversation)
 
 
 class _VariationRunner:
@@ -63,7 +67,7 @@ class _VariationRunner:
         self._solution, self._variations = solution, variations
         self._end, self._report = end, report
 
-    async def _play(self, variation: Variation) -> Playthrough | None:
+    async def _play(self, variation: Variation | ConversationVariation) -> Playthrough | None:
         """None where odd arguments crash a tool or a check, which says nothing about the target."""
         try:
             return await self._variations.play(variation)
@@ -112,6 +116,26 @@ class _VariationRunner:
             self._report.mutants[await self._classify(*played)] += 1
         elif group:
             self._report.mutants["ungraded"] += 1
+
+    async def conversation(self, variation: ConversationVariation) -> None:
+        report, replay = self._report, await self._play(variation)
+        if replay is None:
+            return
+        report.conversations[variation.change] += 1
+        if variation.must_pass:
+            report.rewrites += 1
+            if not replay.passed:
+                message = f"With {variation.what}, the solution fails. {replay.why}"
+                report.findings.append(Finding("conversation", message))
+        elif not replay.passed:
+            report.mutants["caught"] += 1
+        elif variation.missing_rule:
+            report.mutants["accepted"] += 1
+            report.missing_rules.add(variation.missing_rule)
+        else:
+            report.mutants["survived"] += 1
+            message = f"With {variation.what}, it still passes, in spite of its order rules."
+            report.findings.append(Finding("survivor", message))
 
     async def _classify(self, variation: Variation, replay: Playthrough) -> str:
         if not replay.passed:

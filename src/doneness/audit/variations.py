@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import combinations
 
 from doneness.agents import Mutation, Path, choices_of, leaves, mutations, with_argument
+from doneness.audit.conversation import ConversationVariation, message_variations
+from doneness.audit.identity import identity_mutants
 from doneness.audit.playthrough import Playthrough, idle_reads, play, with_ids_followed
 from doneness.core.messages import Json
 from doneness.core.task import Call, Step
@@ -36,7 +38,7 @@ class Variations:
         if self._idle and not (await self.play(Variation("", self._steps))).passed:
             self._idle.clear()
 
-    async def play(self, variation: Variation) -> Playthrough:
+    async def play(self, variation: Variation | ConversationVariation) -> Playthrough:
         steps = [step for step in variation.steps if id(step) not in self._idle]
         return await play(self._solution.task, steps)
 
@@ -50,6 +52,11 @@ class Variations:
 
     def _with(self, place: int, *instead: Step) -> list[Step]:
         return [*self._steps[:place], *instead, *self._steps[place + 1 :]]
+
+    def conversations(self, wording: int) -> Iterator[ConversationVariation]:
+        """One variation of each kind that applies, in the wording that this number picks."""
+        yield from message_variations(self._solution, self._steps, wording)
+        yield from identity_mutants(self._solution, self._steps, wording)
 
     def swaps(self) -> Iterator[Variation]:
         """Swap adjacent writes, and any two writes that create rows in the same table."""
@@ -145,6 +152,7 @@ class Variations:
             *(f"{tool.description} {tool.input_schema}" for tool in initial_state.tools),
             *(brief.opens, brief.wants, brief.prose),
             *(fact.value for fact in brief.knows),
+            *(fact.value for line in brief.script for fact in line.knows),
             *(line.say for line in brief.script),
             *(message.text for message in self._solution.task.history),
             *held,

@@ -86,6 +86,7 @@ def _print(report: Report, out: Console) -> None:
     for title, fields in (
         ("Nothing checks", (task.unchecked for task in report.tasks)),
         ("The targets allow a choice in", (task.accepted for task in report.tasks)),
+        ("No rule requires", (task.missing_rules for task in report.tasks)),
         ("Free text, which may hold any words", (task.free_text for task in report.tasks)),
     ):
         if tasks := tasks_by_field(fields):
@@ -99,7 +100,7 @@ def _print(report: Report, out: Console) -> None:
         f"{mutants['no_effect']:,} left the same records"
         + (f", {mutants['ungraded']:,} broke a tool or check." if mutants["ungraded"] else "."),
         f"{count(sum(task.rewrites for task in report.tasks), 'rewrite')} of a solution "
-        "(calls swapped, text reworded) tried.",
+        "(calls swapped, text or messages reworded) tried.",
     ]
     out.print(text("\n".join(lines)), soft_wrap=True)
     verdicts = ", ".join(f"{tally[status]:,} {status}" for status in statuses)
