@@ -51,7 +51,7 @@ async def test_a_tight_task_is_sound():
     assert (report.status, report.findings) == ("sound", [])
     assert report.mutants["caught"] >= 10
     assert report.mutants["no_effect"] == 1  # Closing the ticket twice.
-    assert (report.rewrites, report.free_text) == (3, {"mails.text"})
+    assert (report.rewrites, report.free_text) == (4, {"mails.text"})
 
 
 @pytest.mark.parametrize(
