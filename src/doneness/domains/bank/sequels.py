@@ -56,7 +56,7 @@ def top_up(bank: BankChat) -> None:
         bank,
         f"Move just enough from my {pot['name']} savings to bring my current account to exactly "
         f"${goal}, even if there is a fee.",
-        "new amount",
+        *("new amount", "purpose"),
     )
     c.user.knows(
         "savings account",
