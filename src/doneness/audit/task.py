@@ -1,6 +1,6 @@
 """Audit one task: soundness checks, then rewrites and mutants of its solution."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from zlib import crc32
 
 from doneness.audit import soundness
@@ -48,6 +48,7 @@ async def _audit(task: Task, report: TaskReport) -> None:
         return
     variations = Variations(solution)
     await variations.skip_idle_reads()
+    await variations.skip_conversation()
     end = EndState(solution, second, *[later] * later.passed)
     runner = _VariationRunner(solution, variations, end, report)
     for swap in variations.swaps():
@@ -67,10 +68,10 @@ class _VariationRunner:
         self._solution, self._variations = solution, variations
         self._end, self._report = end, report
 
-    async def _play(self, variation: Variation | ConversationVariation) -> Playthrough | None:
+    async def _graded(self, playing: Awaitable[Playthrough]) -> Playthrough | None:
         """None where odd arguments crash a tool or a check, which says nothing about the target."""
         try:
-            return await self._variations.play(variation)
+            return await playing
         except FatalError:
             raise
         except HarnessError:
@@ -81,7 +82,7 @@ class _VariationRunner:
 
     async def swap(self, variation: Variation) -> None:
         """Two calls are independent if the other order leads to the same records."""
-        replay = await self._play(variation)
+        replay = await self._graded(self._variations.play(variation))
         if replay is None or not self._went_through(replay):
             return
         verdict = replay.attempt.verdict
@@ -94,7 +95,7 @@ class _VariationRunner:
                 self._report.findings.append(Finding("order", message))
 
     async def rewording(self, variation: Variation) -> None:
-        replay = await self._play(variation)
+        replay = await self._graded(self._variations.play(variation))
         if replay is None or not self._went_through(replay):
             return
         self._report.rewrites += 1
@@ -108,7 +109,7 @@ class _VariationRunner:
     async def mutant(self, group: Sequence[Variation]) -> None:
         played = None
         for variation in group:
-            if replay := await self._play(variation):
+            if replay := await self._graded(self._variations.play_mutant(variation)):
                 played = variation, replay
                 if self._went_through(replay):
                     break
@@ -118,7 +119,7 @@ class _VariationRunner:
             self._report.mutants["ungraded"] += 1
 
     async def conversation(self, variation: ConversationVariation) -> None:
-        report, replay = self._report, await self._play(variation)
+        report, replay = self._report, await self._graded(self._variations.play(variation))
         if replay is None:
             return
         report.conversations[variation.change] += 1

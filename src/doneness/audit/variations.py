@@ -11,7 +11,8 @@ from doneness.audit.conversation import ConversationVariation, message_variation
 from doneness.audit.identity import identity_mutants
 from doneness.audit.playthrough import Playthrough, idle_reads, play, with_ids_followed
 from doneness.core.messages import Json
-from doneness.core.task import Call, Step
+from doneness.core.target import Target
+from doneness.core.task import Call, Step, Task
 from doneness.state import show
 
 _FEWEST_WORDS_IN_PROSE = 2
@@ -31,6 +32,7 @@ class Variations:
         self._solution = solution
         self._steps = with_ids_followed(solution)
         self._idle: set[int] = set()
+        self._records_only: Task | None = None
 
     async def skip_idle_reads(self) -> None:
         """Leave idle reads out of variations for speed, unless the solution then fails."""
@@ -38,9 +40,31 @@ class Variations:
         if self._idle and not (await self.play(Variation("", self._steps))).passed:
             self._idle.clear()
 
+    async def skip_conversation(self) -> None:
+        """Let `play_mutant` try the calls alone, provided that the solution's calls alone pass."""
+        task = self._solution.task
+        if task.target is None or task.checks or not self._solution.answers:
+            return
+        self._records_only = replace(task, target=Target(task.target.outcomes))
+        if not (await self._play_calls(self._records_only, self._steps)).passed:
+            self._records_only = None
+
     async def play(self, variation: Variation | ConversationVariation) -> Playthrough:
         steps = [step for step in variation.steps if id(step) not in self._idle]
         return await play(self._solution.task, steps)
+
+    async def play_mutant(self, variation: Variation) -> Playthrough:
+        """Most mutants leave wrong records, which shows sooner without the conversation."""
+        if self._records_only is not None:
+            quick = await self._play_calls(self._records_only, variation.steps)
+            if not quick.passed:
+                return quick
+        return await self.play(variation)
+
+    async def _play_calls(self, task: Task, steps: Sequence[Step]) -> Playthrough:
+        return await play(
+            task, [s for s in steps if isinstance(s, Call) and id(s) not in self._idle]
+        )
 
     def _call(self, place: int) -> Call:
         step = self._steps[place]
