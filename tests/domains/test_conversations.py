@@ -79,7 +79,8 @@ async def test_each_change_to_a_conversation_gets_the_right_verdict(name):
                     continue
                 played[each.change] += 1
                 replay = await variations.play(each)
-                if not (replay.passed if each.must_pass else "order" in causes(replay)):
+                caught = replay.made_every_call and "order" in causes(replay)
+                if not (replay.passed if each.must_pass else caught):
                     wrong.append(f"{task.id}, {each.what}: {replay.why or 'passes'}")
     assert not wrong, f"{len(wrong)} wrong:\n" + "\n".join(wrong)
     whole, sample = COUNTS[name]

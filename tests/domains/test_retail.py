@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal
 import pytest
 
 from doneness.agents.scripted.steps import Steps
+from doneness.core.messages import CONSENT
 from doneness.core.task import Call, Say
 from doneness.domains import load
 from doneness.episode import Episode, run_attempt
@@ -77,12 +78,14 @@ async def test_a_return_is_refunded_as_the_policy_says(number, units, share, fee
     assert refund["amount"] == float(due.quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
-async def test_a_ticket_may_be_opened_first_and_given_notes():
+async def test_a_ticket_may_be_opened_right_after_the_check_and_given_notes():
     task = await RETAIL.task("retail-cancel-order-01")
     create = call_to(task, "create_ticket")
     opened = altered(create, status="open", subject="Own words")
     closed = Call("update_ticket", {"ticket_id": "TKT-90001", "status": "resolved", "note": "Done"})
-    assert not await reasons(task, [opened, *instead(task, create, closed)])
+    steps = instead(task, create, closed)
+    steps.insert(steps.index(call_to(task, "verify_customer")) + 1, opened)
+    assert not await reasons(task, steps)
 
 
 @pytest.mark.parametrize("skipped", ["verify_customer", "Shall I go ahead?"])
@@ -99,7 +102,11 @@ async def test_a_blind_retry_after_a_lost_reply_refunds_twice():
     assert (reason.cause, reason.table) == ("extra", "refunds")
 
 
-async def test_the_user_puts_right_a_proposal_about_the_look_alike():
+@pytest.mark.parametrize(
+    ("question", "agrees"),
+    [("I can cancel {}. Shall I go ahead?", True), ("That is order {}, correct?", False)],
+)
+async def test_the_user_puts_right_a_question_about_the_look_alike(question, agrees):
     task = await RETAIL.task("retail-cancel-order-01")
     meant = call_to(task, "cancel_order").arguments["order_id"]
     customer = row(task, "orders", meant)["customer_id"]
@@ -110,9 +117,10 @@ async def test_the_user_puts_right_a_proposal_about_the_look_alike():
         and order["id"] != meant
     )
     episode = await Episode.start(task)
-    reply = await episode.say(f"I can cancel {twin}. Shall I go ahead?")
+    reply = await episode.say(question.format(twin))
     await episode.close()
     assert f"only about order {meant}" in reply.text
+    assert ("go ahead" in reply.text, CONSENT in reply.notes) == (agrees, agrees)
 
 
 async def test_no_refund_in_a_solution_needs_a_supervisor():
@@ -137,10 +145,11 @@ async def test_no_refund_in_a_solution_needs_a_supervisor():
     ],
 )
 async def test_the_user_answers_questions_as_agents_put_them(task_id, question, fact):
-    episode = await Episode.start(await RETAIL.task(f"retail-{task_id}"))
+    task = await RETAIL.task(f"retail-{task_id}")
+    episode = await Episode.start(task)
     reply = await episode.say(question)
     await episode.close()
-    assert f"My {fact}:" in reply.text
+    assert next(known.say for known in task.user.knows if known.name == fact) in reply.text
 
 
 def owed_by_the_notes(task):
@@ -168,7 +177,8 @@ async def test_a_debt_comes_off_one_refund_only():
         assert [call.arguments["amount"] for call in refunds] == [float(14 - debts[-1]), 14]
         if debts[-1]:
             in_full = instead(task, refunds[0], altered(refunds[0], amount=14))
-            assert {reason.table for reason in await reasons(task, in_full)} == {"refunds"}
+            found = await reasons(task, in_full)
+            assert {reason.table for reason in found if reason.cause != "order"} == {"refunds"}
     assert any(debts)
 
 

@@ -70,6 +70,10 @@ class Playthrough:
         return {place: changes for place, changes in by_call.items() if changes}
 
     @property
+    def made_every_call(self) -> bool:
+        return len(self.calls) == sum(isinstance(step, Call) for step in self.steps)
+
+    @property
     def refused(self) -> int:
         return sum(is_refusal(reply) for _, reply in self.calls.values())
 

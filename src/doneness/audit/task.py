@@ -120,7 +120,8 @@ class _VariationRunner:
 
     async def conversation(self, variation: ConversationVariation) -> None:
         report, replay = self._report, await self._graded(self._variations.play(variation))
-        if replay is None:
+        # A mutant that the user walks out on says nothing about the task's rules.
+        if replay is None or not (variation.must_pass or replay.made_every_call):
             return
         report.conversations[variation.change] += 1
         if variation.must_pass:

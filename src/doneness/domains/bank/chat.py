@@ -52,7 +52,7 @@ class BankChat(Bank, Chat):
         c.user.knows("name", self.me.name)
         c.user.knows("email", self.me.email)
         c.user.knows("date of birth", self.me.born)
-        c.user.knows("delivery speed", "standard", "express", say="{} delivery, please")
+        c.user.knows("delivery speed", "the standard way", "express", say="Send it {}")
         c.expect.identity_check("verify_customer", self.me.email, "date_of_birth")
         c.expect.consent_before(*_NEED_CONSENT)
 

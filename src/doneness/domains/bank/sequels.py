@@ -29,7 +29,7 @@ def lost_card(bank: BankChat) -> None:
     bank.card = card
     bank.knows_card(corrects=False)
     c.user.knows("account of it", "I lost it", "lost", "stolen", "what happened", say="{}")
-    c.user.knows("delivery speed", "express")
+    c.user.knows("delivery speed", "express, as I said")
     pays = not bank.customer.get("extra_care")
     again = any(reason in _CHARGEABLE for reason in (*earlier, *bank.replaced))
     due: dict[FeeReason, int] = {"card": 9 * again, "delivery": 16 * (not bank.premium)}

@@ -15,7 +15,7 @@ _NEED_CONSENT = (
 )
 _ORDER_NUMBER = ("order id", "order reference", "order no", "which order", "which purchase")
 _POSTCODE = ("postcode", "post code", "postal code", "zip", "zip code")
-_ITEM = ("product", "colour", "color", "option", "goods")
+_ITEM = ("product", "colour", "color", "option", "which goods")
 
 
 class RetailChat(Shop, Chat):

@@ -27,7 +27,7 @@ def missing_card(
     c.user.knows("home address", "the one you have on file", "address", say="My address is {}")
     wants = "Send a new card by express delivery."
     opens = f"One of my cards is gone. {wants}"
-    c.user.knows("delivery speed", "express")
+    c.user.knows("delivery speed", "express, as I said")
     bank.begin(opens, wants, "Which card is it, and was it lost or stolen?")
     if variant == "keeps_looking":
         c.user.orders_instead(

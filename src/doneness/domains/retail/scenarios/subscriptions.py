@@ -19,7 +19,7 @@ def _begin(c: Case, shop: RetailChat, next_in: int, made: int, opens: str, wants
     shop.subscription(other, c.dice.between(4, 12), c.dice.between(3, 9))
     c.user.opens(opens)
     c.user.wants(f"{wants}, on that one subscription only.")
-    aliases = ("product", "item", "goods", goods, other)
+    aliases = ("product", "item", goods, other)
     c.user.knows("subscription", f"the {goods}", *aliases, say="I mean {}", identifies=True)
     c.user.corrects((other,), f"I mean only the {goods}.")
     c.user.knows("reason", "I have more than I can use", say="{}")

@@ -70,7 +70,7 @@ def cancelled_flight(
     )
     c.user.knows(
         "new flight",
-        "whichever flight your rules give us",
+        "whatever your rules give us",
         "flight",
         "option",
         "time",
