@@ -86,7 +86,7 @@ async def test_each_change_to_a_conversation_gets_the_right_verdict(name):
     assert not wrong, f"{len(wrong)} wrong of {counts}:\n" + "\n".join(wrong)
     whole, sample = COUNTS[name]
     expected = [count * WORDINGS for count in whole] if SWEEP else list(sample)
-    assert counts == expected, counts
+    assert counts == expected, str(counts)
 
 
 PAYMENTS = {
