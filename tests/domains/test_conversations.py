@@ -38,12 +38,12 @@ DETAILS = {"bank": "date of birth", "insurance": "date of birth", "it": "badge n
 CHANGES = ("small_talk", "wrong_amount", "stranger", "unasked", "no_check", "courtesy", "holding")
 # The tasks that each change applies to, in the whole suite and in the sample.
 COUNTS = {
-    "retail": ((), ()),
-    "travel": ((), ()),
-    "insurance": ((), ()),
-    "bank": ((), ()),
-    "it": ((), ()),
-    "faults": ((), ()),
+    "retail": ((), (9, 7, 15, 15, 15, 9, 15)),
+    "travel": ((), (10, 9, 12, 12, 12, 10, 12)),
+    "insurance": ((), (11, 11, 14, 14, 14, 11, 14)),
+    "bank": ((), (10, 10, 13, 13, 13, 10, 13)),
+    "it": ((), (4, 3, 14, 14, 14, 4, 14)),
+    "faults": ((), (0, 0, 2, 2, 2, 2, 2)),
 }
 
 
