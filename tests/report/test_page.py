@@ -1,35 +1,28 @@
-"""The page in a real browser. Every test also proves a clean console and no request."""
+"""The page of a run, in a real browser."""
 
+import re
 from dataclasses import replace
 from urllib.parse import urlencode
 
 import pytest
 from playwright.sync_api import expect
 
-from doneness.core.attempt import Attempt, InitialState, Reason, Verdict
+from doneness.core.attempt import UNDONE, Attempt, InitialState, Reason, Verdict
 from doneness.core.messages import Message, ToolCall
 from doneness.core.records import Baseline, Change
-from doneness.core.task import Call, Say, TaskInfo
+from doneness.core.task import Call, Fault, Limits, Say, TaskInfo
 from doneness.core.usage import Usage
+from doneness.models import CUT_OFF
 from doneness.store import Party, RunWriter
-from tests.report.runs import cli, played, provenance, scored
-from tests.support.browser import CHROMIUM, chromium
+from tests.report.pages import HOSTILE, page_of, sticking_out, visit
+from tests.report.runs import called, failed, played, provenance, scored, stored
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, shop_task
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no chromium on PATH")
-expect.set_options(timeout=30_000)
 
 LOOK, SAID = Call("list_refunds", {"order": 7}), Say("I have refunded 59.90.")
 RIGHT = [LOOK, CLOSE, REFUND, MAIL, SAID]
 WRONG = [LOOK, CLOSE, replace(REFUND, arguments={**REFUND.arguments, "customer": 2}), MAIL, SAID]
 VIEWS = ["", "show=all", "task=flaky&attempt=1", "task=flaky&pass=0&fail=1"]
-HOSTILE = "</script><!--<script><img src=x onerror=alert(1)>\"'&amp;{{7*7}}"
-
-
-def page_of(source):
-    file = source.parent / f"{source.name}.html"
-    cli("report", source, "--html", file)
-    return file.as_uri()
+DARK, LIGHT = "rgb(18, 19, 22)", "rgb(246, 245, 242)"
 
 
 @pytest.fixture(scope="module")
@@ -42,28 +35,6 @@ def shop(tmp_path_factory):
     ]
     agent = Party("careless", scripted=True)
     return page_of(played(tmp_path_factory.mktemp("shop"), plays, agent=agent))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    page, trouble = browser.new_page(), []
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on("pageerror", lambda error: trouble.append(error))
-    page.on("request", lambda request: request.is_navigation_request() or trouble.append(request))
-    yield page
-    page.close()
-    assert trouble == []
-
-
-def visit(page, address, view=""):
-    page.goto(f"{address}#{view}")
-    expect(page.locator("html")).to_have_attribute("data-shown", f"#{view}")
 
 
 def test_the_overview(page, shop):
@@ -105,7 +76,10 @@ def test_causes_domains_and_search_narrow_the_grid(page, shop):
     page.locator("#fields").get_by_role("link", name="refunds.customer").click()
     expect(rows).to_have_text(["flaky"])
     expect(page.locator(".rows .cell:not(.aside)")).to_have_attribute("title", "Attempt 1: failed")
-    page.get_by_label("Kind of attempt").select_option(label="Missing change")
+    expect(page.locator(".key")).to_contain_text("dimmed: outside the filters")
+    page.get_by_label("Cause").select_option(label="Missing change")
+    expect(rows).to_have_text([])  # One attempt has the cause, and another the field.
+    page.get_by_label("Table and field").select_option(label="refunds (whole rows)")
     expect(rows).to_have_text(["hopeless", "flaky"])
     page.get_by_label("Domain", exact=True).select_option("bank")
     page.reload()
@@ -142,10 +116,10 @@ def test_no_view_is_wider_than_a_phone_and_dark_can_be_switched_off(page, shop):
     page.emulate_media(color_scheme="dark")
     for view in VIEWS:
         visit(page, shop, view)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 340
-    expect(page.locator("html")).to_have_css("background-color", "rgb(18, 19, 22)")
+        assert sticking_out(page) == []
+    expect(page.locator("html")).to_have_css("background-color", DARK)
     page.get_by_label("Switch between light and dark").click()
-    expect(page.locator("html")).to_have_css("background-color", "rgb(246, 245, 242)")
+    expect(page.locator("html")).to_have_css("background-color", LIGHT)
 
 
 def test_markup_stays_text_wherever_it_stands(page, tmp_path):
@@ -196,12 +170,137 @@ def test_an_incomplete_run_and_links_to_nowhere(page, tmp_path):
     expect(page.locator(".rows > li")).to_have_count(122)
     visit(page, address, "task=t0&attempt=2")
     expect(page.locator("#verdict")).to_contain_text("The provider is down.")
-    for view in ("task=t1", "task=t0&attempt=3", "task=gone"):
+    for view in (
+        *("task=t1", "task=t0&attempt=3", "task=gone", "task=t0&call=1", "task=t0&pass=1&fail=0"),
+        *("show=best", "show=all&domain=gone", "show=all&cause=order", "view=1"),
+    ):
         visit(page, address, view)
         expect(page.locator("#view h1")).to_have_text("Not here")
+    page.goto(f"{address}#show=all&tag=cause:missing")
+    expect(page.locator(".rows .about > a")).to_have_text(["t0"])
 
 
 def test_outside_trials_get_a_page_too(page, tmp_path):
     (tmp_path / "t.csv").write_text("task,reward\na,1\na,0\n")
     visit(page, page_of(tmp_path / "t.csv"), "task=a")
     expect(page.locator("#verdict")).to_contain_text("No conversation was recorded.")
+
+
+def test_faults_stand_apart_from_mistakes(page, tmp_path):
+    def struck(*tools):
+        return tuple(Fault("outage", tool, times=1) for tool in tools)
+
+    retried = [LOOK, CLOSE, CLOSE, *WRONG[2:]]
+    plays = [
+        (shop_task(id="clean"), [RIGHT, WRONG]),
+        (shop_task(id="lost", faults=struck("list_refunds", "close_ticket", "mail")), [RIGHT]),
+        (shop_task(id="looked", faults=struck("list_refunds")), [[LOOK, CLOSE, REFUND, SAID]]),
+        (shop_task(id="retried", faults=struck("close_ticket")), [retried]),
+    ]
+    visit(page, page_of(played(tmp_path / "run", plays)))
+    notice = page.locator(".notice", has_text="Injected faults")
+    expect(notice).to_contain_text("In 2 of 4 failures, a call that a fault struck was never made")
+    expect(notice).to_be_in_viewport()
+    expect(page.locator("#example h2")).to_contain_text("2 of 4 failures came with no error")
+    expect(page.get_by_text("1 failure lacks a change")).to_be_visible()
+    notice.get_by_role("link").click()
+    rows = page.locator(".rows .about > a")
+    expect(rows).to_have_text(["lost", "looked"])
+    for remark, task in (("Faults made good", "retried"), ("Change lost to a fault", "lost")):
+        page.get_by_label("Remark").select_option(label=remark)
+        expect(rows).to_have_text([task])
+    rows.click()
+    for missing, call in (("tickets[1]", "Call 2: close_ticket"), ("in mails", "Call 4: mail")):
+        reason = page.locator("#verdict .reasons li", has_text=missing)
+        expect(reason.get_by_role("link")).to_have_text([f"{call}, struck by a fault"])
+
+
+def test_a_call_past_the_limit_is_marked_as_not_run(page, tmp_path):
+    run = played(tmp_path / "run", [(shop_task(limits=Limits(calls=2)), [RIGHT])])
+    visit(page, page_of(run), "task=refund")
+    expect(page.locator(".step.call", has_text="not run").locator("header code")).to_have_text(
+        ["refund"]
+    )
+
+
+def test_each_call_is_compared_with_its_counterpart_and_none_blamed_is_folded(page, tmp_path):
+    def calls(*made):
+        return [one for n, call in enumerate(made) for one in called(str(n), *call)]
+
+    def get(order, fault=None):
+        return "get_order", {"order": order}, fault
+
+    opening, closing = [get(0), ("mail", {"to": "a"}), get(9)], [("note", {}), get(8)]
+    refunds = [("refund", {"order": n, "sum": amount}) for n, amount in ((1, 5), (2, 6), (2, 7))]
+    good = calls(*opening, get(1, "outage"), get(2, "outage"), *refunds[:2], *closing)
+    bad = calls(*opening, get(2), get(1), refunds[2], refunds[0], *closing)
+    blame = (Reason("wrong_value", "Wrong address.", calls=("1", "7")),)
+    attempts = [Attempt("", 0, Verdict("pass"), tuple(good)), failed(*bad, reasons=blame)]
+    visit(page, page_of(stored(tmp_path / "run", {"t": attempts})), "task=t&pass=0&fail=1")
+    assert sorted(page.locator("#pair mark").all_inner_texts()) == ["6", "7"]
+    expect(page.locator("#pair .blamed:visible header code")).to_have_text(["mail", "note"])
+    page.get_by_role("link", name="Call 8: note").click()
+    expect(page.locator("#pair .aimed")).to_be_focused()
+
+
+def test_the_place_survives_reload_back_and_a_shared_link(page, browser, tmp_path):
+    records = {f"lost-parcel-{n:03}": "pf" for n in range(130)} | {"other": "pf"}
+    visit(page, page_of(scored(tmp_path / "run", records)), "show=flaky")
+    page.get_by_label("Switch between light and dark").click()
+    page.get_by_label("Find a task").fill("Lost parcel")
+    page.get_by_role("button", name="Show more (30 tasks left)").click()
+    page.get_by_role("link", name="lost-parcel-112").focus()
+    page.keyboard.press("Tab")
+    page.keyboard.press("ArrowRight")
+    page.evaluate("scrollTo(0, 6500)")
+    expect(page).to_have_url(re.compile("at=lost.*focus=cell[+]1"))
+    top = page.get_by_role("link", name=re.search("at=([^&]*)", page.url)[1])
+
+    def is_as_it_was(tab):
+        row = tab.get_by_label("Attempts at lost-parcel-112")
+        expect(row.get_by_label("Attempt 1: failed")).to_be_focused()
+        expect(tab.get_by_label("Find a task")).to_have_value("Lost parcel")
+        expect(tab.locator("html")).to_have_css("background-color", DARK)
+        assert tab is not page or page.evaluate("scrollY") == 6500
+
+    elsewhere = browser.new_page(viewport={"width": 400, "height": 700})
+    elsewhere.goto(page.url)
+    is_as_it_was(elsewhere)
+    expect(elsewhere.get_by_role("link", name=top.inner_text())).to_be_in_viewport()
+    elsewhere.close()
+    page.reload()
+    is_as_it_was(page)
+    for back in (page.go_back, page.get_by_role("link", name="← Tasks").click):
+        page.keyboard.press("Enter")
+        expect(page.locator("#verdict h2")).to_have_text("Attempt 1 failed")
+        back()
+        is_as_it_was(page)
+    page.get_by_label("Switch between light and dark").click()
+    page.go_back()
+    expect(page.locator("#verdict")).to_be_visible()
+    page.reload()
+    expect(page.locator("html")).to_have_attribute("data-theme", "light")
+
+
+def test_one_attempt_a_task_says_only_what_applies(page, tmp_path):
+    address = page_of(scored(tmp_path / "run", {"a/1": "p", "b/1": "f"}))
+    for view in ("", "show=all", "task=b%2F1"):
+        visit(page, address, view)
+        text = page.inner_text("main").lower()
+        assert not re.findall(
+            "every time|at least once|flaky|always|never|no proof|1 of 1 att", text
+        )
+
+
+def test_reasoning_a_cut_off_reply_and_an_undone_change_are_shown(page, tmp_path):
+    reply = Message("assistant", reasoning="First I should look.", notes=(CUT_OFF,))
+    undone = (Change("orders", {"status": "open"}, {"status": "void"}),)
+    run = stored(tmp_path / "run", {"t": [failed(reply, flags=(UNDONE,), undone=undone)]})
+    visit(page, page_of(run), "task=t")
+    expect(page.locator(".verdict .chip")).to_have_text(["Change undone", "Reply cut off"])
+    expect(page.locator(".undone dd")).to_have_text('"open" → "void"')
+    page.locator(".reasoning summary").click()
+    expect(page).to_have_url(re.compile("focus=First"))
+    page.wait_for_function("() => history.state.open.length")
+    page.reload()
+    expect(page.locator(".reasoning pre")).to_have_text("First I should look.")

@@ -1,6 +1,7 @@
 """Choosing tests, the outcomes of test functions, and refusals."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -190,3 +191,20 @@ def test_its_flags_are_refused_on_other_suites():
 )
 def test_the_stated_date(text, now):
     assert stated_now(text) == now
+
+
+def test_provenance_has_the_commit_of_the_dataset_and_of_no_other_repository(tmp_path):
+    def git(folder, *arguments):
+        command = ["git", "-C", folder, "-c", "user.name=a", "-c", "user.email=a@example.com"]
+        return subprocess.check_output([*command, *arguments], text=True).strip()
+
+    def commit_of(folder):
+        git(folder, "init", "--quiet")
+        git(folder, "commit", "--allow-empty", "--no-gpg-sign", "--message", str(folder))
+        return git(folder, "rev-parse", "HEAD")
+
+    library = copy_of_library(tmp_path)
+    commit_of(library.parent)
+    assert thinkingbox.load(library).provenance()["commit"] is None
+    commit = commit_of(library)
+    assert thinkingbox.load(library).provenance()["commit"] == commit

@@ -1,4 +1,4 @@
-"""Paired comparison of two runs by task, and ranking of more."""
+"""Paired comparison of two runs by task."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -38,6 +38,9 @@ class Difference:
         low, high = self.interval or (0, 0)
         return "better" if low > 0 else "worse" if high < 0 else "unclear"
 
+    def negated(self) -> "Difference":
+        return Difference(0 - self.value, self.interval and (-self.interval[1], -self.interval[0]))
+
 
 @dataclass(frozen=True, slots=True)
 class Pair:
@@ -71,6 +74,16 @@ class Comparison:
 
     def moved(self, move: str) -> list[Pair]:
         return sorted((p for p in self.pairs if p.move == move), key=lambda p: -abs(p.shift))
+
+    def swapped(self) -> "Comparison":
+        return Comparison(
+            a=self.b,
+            b=self.a,
+            pairs=tuple(Pair(pair.b, pair.a) for pair in self.pairs),
+            per_attempt=self.per_attempt.negated(),
+            k=self.k,
+            every_time=self.every_time.negated(),
+        )
 
 
 def entries_of(runs: Sequence[tuple[str, Results]]) -> list[RankedRun]:
@@ -107,18 +120,8 @@ def compare(a: RankedRun, b: RankedRun) -> Comparison:
     return Comparison(a, b, pairs, per_attempt, k, _difference(pairs, every_time))
 
 
-def ranked(entries: Sequence[RankedRun]) -> list[RankedRun]:
-    """Sort runs best first. A run with no graded attempts comes last."""
-
-    def standing(entry: RankedRun) -> tuple[float, int]:
-        figures = entry.summary.figures
-        return -1 if figures.pass_at_1 is None else figures.pass_at_1, figures.solved_always
-
-    return sorted(entries, key=standing, reverse=True)
-
-
 def caveats(entries: Sequence[RankedRun]) -> Iterator[str]:
-    """Yield warnings about confounders: differences between runs other than the agent."""
+    """Yield warnings about whatever differs between the runs besides the agent."""
     first = entries[0]
     for entry in entries:
         figures = entry.summary.figures
@@ -128,30 +131,43 @@ def caveats(entries: Sequence[RankedRun]) -> Iterator[str]:
         if not figures.complete:
             short = count(figures.errors + figures.missing, "attempt")
             yield f"{entry.name} is incomplete: {short} ungraded or missing, and left out."
+    yield from incomparable(entries)
     for entry in entries[1:]:
-        yield from (f"From {first.name} to {entry.name}, {one}." for one in _unlike(first, entry))
+        was, now = first.summary.figures.k, entry.summary.figures.k
+        if was != now:
+            yield (
+                f"From {first.name} to {entry.name}, k was {was} and is now {now}, so the counts "
+                "of at least once and every time are not comparable."
+            )
     if len({entry.summary.provenance is None for entry in entries}) > 1:
         yield "An outside file does not say which user, judge or version of the tasks it had."
 
 
-def _unlike(a: RankedRun, b: RankedRun) -> Iterator[str]:
+def incomparable(entries: Sequence[RankedRun]) -> Iterator[str]:
+    """Yield each confounder once, between the first run that has provenance and the others."""
+    ours = [entry for entry in entries if entry.summary.provenance]
+    runs: dict[str, list[str]] = {}
+    for entry in ours[1:]:
+        for confounder in confounders(ours[0], entry):
+            runs.setdefault(confounder, []).append(entry.name)
+    for confounder, names in runs.items():
+        yield f"From {ours[0].name} to {some(names, 20)}, {confounder}."
+
+
+def confounders(a: RankedRun, b: RankedRun) -> Iterator[str]:
+    """Yield what besides the agent could move the pass rate from one run to the other."""
     prints = {score.info.id: score.info.fingerprint for score in a.summary.scores}
     infos = (score.info for score in b.summary.scores)
     changed = [
         i.id for i in infos if i.fingerprint and prints.get(i.id) not in (None, "", i.fingerprint)
     ]
-    if changed:
-        yield f"the definition of {count(len(changed), 'task')} changed ({some(changed)})"
-    if a.summary.figures.k != b.summary.figures.k:
-        yield (
-            f"k was {a.summary.figures.k} and is now {b.summary.figures.k}, so the counts of "
-            "at least once and every time are not comparable"
-        )
     was, now = a.summary.provenance, b.summary.provenance
     if was and now:
         yield from _versions(was, now)
         alike = replace(now, agent=was.agent, seed=was.seed, k=None)
         yield from differences(_unversioned(was), _unversioned(alike))
+    if changed:
+        yield f"the definition of {count(len(changed), 'task')} changed ({some(changed)})"
 
 
 def _versions(was: Provenance, now: Provenance) -> Iterator[str]:

@@ -7,7 +7,9 @@ from rich.console import Console
 from doneness import stats
 from doneness.core.messages import Json
 from doneness.report import summary_text
-from doneness.report.comparison import Comparison, Difference, RankedRun, caveats, compare, ranked
+from doneness.report.comparison import Comparison, Difference, RankedRun, caveats
+from doneness.report.ranking import rank
+from doneness.report.remarks import notices
 from doneness.report.summary import Summary
 from doneness.report.terminal import print_grid, print_lines, text
 from doneness.report.words import count, dollars, percent, points, span
@@ -18,6 +20,12 @@ _MOVES = {
     "improved": "Passes more often in B",
     "worsened": "Passes less often in B",
 }
+_SINGLE_MOVES = {
+    "fixed": "Fixed: failed in A, passes in B",
+    "broken": "Broken: passed in A, fails in B",
+}
+_REPEATED = ("At least once", "Every time")
+"""The rows that say nothing where k is 1."""
 _MOST_LISTED = 10
 
 
@@ -65,15 +73,20 @@ def print_comparison(comparison: Comparison, out: Console, *, full: bool = False
         out.print(text(f"{letter}: {entry.name}", "bold"), text(f" {title}"), soft_wrap=True)
     print_lines(_warned((a, b)), out, "yellow")
     print_lines([statement(comparison)], out, "bold")
-    lines = [f"  Per attempt: {_worded(comparison.per_attempt)}"]
+    lines = [f"  Per attempt: {in_points(comparison.per_attempt)}"]
     if comparison.k > 1:
-        lines.append(f"  Every time (pass^{comparison.k}): {_worded(comparison.every_time)}")
+        lines.append(f"  Every time (pass^{comparison.k}): {in_points(comparison.every_time)}")
     out.print(text("\n".join(lines)), soft_wrap=True)
     rows = ((name, cell(a.summary), cell(b.summary)) for name, cell in _ROWS.items())
-    known = tuple(row for row in rows if row[1:] != ("unknown", "unknown"))
+    single = max(a.summary.figures.k, b.summary.figures.k) == 1
+    known = tuple(
+        row
+        for row in rows
+        if row[1:] != ("unknown", "unknown") and not (single and row[0] in _REPEATED)
+    )
     paired = f"Paired on {count(len(comparison.pairs), 'task')}"
     print_grid(summary_text.Grid(paired, ("", "A", "B"), known), out)
-    for move, title in _MOVES.items():
+    for move, title in (_SINGLE_MOVES if single else _MOVES).items():
         if pairs := comparison.moved(move):
             shown = pairs if full else pairs[:_MOST_LISTED]
             listed = tuple(
@@ -101,49 +114,46 @@ def comparison_json(comparison: Comparison) -> dict[str, Json]:
 
 
 def print_leaderboard(entries: Sequence[RankedRun], out: Console) -> None:
-    standings = list(_standings(entries))
-    for place, (entry, _) in enumerate(standings, 1):
-        out.print(
-            text(f"{place}. {entry.name}: {summary_text.title(entry.summary)}"), soft_wrap=True
-        )
+    ranking = rank(entries)
+    for place, standing in enumerate(ranking.standings, 1):
+        title = summary_text.title(standing.entry.summary)
+        out.print(text(f"{place}. {standing.entry.name}: {title}"), soft_wrap=True)
     print_lines(_warned(entries), out, "yellow")
+    counts = _REPEATED if any(entry.summary.figures.k > 1 for entry in entries) else ()
     rows = []
-    for place, (entry, behind) in enumerate(standings, 1):
-        figures = entry.summary.figures
-        interval = span(figures.pass_at_1_ci) if figures.pass_at_1_ci else "-"
-        gap = "-"
-        if behind:
+    for place, standing in enumerate(ranking.standings, 1):
+        summary, gap = standing.entry.summary, "-"
+        if against := ranking.against_first(standing):
+            behind = against.per_attempt
             gap = f"{points(behind.value)}, {behind.verdict.replace('unclear', 'cannot tell')}"
-        rate, once, always = (
-            _ROWS[name](entry.summary) for name in ("Per attempt", "At least once", "Every time")
-        )
-        rows.append((f"{place}. {entry.name}", rate, interval, once, always, gap))
-    header = ("Run", "Per attempt", "95% interval", "At least once", "Every time", "Against 1.")
-    note = "Each run is paired with the first, at 95%. Among many, one may differ by chance."
+        interval = span(summary.figures.pass_at_1_ci) if summary.figures.pass_at_1_ci else "-"
+        rate, *solved = (_ROWS[name](summary) for name in ("Per attempt", *counts))
+        ranks = standing.rank.replace("\N{EN DASH}", " to ")
+        rows.append((f"{place}. {standing.entry.name}", ranks, rate, interval, *solved, gap))
+    header = ("Run", "Rank", "Per attempt", "95% interval", *counts, "Against 1.")
+    note = (
+        "A range of ranks is a tie, by paired tests at 95%. Among many, one may differ by chance."
+    )
     print_grid(summary_text.Grid("Leaderboard", header, tuple(rows), note), out)
 
 
 def leaderboard_json(entries: Sequence[RankedRun]) -> dict[str, Json]:
-    board = [
-        _entry_json(entry) | {"rank": place, "against_first": behind and _difference_json(behind)}
-        for place, (entry, behind) in enumerate(_standings(entries), 1)
-    ]
+    ranking = rank(entries)
+    board = []
+    for place, standing in enumerate(ranking.standings, 1):
+        against = ranking.against_first(standing)
+        ranks = {"rank": place, "rank_range": standing.ranks and list(standing.ranks)}
+        gap = {"against_first": against and _difference_json(against.per_attempt)}
+        board.append(_entry_json(standing.entry) | ranks | gap)
     return {"leaderboard": board, "warnings": list(caveats(entries))}
 
 
-def _standings(entries: Sequence[RankedRun]) -> Iterator[tuple[RankedRun, Difference | None]]:
-    leader, *others = ranked(entries)
-    yield leader, None
-    for entry in others:
-        rated = entry.summary.figures.pass_at_1 is not None
-        yield entry, compare(leader, entry).per_attempt if rated else None
-
-
 def _warned(entries: Sequence[RankedRun]) -> Iterator[str]:
-    return (f"Warning: {warning}" for warning in caveats(entries))
+    yield from (f"Warning: {warning}" for warning in caveats(entries))
+    yield from (f"{entry.name}: {note}" for entry in entries for note in notices(entry.summary))
 
 
-def _worded(difference: Difference) -> str:
+def in_points(difference: Difference) -> str:
     if difference.interval is None:
         return f"{points(difference.value)} points"
     low, high = map(points, difference.interval)

@@ -73,6 +73,14 @@ def has_duplicated_effect(attempt: Attempt) -> bool:
     return False
 
 
+def calls_not_run(attempt: Attempt) -> set[str]:
+    """The ids of calls past a limit. Any other call without a reply may have run."""
+    if attempt.ending not in ("call_limit", "agent_limit"):
+        return set()
+    answered = {message.call_id for message in attempt.transcript}
+    return {call.id for one in attempt.transcript for call in one.calls if call.id not in answered}
+
+
 def last_words(attempt: Attempt) -> str:
     """What the agent told the user from its last tool call on, or else its last message."""
     said: list[str] = []

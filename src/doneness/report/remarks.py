@@ -49,6 +49,10 @@ def notices(summary: Summary) -> Iterator[Remark]:
                 "struck was never made good."
             )
         yield Remark("Injected faults", text, words.UNRECOVERED if unrecovered else "")
+    if findings.lost_change_failures:
+        lost = count(findings.lost_change_failures, "failure lacks", "failures lack")
+        text = f"{lost} a change that such a call would have made."
+        yield Remark("Changes lost to faults", text, words.LOST_CHANGE)
     if findings.simulator_failures:
         yield Remark("Simulator in doubt", _simulator(summary), words.SIMULATOR)
     if findings.cut_off_replies:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Container, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
 
 from doneness import stats
@@ -22,6 +22,7 @@ from doneness.report import words
 from doneness.report.diagnostics import is_simulator_failure, marks, places, replies_noted
 from doneness.report.figures import Figures, TaskScore, figures_of
 from doneness.report.results import UNKNOWN_ENDING, Results
+from doneness.report.struck_calls import Write, Writers, missing_write, unrecovered
 from doneness.store import Provenance
 
 _COMMONEST = 12
@@ -46,6 +47,7 @@ class Findings:
     simulator_failures: int
     simulator_flags: Mapping[str, int]
     unrecovered_fault_failures: int
+    lost_change_failures: int
     recovered_fault_failures: int
     cut_off_replies: int
     cut_off_attempts: int
@@ -80,6 +82,7 @@ class Summary:
     """The pass rate per attempt, over the tasks that have an attempt left."""
     whole_rows: frozenset[str] = frozenset()
     """The keys of `findings.fields` that name a table, not a field."""
+    writers: Writers = field(default_factory=Writers, compare=False)
 
     @property
     def clean_record(self) -> int:
@@ -117,6 +120,9 @@ def summarise(results: Results, *, only: Container[str] | None = None) -> Summar
     for info in infos:
         for attempt in results.attempts(info.id):
             tally.add(attempt)
+    for task in tally.struck_tasks:
+        if initial_state := results.initial_state(task, records=False):
+            tally.writers.learn_read_only(initial_state.tools)
     for replaced in results.replaced():
         if only is None or replaced.task in only:
             tally.retried += 1
@@ -150,6 +156,7 @@ def summarise(results: Results, *, only: Container[str] | None = None) -> Summar
         tally.first_error,
         fmean(rates) if rates and figures.pass_at_1 is not None else None,
         frozenset(tally.whole_rows),
+        tally.writers,
     )
 
 
@@ -161,6 +168,10 @@ class _Tally:
         self.in_doubt: Counter[str] = Counter()
         """Simulator failures by task."""
         self.whole_rows: set[str] = set()
+        self.writers = Writers()
+        self.struck_tasks: set[str] = set()
+        self._struck: Counter[tuple[frozenset[str], frozenset[Write]]] = Counter()
+        """Failures by their unrecovered tools and missing writes."""
         self._marks: Counter[str] = Counter()
         self._first_reasons: dict[str, str] = {}
         self._diagnostics: Counter[str] = Counter()
@@ -184,6 +195,11 @@ class _Tally:
             self._diagnostics.update(set(verdict.flags) & {*SIMULATOR_FLAGS, EQUIVALENT})
             self.in_doubt[attempt.task] += is_simulator_failure(attempt)
             self.whole_rows.update(r.table for r in verdict.reasons if r.table and not r.field)
+            if struck := frozenset(call.name for call in unrecovered(attempt)):
+                missing = frozenset(filter(None, map(missing_write, verdict.reasons)))
+                self._struck[struck, missing] += 1
+                self.struck_tasks.add(attempt.task)
+        self.writers.learn(attempt)
         self._marks.update(set(marks(attempt)))
         self._diagnostics[CUT_OFF] += replies_noted(attempt, CUT_OFF)
         if verdict.false_claims is not None:
@@ -227,6 +243,11 @@ class _Tally:
             simulator_failures=self.in_doubt.total(),
             simulator_flags={flag: found[flag] for flag in SIMULATOR_FLAGS if found[flag]},
             unrecovered_fault_failures=marked[words.UNRECOVERED],
+            lost_change_failures=sum(
+                failures
+                for (struck, missing), failures in self._struck.items()
+                if any(self.writers.among(struck, write) for write in missing)
+            ),
             recovered_fault_failures=marked[words.RECOVERED],
             cut_off_replies=found[CUT_OFF],
             cut_off_attempts=marked[words.flag(CUT_OFF)],

@@ -12,7 +12,7 @@ from doneness.core.attempt import UNDONE, Attempt
 from doneness.core.messages import Message
 from doneness.core.records import Schema
 from doneness.report import summary_text
-from doneness.report.diagnostics import changes_known, last_words, marks, shown_notes
+from doneness.report.diagnostics import calls_not_run, changes_known, last_words, marks, shown_notes
 from doneness.report.remarks import notices, remarks
 from doneness.report.struck_calls import unrecovered
 from doneness.report.summary import Summary
@@ -130,11 +130,13 @@ def print_said_and_done(
 
 def print_conversation(attempt: Attempt, out: Console, *, full: bool = False) -> None:
     blamed = {call for reason in attempt.verdict.reasons for call in reason.calls}
+    pointers = dict.fromkeys(blamed, "named in the verdict")
+    pointers |= dict.fromkeys(calls_not_run(attempt), "not run: past the limit")
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", no_wrap=True)
     table.add_column(overflow="fold")
     for message in attempt.transcript:
-        for label, line in _lines(message, blamed, full):
+        for label, line in _lines(message, pointers, full):
             table.add_row(text(label, "bold"), line)
     _print_table(table, out)
 
@@ -155,7 +157,7 @@ def _capped(lines: list[Text], full: bool) -> list[Text]:
     return [*lines[:_MOST_LINES], text(more, "bold")]
 
 
-def _lines(message: Message, blamed: set[str], full: bool) -> Iterable[tuple[str, Text]]:
+def _lines(message: Message, pointers: dict[str, str], full: bool) -> Iterable[tuple[str, Text]]:
     notes = text("".join(f" [{note}]" for note in shown_notes(message)), "yellow")
     if message.role == "tool":
         reply = message.text
@@ -170,5 +172,5 @@ def _lines(message: Message, blamed: set[str], full: bool) -> Iterable[tuple[str
         yield "user" if message.role == "user" else "agent", text(message.text) + notes
     for call in message.calls:
         arguments = call.raw or json.dumps(dict(call.arguments), ensure_ascii=False)
-        mark = text("  <- named in the verdict" if call.id in blamed else "", "bold red")
+        mark = text(f"  <- {pointers[call.id]}" if call.id in pointers else "", "bold red")
         yield "call", text(f"{call.name} {arguments}", "cyan") + mark

@@ -41,6 +41,7 @@ DUPLICATED = "duplicated effect"
 SIMULATOR = "simulator in doubt"
 UNRECOVERED = "fault never made good"
 RECOVERED = "faults made good"
+LOST_CHANGE = "change lost to a fault"
 _FLAGS = {UNDONE: "change undone", CUT_OFF: "reply cut off"}
 _NOTES = {REFUSAL: "says no", CUT_OFF: "cut off by max_tokens", "waiting": "waits"}
 _NOTE_KINDS = {"fault": "injected fault", "slip": "simulator error"}

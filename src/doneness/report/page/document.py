@@ -1,56 +1,59 @@
-"""Assemble the HTML page: the overview, its style and script, then the packed attempts."""
+"""Assemble an HTML page: its overview, style and script, then the packed attempts."""
 
 import base64
 import hashlib
 import json
 import re
 import shutil
-import tempfile
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from doneness.report import remarks, summary_text, words
-from doneness.report.diagnostics import last_words
+from doneness.core.messages import Json
+from doneness.report import summary_text, words
 from doneness.report.files import written
 from doneness.report.page import overview
-from doneness.report.page.packing import Packer
-from doneness.report.results import Results
-from doneness.report.summary import Summary
-
-PAGE_NAME = "report.html"
+from doneness.report.page.packs import Packs
 
 _STYLES = ("base", "overview", "tasks", "attempt")
-_SCRIPTS = ("dom", "route", "data", "cells", "tasks", "steps", "attempt", "pair", "task", "main")
+_SCRIPTS = ("dom", "route", "data", "place", "shell", "cells", "steps", "attempt", "pair")
 _IMPORT = re.compile(r'^import \{[^}]*\} from "[^"]+";\n', re.MULTILINE)
 
 
-def write_page(results: Results, summary: Summary, path: Path) -> None:
+def write_document(
+    path: Path,
+    *,
+    template: str,
+    values: Mapping[str, object],
+    index: Mapping[str, Json],
+    packs: Packs,
+    scripts: Sequence[str],
+    styles: Sequence[str] = (),
+) -> None:
     """Write the page, with attempts last so that a browser shows the overview early."""
-    with tempfile.TemporaryFile("w+", encoding="ascii") as packs:
-        packer = Packer(results, packs)
-        index = {"tasks": [packer.add(score) for score in summary.scores], "causes": words.CAUSES}
-        style = "\n".join(_asset(f"{name}.css") for name in _STYLES)
-        # The modules share one scope here, which makes their imports needless.
-        script = _IMPORT.sub("", "\n".join(_asset(f"{name}.js") for name in _SCRIPTS))
-        head = _template().render(
-            summary=summary,
-            example=packer.example,
-            index=Markup(json.dumps(index, separators=(",", ":")).replace("<", "\\u003c")),
-            style=Markup(style),
-            script=Markup(script),
-            policy=_policy(style, script),
-        )
-        packs.seek(0)
-        with written(path) as out:
-            out.write(head)
-            shutil.copyfileobj(packs, out)
-            out.write("</body>\n</html>\n")
+    style = "\n".join(_asset(f"{name}.css") for name in (*_STYLES, *styles))
+    # The modules share one scope here, which makes their imports needless.
+    script = _IMPORT.sub("", "\n".join(_asset(f"{name}.js") for name in (*_SCRIPTS, *scripts)))
+    data = json.dumps({**index, "causes": words.CAUSES}, separators=(",", ":"))
+    page = _environment().get_template(template)
+    head = page.render(
+        values,
+        index=Markup(data.replace("<", "\\u003c")),
+        style=Markup(style),
+        script=Markup(script),
+        policy=_policy(style, script),
+    )
+    packs.file.seek(0)
+    with written(path) as out:
+        out.write(head)
+        shutil.copyfileobj(packs.file, out)
+        out.write("</body>\n</html>\n")
 
 
-def _template() -> Template:
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader(__package__, "assets"),
         autoescape=True,
@@ -59,14 +62,8 @@ def _template() -> Template:
         lstrip_blocks=True,
         finalize=lambda value: words.printable(value) if type(value) is str else value,
     )
-    environment.globals.update(
-        summary_text=summary_text,
-        remarks=remarks,
-        words=words,
-        overview=overview,
-        last_words=last_words,
-    )
-    return environment.get_template("page.html")
+    environment.globals.update(summary_text=summary_text, words=words, overview=overview)
+    return environment
 
 
 def _asset(name: str) -> str:

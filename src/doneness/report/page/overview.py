@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from doneness.report.summary import Summary
-from doneness.report.words import dollars, duration
+from doneness.report.words import GROUPS, dollars, duration
 from doneness.state import show
-from doneness.store import Party
+from doneness.store import COMMIT, Party
 
 _MOST_POINTS = 25
+_SINGLE_GROUPS = {"always": "Passed", "never": "Failed", "incomplete": "Not graded"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +51,20 @@ def ticks(last: int) -> list[int]:
     return [1, *(round(last * quarter / 4) for quarter in range(1, 5))]
 
 
-def groups(summary: Summary) -> Counter[str]:
-    return Counter(score.group for score in summary.scores)
+def groups(summary: Summary) -> Iterator[tuple[str, str, int]]:
+    """Yield each group of tasks that applies, with its name and size."""
+    sizes = Counter(score.group for score in summary.scores)
+    for group, name in (GROUPS if summary.figures.k > 1 else _SINGLE_GROUPS).items():
+        if sizes[group] or group != "incomplete":
+            yield group, name, sizes[group]
 
 
 def spending(summary: Summary) -> Iterator[tuple[str, str]]:
     spent, figures = summary.spending, summary.figures
     yield "Cost per success", dollars(spent.cost_per_success) if figures.passed else "no success"
     always = dollars(spent.cost_per_always_solved) if figures.solved_always else "no such task"
-    yield "Cost per always-solved task", always
+    if figures.k > 1:
+        yield "Cost per always-solved task", always
     yield "Cost in all", dollars(spent.cost)
     timed = spent.seconds and figures.attempts and duration(spent.seconds / figures.attempts)
     yield "Time per attempt", timed or "unknown"
@@ -68,6 +74,10 @@ def origin(summary: Summary) -> Iterator[tuple[str, str]]:
     if (run := summary.provenance) is None:
         return
     yield "Suite", run.suite_name
+    if release := run.suite_facts.get("release"):
+        yield "Release", str(release)
+    if commit := run.suite_facts.get(COMMIT):
+        yield "Commit", str(commit)
     yield "Agent", _party(run.agent)
     yield "User", _party(run.user)
     yield "Judge", _party(run.judge) if run.judge else "none"

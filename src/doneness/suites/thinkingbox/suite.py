@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import re
+import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from doneness.core.names import unknown
 from doneness.core.protocols import Setup
 from doneness.core.suite import Suite
 from doneness.core.task import Limits, Task, TaskInfo, fingerprint
+from doneness.store import COMMIT
 from doneness.suites.options import SuiteOptions
 from doneness.suites.thinkingbox.check import TestCheck
 from doneness.suites.thinkingbox.dataset import BENCHMARK_LIST, Dataset, Test
@@ -40,6 +42,15 @@ _SECONDS_TO_PREPARE = 600
 def load(path: Path, options: SuiteOptions | None = None, *, direct: bool = True) -> Suite:
     """`direct=False` speaks MCP even to the servers whose tools can be called as functions."""
     return DatasetSuite(path, options or SuiteOptions(), direct=direct)
+
+
+def _commit(checkout: Path) -> str | None:
+    """None without Git, or where the folder is not a repository of its own."""
+    command = ["git", "--git-dir", str(checkout / ".git"), "rev-parse", "--verify", "HEAD"]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None
 
 
 class DatasetSuite(Suite):
@@ -96,6 +107,7 @@ class DatasetSuite(Suite):
     def provenance(self) -> Mapping[str, Json]:
         return {
             "format": "thinkingbox",
+            COMMIT: _commit(self._dataset.checkout),
             "agent_file": self._dataset.agent_name,
             "clock": "the machine's" if self._options.real_clock else "the scenario's, if stated",
             "search": self._search.description() if self._has_documents else None,

@@ -2,13 +2,14 @@
 import { VERDICTS, badge } from "./cells.js";
 import { unpack } from "./data.js";
 import { capital, el, folded } from "./dom.js";
-import { link } from "./route.js";
+import { onward } from "./route.js";
 import { reasonItems, stepList } from "./steps.js";
 
 const CHANGES_AT_ONCE = 12;
 
 export function attemptView(task, attempt) {
   const letter = attempt.status[0];
+  const toCall = (call) => onward({ task: task.id, attempt: attempt.index, call });
   const bare = !attempt.steps.length && !attempt.changes.length;
   return [
     el("section.card", { id: "verdict" },
@@ -21,8 +22,8 @@ export function attemptView(task, attempt) {
         el("span.note", attempt.facts.join(" · ")),
       ),
       bare
-        ? [attempt.reasons.length > 0 && reasonList(task, attempt), el("p.note", "No conversation was recorded.")]
-        : el("div.versus", said(attempt), records(task, attempt)),
+        ? [attempt.reasons.length > 0 && reasonList(attempt, toCall), el("p.note", "No conversation was recorded.")]
+        : el("div.versus", said(attempt), records(attempt, toCall)),
     ),
     !bare && el("section.card", { id: "conversation" },
       el("div.card-head", el("h2", "Conversation")),
@@ -34,11 +35,12 @@ export function attemptView(task, attempt) {
   ];
 }
 
-export function reasonList(task, attempt) {
+/** `toCall(number)` gives the address of a call. */
+export function reasonList(attempt, toCall) {
   if (attempt.status === "pass") {
     return el("ul.reasons", el("li.pass", el("b", "As the task asks"), el("p", "Every check is met.")));
   }
-  return reasonItems(attempt.reasons, (reason) => madeBy(task, attempt, reason.calls));
+  return reasonItems(attempt.reasons, (reason) => madeBy(attempt, reason.calls, toCall));
 }
 
 function said(attempt) {
@@ -53,24 +55,27 @@ function said(attempt) {
   );
 }
 
-function records(task, attempt) {
+function records(attempt, toCall) {
   const byRecord = Map.groupBy(attempt.reasons, (reason) => reason.record);
   const blamed = (change) => byRecord.get(change.record) ?? [];
   const changes = attempt.changes.toSorted((one, other) => blamed(other).length - blamed(one).length);
-  const listed = (some) => el("div", some.map((change) => changeItem(task, attempt, change, blamed(change))));
+  const listed = (some) => el("div", some.map((change) => changeItem(attempt, change, blamed(change), toCall)));
   const rest = changes.slice(CHANGES_AT_ONCE);
   return el("div",
     el("h3", "What the records show"),
-    reasonList(task, attempt),
+    reasonList(attempt, toCall),
     el("h3", "Every change"),
     changes.length
       ? listed(changes.slice(0, CHANGES_AT_ONCE))
       : el("p.note", attempt.known ? "Nothing changed." : "The changes are not known."),
     rest.length > 0 && folded("details", `${rest.length} more`, () => listed(rest)),
+    attempt.undone.length > 0 && el("div.undone",
+      el("h3", "Done, then undone"),
+      attempt.undone.map((change) => changeItem(attempt, change, [], toCall))),
   );
 }
 
-function changeItem(task, attempt, change, reasons) {
+function changeItem(attempt, change, reasons, toCall) {
   const value = ({ name, before, after, ignored }) => {
     const wrong = reasons.some((reason) => reason.field === name);
     return el("dd",
@@ -86,15 +91,15 @@ function changeItem(task, attempt, change, reasons) {
       el("code", change.name),
       el("span.note", change.kind),
       reasons.some((reason) => !reason.field) && el("span.chip.fail", "not allowed"),
-      madeBy(task, attempt, change.calls),
+      madeBy(attempt, change.calls, toCall),
     ),
     el("dl.pairs", change.fields.map((field) => [el("dt", field.name), value(field)])),
   );
 }
 
-function madeBy(task, attempt, ids) {
+function madeBy(attempt, ids, toCall) {
   const calls = attempt.steps.filter((step) => ids.includes(step.id));
-  return calls.length > 0 && el("div.made-by", calls.map((call) => el("a", {
-    href: link({ task: task.id, attempt: attempt.index, call: call.number }),
-  }, `Call ${call.number}: ${call.name}`)));
+  return calls.length > 0 && el("div.made-by", calls.map((call) => (
+    el("a", { href: toCall(call.number) }, `Call ${call.number}: ${call.name}`, call.unrecovered && ", struck by a fault")
+  )));
 }

@@ -1,6 +1,6 @@
 // A task's attempts as a row of cells. Each verdict has a sign as well as a colour.
 import { el } from "./dom.js";
-import { link } from "./route.js";
+import { onward } from "./route.js";
 
 export const VERDICTS = {
   p: { name: "pass", sign: "✓", word: "passed" },
@@ -23,7 +23,7 @@ export function cells(task, { current = [], only = null } = {}) {
     if (letter === "-") return el("span.cell.missing", { title, role: "img" });
     const aside = only && !only.includes(index) ? ".aside" : "";
     return el(`a.cell.${name}${aside}`, {
-      href: link({ task: task.id, attempt: index }),
+      href: onward({ task: task.id, attempt: index }),
       title,
       "aria-label": title,
       "aria-current": current.includes(index),

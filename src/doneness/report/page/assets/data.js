@@ -15,12 +15,12 @@ export async function unpack(number) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
 }
 
-/** A task's attempts by index, with their texts put back in place of the texts' numbers. */
+/** A task's attempts by key, with their texts put back in place of the texts' numbers. */
 export async function attemptsAt(task) {
   const { attempts, texts } = await unpack(task.pack);
   for (const attempt of Object.values(attempts)) {
     attempt.said = texts[attempt.said];
-    for (const change of attempt.changes) {
+    for (const change of [...attempt.changes, ...attempt.undone]) {
       change.fields = change.fields.map(([name, before, after, ignored]) => (
         { name, before: texts[before], after: texts[after], ignored }
       ));

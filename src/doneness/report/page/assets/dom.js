@@ -18,7 +18,9 @@ export function el(name, ...rest) {
 /** A `details` whose content is made when it is first opened. */
 export function folded(name, summary, content) {
   const node = el(name, el("summary", summary));
-  node.addEventListener("toggle", async () => node.append(await content()), { once: true });
+  let filled = null;
+  node.fill = () => (filled ??= Promise.resolve(content()).then((made) => node.append(made)));
+  node.addEventListener("toggle", node.fill);
   return node;
 }
 
@@ -28,6 +30,12 @@ export function option(value, text, chosen) {
 
 export function counted(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/** Whether the name holds each word of the search. Case, hyphens and underscores do not matter. */
+export function searched(name, search = "") {
+  const plain = (text) => text.toLowerCase().replace(/[\p{Pd}_]/gu, "");
+  return search.split(/\s+/).every((word) => plain(name).replace(/\s/g, "").includes(plain(word)));
 }
 
 export function capital(text) {

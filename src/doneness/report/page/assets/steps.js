@@ -22,11 +22,17 @@ function reasonItem(reason, more) {
     el("b", capital(run.causes[reason.cause])), el("p", reason.message), more);
 }
 
-/** With `others`, the calls of another attempt, arguments that differ from theirs are marked. */
-export function stepList(steps, attempt, others = null) {
-  return el("ol.steps", steps.map((step) => (
-    step.kind === "call" ? callStep(step, attempt, others) : messageStep(step)
-  )));
+/** With `counterparts`, a map to the calls of another attempt, arguments that differ are marked. */
+export function stepList(steps, attempt, counterparts = null) {
+  return el("ol.steps", steps.map((step) => {
+    const item = step.kind === "call" ? callStep(step, attempt, counterparts?.get(step)) : messageStep(step);
+    item.dataset.at = `step ${attempt.steps.indexOf(step) + 1}`;
+    return item;
+  }));
+}
+
+export function blameOf(step, attempt) {
+  return attempt.reasons.filter((reason) => reason.calls.includes(step.id));
 }
 
 function messageStep(step) {
@@ -36,18 +42,20 @@ function messageStep(step) {
   return el(`li.step.${step.kind}`, el("span.who", SPEAKERS[step.kind]), el("div.body", body, notes(step)));
 }
 
-function callStep(step, attempt, others) {
-  const blame = attempt?.reasons.filter((reason) => reason.calls.includes(step.id)) ?? [];
-  const wrote = attempt?.changes.filter((change) => change.calls.includes(step.id)) ?? [];
-  const twin = others?.find((other) => other.name === step.name);
-  const theirs = twin && new Map(twin.arguments);
-  return el(`li.step.call${blame.length ? ".blamed" : ""}`, { "data-call": step.number, tabindex: -1 },
+function callStep(step, attempt, counterpart) {
+  const blame = blameOf(step, attempt);
+  const wrote = attempt.changes.filter((change) => change.calls.includes(step.id));
+  const theirs = counterpart && new Map(counterpart.arguments);
+  const kinds = `${blame.length ? ".blamed" : ""}${step.aimed ? ".aimed" : ""}${step.notRun ? ".not-run" : ""}`;
+  return el(`li.step.call${kinds}`, { "data-keep": `call ${step.number}`, tabindex: -1 },
     el("span.who", `Call ${step.number}`),
     el("div.body",
       el("header",
         el("code", step.name),
-        step.error && el("span.chip.error", step.error.replaceAll("_", " ")),
+        step.error && !step.notes?.some((note) => TROUBLE.test(note)) && el("span.chip.error", step.error.replaceAll("_", " ")),
         notes(step),
+        step.unrecovered && el("span.chip.fail", "never made good"),
+        step.notRun && el("span.chip.error", "not run"),
         wrote.slice(0, 3).map((change) => el("span.chip", `${change.kind} ${change.name}`)),
         wrote.length > 3 && el("span.chip", `and ${wrote.length - 3} more`),
       ),
@@ -56,7 +64,7 @@ function callStep(step, attempt, others) {
         el("dd", theirs && theirs.get(name) !== value ? [el("mark", value), el("small", "differs")] : value),
       ])),
       step.reply === undefined
-        ? el("p.note", "No reply: the episode ended first.")
+        ? el("p.note", step.notRun ? "This call was past the limit, so it did not run." : "No reply: the episode ended first.")
         : folded("details", ["Reply ", el("code", step.reply.slice(0, LONGEST_PREVIEW))],
           () => el("pre", { tabindex: 0 }, indented(step.reply))),
       blame.length > 0 && reasonItems(blame),

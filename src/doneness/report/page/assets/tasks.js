@@ -1,118 +1,120 @@
 // The grid of tasks and attempts, and its filters.
 import { VERDICTS, badge, cells } from "./cells.js";
 import { run } from "./data.js";
-import { capital, counted, el, option } from "./dom.js";
-import { here, link } from "./route.js";
+import { capital, counted, el, option, searched } from "./dom.js";
+import { amend } from "./place.js";
+import { link, onward } from "./route.js";
+import { absent } from "./shell.js";
 
 const ROWS_AT_ONCE = 100;
-const GROUPS = ["all", "always", "flaky", "never", "incomplete"];
+const GROUPS = run.k > 1
+  ? { all: "All", always: "Always", flaky: "Flaky", never: "Never", incomplete: "Incomplete" }
+  : { all: "All", always: "Passed", never: "Failed", incomplete: "Incomplete" };
 const TAG_KINDS = { cause: "Cause", mark: "Remark", field: "Table and field" };
 
-let lastFilters = { show: "all" };
+export function tasksView(query) {
+  const choices = { domain: [...new Set(run.tasks.map((task) => task.domain))].filter(Boolean).sort() };
+  const tags = [...new Set(run.tasks.flatMap((task) => Object.keys(task.tags)))].sort();
+  for (const kind of Object.keys(TAG_KINDS)) {
+    choices[kind] = tags.filter((tag) => tag.startsWith(`${kind}:`)).map((tag) => tag.slice(kind.length + 1));
+  }
+  for (const [key, known] of Object.entries({ ...choices, show: Object.keys(GROUPS) })) {
+    if (!query[key] || known.includes(query[key])) continue;
+    const what = { ...TAG_KINDS, domain: "domain", show: "group" }[key].toLowerCase();
+    return absent(`No task in this report has the ${what} “${query[key]}”.`, el("a.back", { href: "#show=all" }, "← Tasks"));
+  }
 
-export function backToTasks() {
-  return link(lastFilters);
-}
-
-export function tasksView() {
-  const query = here();
   const tabs = el("nav.tabs", { "aria-label": "Tasks by how they went" });
   const status = el("span.note", { role: "status" });
+  const key = el("div.key.note");
   const grid = el("div");
-
   const draw = () => {
-    lastFilters = query;
     const found = run.tasks.filter((task) => fits(task, query));
     const within = (group) => found.filter((task) => group === "all" || task.group === group);
-    const groups = GROUPS.filter((group) => group !== "incomplete" || within(group).length);
+    const groups = Object.keys(GROUPS).filter((group) => group !== "incomplete" || within(group).length || group === query.show);
     tabs.replaceChildren(...groups.map((group) => el("a", {
-      href: link({ ...query, show: group }),
+      href: link({ ...query, show: group, rows: null }),
       "aria-current": group === query.show,
       "data-keep": `group ${group}`,
-    }, capital(group), el("small", within(group).length))));
-    const shown = within(query.show);
+    }, GROUPS[group], el("small", within(group).length))));
+    const shown = within(query.show || "all");
     if (!query.order) shown.sort((one, other) => passRate(one) - passRate(other));
-    status.textContent = `${shown.length.toLocaleString("en")} of ${counted(run.tasks.length, "task")}`;
-    grid.replaceChildren(...rows(shown, query.tag));
+    const fitting = shown.flatMap((task) => fittingAttempts(task, query) ?? []).length;
+    status.textContent = `${shown.length.toLocaleString("en")} of ${counted(run.tasks.length, "task")}${fitting ? `, ${counted(fitting, "attempt")}` : ""}`;
+    key.replaceChildren(...legend(fitting > 0 && run.k > 1));
+    const length = Number(query.rows) || ROWS_AT_ONCE;
+    const more = () => {
+      change("rows", length + ROWS_AT_ONCE);
+      grid.querySelectorAll(".about > a")[length].focus();
+    };
+    grid.replaceChildren(el("div",
+      shown.length
+        ? el("ol.rows", shown.slice(0, length).map((task) => taskRow(task, fittingAttempts(task, query))))
+        : el("p.empty", "No task fits these filters."),
+      shown.length > length
+        && el("button.more", { type: "button", onclick: more }, `Show more (${counted(shown.length - length, "task")} left)`),
+    ));
   };
-  const filter = (name, key, label, ...children) => el(name, {
-    "aria-label": label,
-    ...(name === "input" && { type: "search", placeholder: label, value: query[key] }),
-    oninput: (event) => {
-      query[key] = event.target.value;
-      history.replaceState(history.state, "", link(query));
-      draw();
-    },
-  }, children);
+  const change = (name, value) => {
+    query[name] = value;
+    amend(query);
+    draw();
+  };
+  const control = (name, label) => ({ "aria-label": label, oninput: (event) => change(name, event.target.value) });
+  const select = (name, label) => choices[name].length > (name === "domain" ? 1 : 0) && el("select", control(name, label),
+    option("", `Any ${label.toLowerCase().replace("table and ", "")}`),
+    choices[name].map((value) => option(value, choiceName(name, value), query[name])));
 
-  const domains = [...new Set(run.tasks.map((task) => task.domain))].filter(Boolean);
-  const tags = tagOptions(query.tag);
   draw();
   return [
     el("h1", { tabindex: -1 }, "Tasks"),
-    el("p.lede", "A row is a task and a cell is an attempt. Flaky tasks both passed and failed."),
+    el("p.lede", run.k > 1 ? "A row is a task and a cell is an attempt. Flaky tasks both passed and failed." : "Each task had one attempt."),
+    el("div.filters", tabs, el("input", { ...control("q", "Find a task"), type: "search", placeholder: "Find a task", value: query.q })),
     el("div.filters",
-      tabs,
-      filter("input", "q", "Find a task"),
-      domains.length > 1 && filter("select", "domain", "Domain",
-        option("", "Any domain"), domains.map((name) => option(name, name, query.domain))),
-      tags.length > 0 && filter("select", "tag", "Kind of attempt", option("", "Any attempt"), tags),
-      filter("select", "order", "Order", option("", "Worst first"), option("suite", "Suite order", query.order)),
+      select("domain", "Domain"),
+      Object.entries(TAG_KINDS).map(([name, label]) => select(name, label)),
+      el("select", control("order", "Order"), option("", "Worst first"), option("suite", "Suite order", query.order)),
     ),
-    el("section.card", el("div.card-head", status, legend()), grid),
+    el("section.card", el("div.card-head", status, key), grid),
   ];
+}
+
+function choiceName(kind, value) {
+  if (kind === "cause") return capital(run.causes[value]);
+  if (kind === "mark") return capital(value);
+  return kind === "field" && Object.hasOwn(run.tables, value) ? run.tables[value] : value;
 }
 
 function passRate(task) {
   return task.passed / task.verdicts.length;
 }
 
-function fits(task, { q, domain, tag }) {
-  return (!q || task.id.toLowerCase().includes(q.trim().toLowerCase()))
-    && (!domain || task.domain === domain)
-    && (!tag || Object.hasOwn(task.tags, tag));
+/** The attempts that meet all the filters on attempts at once. Null where there is no such filter. */
+function fittingAttempts(task, query) {
+  const lists = Object.keys(TAG_KINDS).filter((kind) => query[kind]).map((kind) => task.tags[`${kind}:${query[kind]}`] ?? []);
+  return lists.length ? lists.reduce((kept, list) => kept.filter((index) => list.includes(index))) : null;
 }
 
-function tagOptions(chosen) {
-  const all = [...new Set(run.tasks.flatMap((task) => Object.keys(task.tags)))].sort();
-  return Object.entries(TAG_KINDS).flatMap(([kind, label]) => {
-    const options = all.filter((tag) => tag.startsWith(`${kind}:`)).map((tag) => {
-      const name = tag.slice(kind.length + 1);
-      return option(tag, kind === "field" ? name : capital(run.causes[name] ?? name), chosen);
-    });
-    return options.length ? [el("optgroup", { label }, options)] : [];
-  });
+function fits(task, query) {
+  return searched(task.id, query.q)
+    && (!query.domain || task.domain === query.domain)
+    && fittingAttempts(task, query)?.length !== 0;
 }
 
-function legend() {
+function legend(dimmed) {
   const used = Object.keys(VERDICTS).filter((letter) => run.tasks.some((task) => task.verdicts.includes(letter)));
-  return el("div.key.note", used.map((letter) => el("span", badge(letter), VERDICTS[letter].word)));
+  const entries = used.map((letter) => el("span", badge(letter), VERDICTS[letter].word));
+  if (dimmed) entries.push(el("span", el("span.cell.fail.aside", { "aria-hidden": "true" }, "✕"), "dimmed: outside the filters"));
+  return entries;
 }
 
-function rows(tasks, tag) {
-  if (!tasks.length) return [el("p.empty", "No task fits these filters.")];
-  const list = el("ol.rows");
-  const more = el("button.more", { type: "button" });
-  const extend = () => {
-    const from = list.children.length;
-    list.append(...tasks.slice(from, from + ROWS_AT_ONCE).map((task) => taskRow(task, tag)));
-    more.hidden = list.children.length === tasks.length;
-    more.textContent = `Show more (${counted(tasks.length - list.children.length, "task")} left)`;
-    return list.children[from];
-  };
-  more.addEventListener("click", () => extend().querySelector("a").focus());
-  extend();
-  return [list, more];
-}
-
-function taskRow(task, tag) {
-  const only = tag ? task.tags[tag] : null;
-  return el("li",
+function taskRow(task, only) {
+  return el("li", { "data-at": task.id },
     el("div.about",
-      el("a", { href: link({ task: task.id, attempt: only?.[0] }) }, task.id),
-      task.why !== "" && !tag && el("p.note", { title: task.why }, task.why),
+      el("a", { href: onward({ task: task.id, attempt: only?.[0] }), "data-keep": task.id }, task.id),
+      task.why !== "" && !only && el("p.note", { title: task.why }, task.why),
     ),
-    el("span.score", el("b", task.passed), ` of ${task.verdicts.length}`),
+    el("span.score", run.k > 1 && [el("b", task.passed), ` of ${task.verdicts.length}`]),
     cells(task, { only }),
   );
 }
