@@ -78,3 +78,9 @@ def test_a_replay_file_that_is_an_array_is_called_that(tmp_path):
     (tmp_path / "calls.json").write_text(json.dumps([{"task": "t", "calls": []}], indent=2))
     with pytest.raises(InputError, match="this is a JSON array"):
         Replay.load(tmp_path / "calls.json")
+
+
+def test_a_progress_bar_is_drawn_and_not_spelled_out(suite):
+    runner = CliRunner(env={"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": None})
+    drawn = runner.invoke(main, ["audit", "."]).stderr
+    assert "Auditing" in drawn and "\x1b[" in drawn and r"\x1b[" not in drawn
