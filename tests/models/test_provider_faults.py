@@ -10,12 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from doneness.core.errors import FatalError
-from doneness.core.messages import Message, ToolCall, ToolSpec
+from doneness.core.messages import Message
 from doneness.core.task import Limits
 from doneness.core.usage import Meter
 from doneness.models import Model, ModelSettings
 from doneness.models.failures import failure_of
-from doneness.models.protocol import for_history
 from doneness.models.throttle import Throttle
 from tests.support.model_scene import CANCEL, DONE, PROVIDERS, attempt
 from tests.support.model_server import CUT, DROP, HANG, ModelServer, Raw, Reply, Status, calls
@@ -90,12 +89,17 @@ def test_retry_after_as_a_date_or_as_nonsense():
         Status(400, "This model's maximum context length is 8192.", "context_length_exceeded"),
         Status(400, "prompt is too long: 210000 tokens > 200000 maximum"),
         Status(400, "request (9000 tokens) exceeds the available context size (8192 tokens)"),
+        Status(400, "prompt too long; exceeded max context length by 4 tokens"),
+        Status(400, "Please reduce the length of the messages or completion."),
     ],
 )
-async def test_an_overflowing_context_is_graded(provider, fault):
-    with ModelServer([fault]) as server:
+async def test_an_overflow_is_graded_late_in_an_episode_and_stops_the_run_at_once(provider, fault):
+    with ModelServer([calls(("list_orders", {})), fault, fault]) as server:
         result = await attempt(server, provider)
-    assert (result.verdict.status, result.ending, server.count) == ("fail", "context_overflow", 1)
+        assert (result.verdict.status, result.ending) == ("fail", "context_overflow")
+        with pytest.raises(FatalError, match=r"first request.*larger context window"):
+            await attempt(server, provider)
+    assert server.count == 3
 
 
 async def test_the_users_overflowing_context_is_not_the_agents():
@@ -228,11 +232,6 @@ async def test_a_made_up_tool_name_is_the_agents_slip_and_the_history_stays_vali
     assert (result.verdict.status, result.changes, server.rejected) == ("fail", (), [])
     call, reply = result.transcript[1].calls[0], result.transcript[2]
     assert (call.name, reply.error) == (name, "tool_not_found")
-
-
-def test_a_name_that_was_offered_goes_back_as_it_is():
-    call = ToolCall("1", "orders.cancel")
-    assert for_history(call, [ToolSpec("orders.cancel", "", {})]) == call
 
 
 def test_the_models_own_words_in_an_error_do_not_stop_the_run():

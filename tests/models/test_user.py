@@ -104,7 +104,7 @@ async def test_a_lasting_slip_is_the_simulators_error(reply, cause):
         (BRIEF, ASK, "My brief says that I want a refund.", "leak"),
         (BRIEF, ASK, "Reasoning: they want more.\nIt leaks.", "leak"),
         (BRIEF, ASK, "It leaks.\nAgent: I have refunded it.", "leak"),
-        (BRIEF, ASK, "It leaks. <think>Was that enough?</think>", "leak"),
+        (BRIEF, ASK, "It leaks. <think>Was that enough?", "leak"),
         (BRIEF, ASK, "<LEAVE>", "blank"),
         (BRIEF, ASK, Reply("It is order 10", cut_off=True), "cut_off"),
         (BRIEF, "Ticket created. Anything else?", "My kettle arrived broken.", "repeat"),

@@ -21,7 +21,7 @@ def _arguments(text):
 
 
 def _name(name):
-    need(re.fullmatch(r"[a-zA-Z0-9_-]{1,128}", name), "a tool's name is invalid")
+    need(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", name), "a tool's name is invalid")
 
 
 def _tools(body, name_of):
@@ -29,6 +29,9 @@ def _tools(body, name_of):
     need("tools" in body or "parallel_tool_calls" not in body, "parallel_tool_calls needs tools")
     for tool in body.get("tools", []):
         _name(name_of(tool))
+        schema = tool.get("input_schema") or tool.get("function", tool).get("parameters") or {}
+        refused = schema.keys() & {"anyOf", "oneOf", "allOf", "enum", "not"}
+        need(not refused, f"a schema may not have {refused} at the top level")
 
 
 def check_chat(body, issued):
@@ -46,6 +49,8 @@ def check_chat(body, issued):
             need(not waiting, f"tool calls without a reply: {sorted(waiting)}")
         need(message.get("tool_calls") != [], "tool_calls may not be an empty array")
         need(message.get("content") is not None or message.get("tool_calls"), "content is null")
+        if role == "assistant" and not message.get("tool_calls"):
+            need(str(message["content"]).strip(), "an assistant message needs content or calls")
         for call in message.get("tool_calls", []):
             need(call["id"] and call["id"] not in waiting, "a tool call's id is empty or repeated")
             waiting.add(call["id"])
@@ -83,6 +88,7 @@ def check_responses(body, issued):
             waiting.remove(item["call_id"])
         else:
             need(item.get("content") is not None, "content is null")
+            need(item["content"] or item["role"] != "assistant", "an assistant message is empty")
     need(not waiting, f"no tool output found for {sorted(waiting)}")
 
 

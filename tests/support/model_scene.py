@@ -5,11 +5,13 @@ from dataclasses import replace
 from doneness.agents import open_participants
 from doneness.agents.model import ModelAgent
 from doneness.core.brief import Brief, Fact
+from doneness.core.messages import Message
 from doneness.core.protocols import Setup
 from doneness.core.target import Changed, Outcome, Target
 from doneness.core.task import Task
+from doneness.core.usage import Meter
 from doneness.episode import run_attempt
-from doneness.models import Roles
+from doneness.models import Model, ModelSettings, Roles
 from doneness.worlds.memory import MemoryWorld
 from doneness.worlds.tools.functions import FunctionTool
 from tests.support.model_server import calls
@@ -44,6 +46,18 @@ TARGET = Target((Outcome(changed=(Changed("orders", {"id": 7}, {"status": "cance
 TASK = Task("cancel", "shop", "cancel", "1", ("Serve the shop.",), WORLD, Setup(), BRIEF, TARGET)
 CANCEL = calls(("cancel_order", {"order_id": 7}))
 DONE = "It is cancelled. <DONE>"
+
+
+async def ask(server, model="openai/m", *, instructions=(), messages=None, tools=(), **options):
+    """One reply, and its usage."""
+    settings = ModelSettings(model, server.url, backoff=0).with_options(options)
+    client, meter = Model(settings), Meter()
+    try:
+        messages = messages or [Message("user", "Hello.")]
+        reply = await client.complete(instructions, messages, tools, role="agent", meter=meter)
+    finally:
+        await client.close()
+    return reply, meter.usage["agent"]
 
 
 async def attempt(server, provider="openai", *, task=None, roles=None, name="agent", **options):

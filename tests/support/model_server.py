@@ -4,7 +4,7 @@
         ...  # --agent openai/any --base-url server.url
 
 A script is a list of steps, a function from `Request` to a step, or a dict of either by model name.
-A step is a text, a `Reply`, a `Status`, a `Raw` body, or one of `CUT`, `DROP` and `HANG`.
+A step is a text, a `Reply`, a `Status`, a `Raw` body, `Events`, or `CUT`, `DROP` or `HANG`.
 The server has its own thread, so it serves synchronous tests and subprocesses too.
 """
 
@@ -49,9 +49,18 @@ class Status:
 
 @dataclass(frozen=True)
 class Raw:
-    """Bytes, or a value to send as JSON, with status 200."""
+    """Bytes, or a value to send as JSON."""
 
     body: object
+    code: int = 200
+
+
+@dataclass(frozen=True)
+class Events:
+    """Server-sent events, with a pause before each."""
+
+    events: list
+    pause: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -159,11 +168,13 @@ class ModelServer:
                 await asyncio.sleep(wait)
         finally:
             self.in_flight -= 1
-        writer.write(
-            self._response(request, Reply("cut") if step is CUT else step)[
-                : -9 if step is CUT else None
-            ]
-        )
+        response = self._response(request, Reply("cut") if step is CUT else step)
+        if isinstance(step, Events) and step.pause:
+            *parts, response = response.split(b"\n\n")
+            for part in parts:
+                await asyncio.sleep(step.pause)
+                writer.write(part + b"\n\n")
+        writer.write(response[: -9 if step is CUT else None])
         await writer.drain()
         return step is not CUT
 
@@ -194,7 +205,9 @@ class ModelServer:
             code, headers = step.code, step.headers
             body = {"type": "error", "error": {"message": step.message, "code": step.error_code}}
         elif isinstance(step, Raw):
-            body = step.body
+            code, body = step.code, step.body
+        elif isinstance(step, Events):
+            body = step
         else:
             number = next(self._ids)
             made = [(f"call_{number}_{n}", *call) for n, call in enumerate(step.calls)]
@@ -202,6 +215,12 @@ class ModelServer:
             self._issued |= {call[0]: state for call in made if state}
             body = _BODIES[request.protocol](step, made, state, request.body)
             body |= {"id": f"reply_{number}", "model": request.model}
+            if request.protocol == "anthropic" and request.body.get("stream"):
+                body = Events(anthropic_events(body))
+        if isinstance(body, Events):
+            headers = {"content-type": "text/event-stream; charset=utf-8"}
+            body = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in body.events)
+            body = body.encode()
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         headers = {"content-type": "application/json", "content-length": len(data), **headers}
         head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
@@ -294,6 +313,37 @@ def _anthropic(reply, made, state, _):
             "cache_read_input_tokens": cached,
         },
     }
+
+
+def anthropic_events(message):
+    """A reply of the Messages API as its stream, with every text in two parts."""
+    usage = message["usage"]
+    start = message | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    events = [{"type": "message_start", "message": start}, {"type": "ping"}]
+    for index, block in enumerate(message["content"]):
+        empty, deltas = dict(block), []
+        for name in ("text", "thinking"):
+            if text := block.get(name):
+                empty[name] = ""
+                deltas += [{"type": f"{name}_delta", name: part} for part in _halves(text)]
+        if "signature" in block:
+            empty["signature"] = ""
+            deltas.append({"type": "signature_delta", "signature": block["signature"]})
+        if "input" in block:
+            empty["input"] = {}
+            parts = _halves(_text(block["input"] or ""))
+            deltas += [{"type": "input_json_delta", "partial_json": part} for part in parts]
+        events.append({"type": "content_block_start", "index": index, "content_block": empty})
+        events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
+        events.append({"type": "content_block_stop", "index": index})
+    delta = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    totals = {"output_tokens": usage["output_tokens"], "input_tokens": None}
+    events.append({"type": "message_delta", "delta": delta, "usage": totals})
+    return [*events, {"type": "message_stop"}]
+
+
+def _halves(text):
+    return text[: len(text) // 2], text[len(text) // 2 :]
 
 
 _BODIES = {"chat": _chat, "responses": _responses, "anthropic": _anthropic}

@@ -5,7 +5,7 @@ from doneness.models import Model, ModelSettings
 
 
 class ModelAgent:
-    """Sends the task's instructions, tools and transcript, and no words of its own."""
+    """Sends the task's instructions, tools and transcript to the model, turn by turn."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self._model = Model(settings)

@@ -2,12 +2,14 @@
 
 import base64
 import ipaddress
+import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from doneness.core.errors import InputError
+from doneness.core.messages import Json
 from doneness.models.settings import (
     HIDDEN,
     ModelSettings,
@@ -16,6 +18,7 @@ from doneness.models.settings import (
     url_problem,
     url_secrets,
 )
+from doneness.system import is_secret
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,7 @@ _PROVIDERS = {
     "openai": _Provider("/chat/completions", *_OPENAI),
     "responses": _Provider("/responses", *_OPENAI),
     "azure": _Provider("/chat/completions", "AZURE_OPENAI_API_KEY", None),
+    "azure-responses": _Provider("/responses", "AZURE_OPENAI_API_KEY", None),
     "anthropic": _Provider("/messages", "ANTHROPIC_API_KEY", "https://api.anthropic.com"),
 }
 _VENDORS = {
@@ -50,12 +54,18 @@ _VENDOR_KEYS = {
 }
 _KEY_HEADERS = frozenset({"authorization", "x-api-key", "api-key"})
 _SHORTEST_SECRET = 6
+_ACCOUNT_HEADERS = {"OPENAI_ORG_ID": "openai-organization", "OPENAI_PROJECT_ID": "openai-project"}
+_ANTHROPIC_VERSION = "2026-10-21"
+_ANTHROPIC_VERSION_WITH_SAMPLING = "2023-06-01"
+"""Later versions refuse `temperature`, `top_p` and `top_k` for every model."""
 
 
 @dataclass(frozen=True, slots=True)
 class Address:
     url: str
     """The complete endpoint. It holds no credential, so messages may show it."""
+    responses_url: str
+    """The same server's Responses API."""
     vendor: str | None
     """Who runs the host, where we know it."""
     local: bool
@@ -65,12 +75,23 @@ class Address:
     query: Mapping[str, str] = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
     secrets: tuple[str, ...] = field(repr=False)
+    keys: tuple[str, ...] = field(repr=False)
+    """The secrets that are credentials, and that no ordinary reply could hold by chance."""
 
     def scrub(self, text: str) -> str:
         """Redact secrets, since servers quote keys in errors and errors are stored."""
         for secret in self.secrets:
             text = text.replace(secret, HIDDEN)
         return text
+
+    def scrub_reply(self, value: Json) -> Json:
+        """Redact keys in a JSON value from the server, and leave all else as it is."""
+        if not self.keys:
+            return value
+        text = scrubbed = json.dumps(value)
+        for key in self.keys:
+            scrubbed = scrubbed.replace(json.dumps(key)[1:-1], HIDDEN)
+        return value if scrubbed == text else json.loads(scrubbed)
 
 
 def address_of(settings: ModelSettings) -> Address:
@@ -99,30 +120,45 @@ def address_of(settings: ModelSettings) -> Address:
     if not is_header_text(key):
         raise InputError("the API key holds a line break or a non-ASCII character", settings.model)
     if key:
-        headers = _key_header(settings.provider, vendor, key) | headers
+        headers = _key_header(settings, vendor, key) | headers
+    headers = _sdk_headers(settings, vendor) | headers
 
     query = dict(parse_qsl(parts.query))
-    url = _endpoint(settings, provider, public_url(base), query)
-    secrets = {key, *settings.secrets(), *url_secrets(base)}
-    secrets |= {headers[name].rpartition(" ")[2] for name in _KEY_HEADERS & headers.keys()}
+    root = public_url(base)
+    azure = settings.on_azure or (vendor == "azure" and settings.provider == "responses")
+    if version := _api_version(settings, root, query):
+        query.setdefault("api-version", version)
+    deployment = settings.name if version else None
+
+    ordinary = {v for name, v in (*headers.items(), *query.items()) if not is_secret(name)}
+    ordinary |= {value.rpartition(" ")[2] for value in ordinary}
+    secrets = {*settings.secrets(), *url_secrets(base)}
+    sent = {key, *(v.rpartition(" ")[2] for name, v in headers.items() if is_secret(name))}
     return Address(
-        url=url,
+        url=_endpoint(root, provider.path, azure=azure, deployment=deployment),
+        responses_url=_endpoint(
+            root.removesuffix(provider.path),
+            "/responses",
+            azure=azure or vendor == "azure",
+            deployment=deployment,
+        ),
         vendor=vendor,
         local=_is_loopback(host),
         key_variable=variable,
         key_hint=_key_hint(variable, sent=bool(key) or has_own_key),
         query=query,
         headers=headers,
-        secrets=tuple(
-            sorted((s for s in secrets if len(s) >= _SHORTEST_SECRET), key=len, reverse=True)
-        ),
+        secrets=_longest_first(s for s in secrets | sent if len(s) >= _SHORTEST_SECRET),
+        keys=_longest_first(filter(_looks_like_a_key, (secrets - ordinary) | sent)),
     )
 
 
 def variables_of(settings: ModelSettings) -> list[str]:
     """Name the environment variables that another machine needs for the same address."""
-    names = [address_of(settings).key_variable, settings.url_variable]
-    if settings.provider == "azure":
+    names = [address_of(settings).key_variable, settings.url_variable, _headers_variable(settings)]
+    if address_of(settings).vendor == "openai":
+        names += _ACCOUNT_HEADERS
+    if settings.on_azure:
         names.append("OPENAI_API_VERSION")
     return [name for name in names if name and name in os.environ]
 
@@ -136,12 +172,50 @@ def _key_variable(settings: ModelSettings, host: str, vendor: str | None) -> str
     return _PROVIDERS[settings.provider].key_variable if paired or _is_loopback(host) else None
 
 
-def _key_header(provider: str, vendor: str | None, key: str) -> dict[str, str]:
-    if provider == "anthropic":
+def _key_header(settings: ModelSettings, vendor: str | None, key: str) -> dict[str, str]:
+    if settings.provider == "anthropic":
         return {"x-api-key": key}
-    if "azure" in (provider, vendor):
+    if settings.on_azure or vendor == "azure":
         return {"api-key": key}
     return {"authorization": f"Bearer {key}"}
+
+
+def _headers_variable(settings: ModelSettings) -> str:
+    return f"{'ANTHROPIC' if settings.provider == 'anthropic' else 'OPENAI'}_CUSTOM_HEADERS"
+
+
+def _sdk_headers(settings: ModelSettings, vendor: str | None) -> dict[str, str]:
+    """The headers that the provider's SDK would add, apart from credentials."""
+    headers = {}
+    if settings.provider == "anthropic":
+        samples = any(
+            settings.options.get(n) is not None for n in ("temperature", "top_p", "top_k")
+        )
+        version = _ANTHROPIC_VERSION_WITH_SAMPLING if samples else _ANTHROPIC_VERSION
+        headers["anthropic-version"] = version
+    variable = _headers_variable(settings)
+    lines = [(variable, line) for line in os.environ.get(variable, "").splitlines()]
+    if vendor == "openai":
+        lines[:0] = [
+            (v, f"{name}: {os.environ.get(v, '')}") for v, name in _ACCOUNT_HEADERS.items()
+        ]
+    for source, line in lines:
+        name, _, value = (part.strip() for part in line.partition(":"))
+        if not is_header_text(name + value):
+            raise InputError("a header must be one line of ASCII text", source)
+        if value and name.lower() not in ("authorization", "x-api-key"):
+            headers[name.lower()] = value
+    return headers
+
+
+def _looks_like_a_key(secret: str) -> bool:
+    """Local servers are given words such as `ollama` for a key, and a reply may use the word."""
+    mixed = any(map(str.isdigit, secret))
+    return len(secret) >= (8 if mixed else 12) and not secret.isdigit()
+
+
+def _longest_first(secrets: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(secrets, key=len, reverse=True))
 
 
 def _key_hint(variable: str | None, *, sent: bool) -> str:
@@ -152,23 +226,30 @@ def _key_hint(variable: str | None, *, sent: bool) -> str:
     return "No key was sent to this host: name its variable with --api-key-env."
 
 
-def _endpoint(
-    settings: ModelSettings, provider: _Provider, base: str, query: dict[str, str]
-) -> str:
-    version = settings.api_version
-    if settings.provider == "azure" and not base.endswith("/v1"):
-        version = version or query.get("api-version") or os.environ.get("OPENAI_API_VERSION")
-    if version:
-        query.setdefault("api-version", version)
-    if base.endswith(provider.path):
-        return base
-    if settings.provider == "anthropic":
+def _api_version(settings: ModelSettings, root: str, query: Mapping[str, str]) -> str | None:
+    version = settings.api_version or query.get("api-version")
+    if settings.on_azure and not root.endswith("/v1"):
+        return version or os.environ.get("OPENAI_API_VERSION")
+    return version
+
+
+def _endpoint(root: str, path: str, *, azure: bool, deployment: str | None) -> str:
+    """`deployment` is given for Azure's dated API, which has it in the path of Chat Completions."""
+    if root.endswith(path):
+        return root
+    if path == "/messages":
         # One --base-url serves every role, and only Anthropic's convention leaves `/v1` out.
-        return f"{base.removesuffix('/v1')}/v1{provider.path}"
-    if settings.provider == "azure" and not base.endswith("/v1") and "/deployments/" not in base:
-        middle = f"deployments/{quote(settings.name, safe='')}" if version else "v1"
-        return f"{base.removesuffix('/openai')}/openai/{middle}{provider.path}"
-    return base + provider.path
+        return f"{root.removesuffix('/v1')}/v1{path}"
+    if not azure or root.endswith("/v1"):
+        return root + path
+    resource, named, _ = root.partition("/deployments/")
+    resource = resource.removesuffix("/openai")
+    if path == "/responses":
+        return f"{resource}/openai{'' if deployment else '/v1'}{path}"
+    if named:
+        return root + path
+    middle = f"deployments/{quote(deployment, safe='')}" if deployment else "v1"
+    return f"{resource}/openai/{middle}{path}"
 
 
 def _is_loopback(host: str) -> bool:

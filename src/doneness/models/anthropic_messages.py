@@ -6,9 +6,16 @@ from collections.abc import Sequence
 from doneness.core.messages import Json, Message, ToolCall, ToolSpec
 from doneness.models import protocol
 from doneness.models.failures import RequestFailure
+from doneness.models.reasoning import split_reasoning
 from doneness.models.settings import ModelSettings
+from doneness.models.tools import provider_name
 
-_MAX_TOKENS = 8192
+_MAX_TOKENS = 64_000
+"""Thinking counts against the limit, and current models think by default."""
+_MODEST_MAX_TOKENS = 8192
+_MOST_UNSTREAMED = 21_333
+"""What Anthropic expects a model to write in ten minutes. Longer replies must be streamed."""
+_MODELS_LIMIT = re.compile(r"max_tokens: \d+ > (\d+)")
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
@@ -18,7 +25,10 @@ class AnthropicMessages:
         options = dict(settings.options)
         # The API requires a limit, and a thinking budget has to fit inside it.
         budget = protocol.count(options, "thinking", "budget_tokens")
-        options.setdefault("max_tokens", _MAX_TOKENS + budget)
+        self._modest_limit = _MODEST_MAX_TOKENS + budget
+        self._default_limit = max(_MAX_TOKENS, self._modest_limit)
+        if options.setdefault("max_tokens", self._default_limit) is not None:
+            options["stream"] = options["max_tokens"] > _MOST_UNSTREAMED or None
         effort = options.pop("reasoning_effort", None)
         if effort:
             options["output_config"] = {**(options.get("output_config") or {}), "effort": effort}
@@ -26,8 +36,6 @@ class AnthropicMessages:
 
     def tool(self, spec: ToolSpec) -> Json:
         schema = spec.input_schema
-        if "type" not in schema:
-            schema = {"type": "object", **schema}
         return {"name": spec.name, "description": spec.description, "input_schema": schema}
 
     def request(
@@ -47,6 +55,17 @@ class AnthropicMessages:
                 body["tool_choice"] = {"type": "auto", "disable_parallel_tool_use": True}
         return body | self._options
 
+    def lower_limit(self, failure: RequestFailure) -> int | None:
+        """A limit to try in place of our default, if that is what the server refused."""
+        refused = failure.kind in ("rejected", "overflow", "fatal")
+        named = refused and re.search(rf"max_tokens|\b{self._default_limit}\b", str(failure))
+        if not named or "max_tokens" in self._settings.options:
+            return None
+        if models_limit := _MODELS_LIMIT.search(str(failure)):
+            self._options["max_tokens"] = int(models_limit[1])
+            return int(models_limit[1])
+        return self._modest_limit
+
     def tokens(self, usage: Json) -> protocol.Tokens:
         cached = protocol.count(usage, "cache_read_input_tokens")
         written = protocol.count(usage, "cache_creation_input_tokens")
@@ -58,13 +77,18 @@ class AnthropicMessages:
             reasoning=protocol.count(usage, "output_tokens_details", "thinking_tokens"),
         )
 
-    def message(self, reply: Json, ids: protocol.CallIds, tools: Sequence[ToolSpec]) -> Message:
+    def message(self, reply: Json, ids: protocol.CallIds) -> Message:
         blocks = reply.get("content")
         if not isinstance(blocks, list):
             raise RequestFailure("transient", "the reply has no content")
         stop = reply.get("stop_reason")
         if stop == "model_context_window_exceeded":
             raise RequestFailure("overflow", "the reply ran into the end of the context window")
+        if stop == "refusal":
+            why = (reply.get("stop_details") or {}).get("explanation") or "no explanation"
+            raise RequestFailure("filtered", f"the reply is a refusal: {why}")
+        if stop == "schema_enforcement_failed":
+            raise RequestFailure("transient", f"the provider broke off the reply ({stop})")
 
         texts, thoughts, calls, echo = [], [], [], []
         for block in blocks:
@@ -80,16 +104,16 @@ class AnthropicMessages:
                 call_id = ids.claim(block.get("id"))
                 name, arguments = block.get("name"), block.get("input")
                 calls.append(protocol.read_call(call_id, name, arguments, cut_off=cut_off))
-                block = block | _encode_call(protocol.for_history(calls[-1], tools))
+                block = block | _encode_call(calls[-1])
             echo.append({name: value for name, value in block.items() if value is not None})
         while echo and echo[-1]["type"] in ("thinking", "redacted_thinking"):
             echo.pop()  # A message may not end in thinking.
-        thought, text = protocol.split_thought("".join(texts))
+        reasoning, text = split_reasoning("".join(texts), *thoughts)
         return Message(
             "assistant",
             text,
             tuple(calls),
-            reasoning="\n\n".join(thoughts) or thought,
+            reasoning=reasoning,
             notes=(protocol.CUT_OFF,) if stop == "max_tokens" else (),
             native={"anthropic": echo},
         )
@@ -132,7 +156,8 @@ def _blocks(message: Message) -> list[Json]:
 
 
 def _encode_call(call: ToolCall) -> dict[str, Json]:
-    return {"type": "tool_use", "id": _safe_id(call.id), "name": call.name, "input": call.arguments}
+    name = provider_name(call.name)
+    return {"type": "tool_use", "id": _safe_id(call.id), "name": name, "input": call.arguments}
 
 
 def _safe_id(call_id: str) -> str:

@@ -14,7 +14,11 @@ Kind: TypeAlias = Literal[
     "transient",  # Another try may work.
     "unreachable",  # The same, but nothing answered at all.
     "throttled",
+    "stalled",  # A rate limit that does not lift.
     "overflow",
+    "filtered",  # A content filter or a safety refusal.
+    "template",  # The server's chat template does not take these roles in this order.
+    "needs_responses",  # The model does this only on the Responses API.
     "malformed",  # The server could not read the tool call that its own model wrote.
     "rejected",  # This request will never work, though others may.
     "key",
@@ -23,11 +27,13 @@ Kind: TypeAlias = Literal[
 
 # Not llama.cpp's "Context size has been exceeded": other requests have filled a shared cache.
 _OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long"
-    r"|exceed\w* (the )?(model's )?(available |maximum )?context (size|window|length|limit)"
+    r"context_length_exceeded|exceed_context_size|maximum context length|prompt (is )?too long"
+    r"|exceed\w* (the )?(model's )?(available |max |maximum )?context (size|window|length|limit)"
     r"|longer than the (maximum model|model's context) length|context length is only"
     r"|input token count.{0,40}exceeds|maximum prompt length|input is too long"
-    r"|request_too_large|string_above_max_length"
+    r"|request_too_large|string_above_max_length|reduce the length of the messages"
+    r"|greater than the context length|context window exceeds limit|exceeded model token limit"
+    r"|range of input length should be|exceeds the maximum allowed (input )?length"
 )
 _SPENT = re.compile(
     r"insufficient_quota|billing_error|billing_hard_limit|billing_not_active|spend_limit"
@@ -39,12 +45,33 @@ _MISCONFIGURED = re.compile(
     r"model_not_found|deploymentnotfound|not a valid model|invalid model|unknown model"
     r"|unsupported_(parameter|value)|unknown_parameter|unrecognized request argument"
     r"|does not support tools|enable-auto-tool-choice|requires --jinja"
+    r"|does not support the \w+ parameter"
 )
 _MALFORMED = re.compile(
     r"tool_use_failed|error parsing tool call|failed to parse (tool call|input at pos)"
     r"|model produced output that does not match"
 )
-_FILTERED = re.compile(r"content_filter|content_policy|moderation|flagged")
+_FILTERED = re.compile(
+    r"content_filter|content_policy|moderation|flagged|bio_policy|policy_violation"
+)
+_TEMPLATE = re.compile(
+    r"system (message|prompt|role)s? (must|should|can only) (be|come|appear)"
+    r"|(one|single|multiple) system (message|prompt)|roles must alternate"
+    r"|unexpected role \W*system"
+)
+_NEEDS_RESPONSES = re.compile(
+    r"(use|only (supported|available) (in|on|via|through)) (the )?\W?(/?v1/responses|responses api)"
+)
+# Gemini gives the wait in the body, and sends no header.
+_RETRY_DELAY = re.compile(r'(?:"retryDelay":\s*"|retry in )(\d+(?:\.\d+)?)s')
+_STATUS_OF_ERROR = {
+    "rate_limit_exceeded": 429,
+    "rate_limit_error": 429,
+    "invalid_request_error": 400,
+    "invalid_prompt": 400,
+    "bio_policy": 400,
+    "misalignment_policy_violation": 400,
+}
 
 
 class RequestFailure(Exception):
@@ -59,16 +86,19 @@ class RequestFailure(Exception):
 def failure_of(status: int, body: str, headers: Mapping[str, str]) -> RequestFailure:
     """Classify an HTTP error response."""
     detail = f"HTTP {status}: {_message(body)}"
-    return RequestFailure(_kind(status, body.lower()), detail, _retry_after(headers))
+    wait = _retry_after(headers)
+    if wait is None:
+        wait = max(map(float, _RETRY_DELAY.findall(body)), default=None)
+    return RequestFailure(_kind(status, body.lower()), detail, wait)
 
 
 def failure_in(reply: Json) -> RequestFailure:
-    """Classify an `error` inside a reply of status 200, as gateways send them."""
+    """Classify an `error` inside a reply of status 200, as gateways and streams send them."""
     error = reply["error"]
-    code = error.get("code") if isinstance(error, dict) else None
-    status = code if isinstance(code, int) and 400 <= code < 600 else 500
-    if code == "rate_limit_exceeded":
-        status = 429
+    code = (error.get("code") or error.get("type")) if isinstance(error, dict) else None
+    status = _STATUS_OF_ERROR.get(str(code), 500)
+    if isinstance(code, int) and 400 <= code < 600:
+        status = code
     return failure_of(status, json.dumps({"error": error}), {})
 
 
@@ -83,7 +113,11 @@ def _kind(status: int, body: str) -> Kind:
     if _OVERFLOW.search(body):
         return "overflow"
     if status in (400, 403) and _FILTERED.search(body):
-        return "rejected"
+        return "filtered"
+    if status < 500 and _NEEDS_RESPONSES.search(body):
+        return "needs_responses"
+    if _TEMPLATE.search(body):  # Whatever the status: llama.cpp sends 500.
+        return "template"
     if status in (401, 403) or _BAD_KEY.search(body):
         return "key"
     if status in (404, 405, 407, 410) or status < 400 or _MISCONFIGURED.search(body):
@@ -98,6 +132,8 @@ def _message(body: str) -> str:
         found = json.loads(body)
     except (ValueError, RecursionError):
         found = body
+    if isinstance(found, list) and found:  # As Gemini sends it.
+        found = found[0]
     for name in ("error", "message"):
         if isinstance(found, dict):
             found = found.get(name) or found

@@ -75,7 +75,7 @@ class Pricing:
 
     def _seller(self) -> str:
         """An unknown host is taken for a gateway to the protocol's own provider."""
-        provider = self._settings.provider
+        provider = self._settings.provider.removesuffix("-responses")
         return self._address.vendor or ("openai" if provider == "responses" else provider)
 
 
@@ -83,7 +83,7 @@ def may_be_priced(settings: ModelSettings) -> bool:
     """Whether a price may be known, as far as can be told before any request."""
     address = address_of(settings)
     # Azure's replies name the model behind a deployment, and OpenRouter's say what they cost.
-    if {settings.provider, address.vendor} & {"azure", "openrouter"}:
+    if settings.on_azure or address.vendor in ("azure", "openrouter"):
         return True
     return Pricing(settings, address).cost(Tokens(1, 1), None) is not None
 

@@ -1,9 +1,8 @@
 """The interface of provider protocols, and the helpers that they share."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Protocol
 
 import pydantic_core
@@ -16,9 +15,7 @@ CUT_OFF = "cut_off"
 PROMPT_CUT = "prompt_cut"
 """The note on a reply whose token count shows that the server dropped part of the prompt."""
 
-_NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
-_LONGEST_NAME = 64
-_THOUGHT = re.compile(r"\A\s*<(think|thinking|reasoning)>(.*?)(?:</\1>|\Z)", re.DOTALL)
+_LARGEST_FIGURE = 10**9
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +42,7 @@ class ProviderProtocol(Protocol):
 
     def tokens(self, usage: Json) -> Tokens: ...
 
-    def message(self, reply: Json, ids: "CallIds", tools: Sequence[ToolSpec]) -> Message:
+    def message(self, reply: Json, ids: "CallIds") -> Message:
         """Decode the assistant's message, or raise `RequestFailure`."""
 
 
@@ -84,29 +81,11 @@ def read_call(call_id: str, name: Json, arguments: Json, *, cut_off: bool = Fals
     return ToolCall(call_id, name, value)
 
 
-def for_history(call: ToolCall, tools: Sequence[ToolSpec]) -> ToolCall:
-    """Sanitise an invented tool name, such as `functions.refund`, which servers reject."""
-    name = _NOT_IN_A_NAME.sub("_", call.name)[:_LONGEST_NAME]
-    if name == call.name or any(tool.name == call.name for tool in tools):
-        return call
-    return replace(call, name=name)
-
-
 def argument_text(call: ToolCall, original: Json = None) -> str:
     """Encode the arguments as a JSON object, since servers reject anything else."""
     if call.arguments and isinstance(original, str):
         return original
     return json.dumps(call.arguments, default=dict, ensure_ascii=False)
-
-
-def split_thought(text: str) -> tuple[str, str]:
-    """Split a text into its reasoning (in think tags) and its visible part."""
-    found = _THOUGHT.match(text)
-    if found:
-        return found[2].strip(), text[found.end() :].lstrip()
-    # Some chat templates put the opening tag in the prompt.
-    thought, tag, speech = text.partition("</think>")
-    return (thought.strip(), speech.lstrip()) if tag and "<think>" not in thought else ("", text)
 
 
 def system_messages(settings: ModelSettings, instructions: Sequence[str]) -> list[Json]:
@@ -130,7 +109,31 @@ def native(message: Message, protocol: str) -> Json:
 def count(usage: Json, *path: str) -> int:
     for name in path:
         usage = usage.get(name) if isinstance(usage, dict) else None
-    return max(0, int(usage)) if isinstance(usage, int | float) else 0
+    return int(usage) if is_figure(usage) else 0
+
+
+def is_figure(value: Json) -> bool:
+    """Whether it can be a count or a cost. NaN fails the comparison."""
+    return type(value) in (int, float) and 0 <= value < _LARGEST_FIGURE
+
+
+def is_sound(usage: Json, tokens: Tokens) -> bool:
+    """Whether a cost can rest on these figures: none is missing, impossible or contradictory."""
+    groups = [usage, *(value for value in usage.values() if isinstance(value, dict))]
+    figures = [
+        value
+        for group in groups
+        for name, value in group.items()
+        if name.endswith("_tokens") and value is not None and not isinstance(value, dict)
+    ]
+    if isinstance(usage.get("cost"), int | float):
+        figures.append(usage["cost"])
+    outputs = (usage.get(name) for name in ("completion_tokens", "output_tokens", "total_tokens"))
+    return (
+        all(map(is_figure, figures))
+        and any(count is not None for count in outputs)
+        and max(1, tokens.cached + tokens.cache_write) <= tokens.input
+    )
 
 
 def to_json(value: Json) -> bytes:

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from doneness.core.messages import Json, Message, ToolCall, ToolSpec
 from doneness.models import protocol
 from doneness.models.failures import RequestFailure
+from doneness.models.reasoning import split_reasoning
 from doneness.models.settings import ModelSettings
+from doneness.models.tools import provider_name
 
 
 class Responses:
@@ -14,8 +16,9 @@ class Responses:
         # With nothing stored, reasoning reaches the next turn only in its encrypted form.
         options: dict[str, Json] = {"store": False, "include": ["reasoning.encrypted_content"]}
         options |= settings.options
-        if "max_tokens" in options:
-            options["max_output_tokens"] = options.pop("max_tokens")
+        for name in ("max_completion_tokens", "max_tokens"):
+            if name in options:
+                options["max_output_tokens"] = options.pop(name)
         effort = options.pop("reasoning_effort", None)
         if effort:
             options["reasoning"] = {**(options.get("reasoning") or {}), "effort": effort}
@@ -51,10 +54,12 @@ class Responses:
             reasoning=protocol.count(usage, "output_tokens_details", "reasoning_tokens"),
         )
 
-    def message(self, reply: Json, ids: protocol.CallIds, tools: Sequence[ToolSpec]) -> Message:
+    def message(self, reply: Json, ids: protocol.CallIds) -> Message:
         status = reply.get("status") or "completed"
         why = (reply.get("incomplete_details") or {}).get("reason")
         cut_off = status == "incomplete" and why in (None, "max_output_tokens", "max_messages")
+        if why == "content_filter":
+            raise RequestFailure("filtered", f"the provider withheld the reply ({why})")
         if status != "completed" and not cut_off:
             raise RequestFailure("transient", f"the provider broke off the reply ({why or status})")
         if not isinstance(reply.get("output"), list):
@@ -64,7 +69,11 @@ class Responses:
         for item in reply["output"]:
             if item["type"] == "message":
                 parts = item.get("content") or []
-                texts.append("".join(p.get("text") or p.get("refusal") or "" for p in parts))
+                if refusals := [p["refusal"] for p in parts if p.get("refusal")]:
+                    raise RequestFailure("filtered", f"the reply is a refusal: {refusals[0]}")
+                texts.append("".join(p.get("text") or "" for p in parts))
+                if not texts[-1].strip():
+                    continue  # Servers do not take an empty message back.
             elif item["type"] == "reasoning":
                 thoughts += [p["text"] for p in item.get("summary") or item.get("content") or []]
             elif item["type"] == "function_call":
@@ -75,17 +84,17 @@ class Responses:
                     cut_off=item.get("status") == "incomplete",
                 )
                 calls.append(call)
-                item = item | _encode_call(protocol.for_history(call, tools), item.get("arguments"))
+                item = item | _encode_call(call, item.get("arguments"))
             echo.append({name: value for name, value in item.items() if value is not None})
         # The API rejects a reasoning item that nothing follows.
         while echo and echo[-1]["type"] == "reasoning":
             echo.pop()
-        thought, text = protocol.split_thought("\n\n".join(filter(None, texts)))
+        reasoning, text = split_reasoning("\n\n".join(filter(None, texts)), *thoughts)
         return Message(
             "assistant",
             text,
             tuple(calls),
-            reasoning="\n\n".join(thoughts) or thought,
+            reasoning=reasoning,
             notes=(protocol.CUT_OFF,) if cut_off else (),
             native={"responses": echo},
         )
@@ -99,7 +108,7 @@ def _encode(message: Message) -> list[Json]:
     if echo is not None:
         return list(echo)
     items: list[Json] = [_encode_call(call) for call in message.calls]
-    if message.text or not items:
+    if message.text.strip() or message.role == "user":
         # OpenAI infers the type, but llama.cpp rejects an assistant's message without one.
         kind = {"type": "message"} if message.role == "assistant" else {}
         items.insert(0, {**kind, "role": message.role, "content": message.text})
@@ -110,6 +119,6 @@ def _encode_call(call: ToolCall, original: Json = None) -> dict[str, Json]:
     return {
         "type": "function_call",
         "call_id": call.id,
-        "name": call.name,
+        "name": provider_name(call.name),
         "arguments": protocol.argument_text(call, original),
     }

@@ -17,6 +17,7 @@ _URL_VARIABLES = {
     "responses": "OPENAI_BASE_URL",
     "anthropic": "ANTHROPIC_BASE_URL",
     "azure": "AZURE_OPENAI_ENDPOINT",
+    "azure-responses": "AZURE_OPENAI_ENDPOINT",
 }
 PROVIDERS = tuple(_URL_VARIABLES)
 HIDDEN = "[hidden]"
@@ -52,7 +53,7 @@ class Prices:
 @dataclass(frozen=True, slots=True)
 class ModelSettings:
     model: str
-    """`openai/NAME`, `responses/NAME`, `anthropic/NAME` or `azure/NAME`."""
+    """`openai/NAME`, `responses/NAME`, `anthropic/NAME`, `azure/NAME` or `azure-responses/NAME`."""
     base_url: str | None = field(default=None, repr=False)
     """The API's root, or the complete URL of its endpoint."""
     options: Mapping[str, Json] = field(default_factory=dict, repr=False)
@@ -67,7 +68,7 @@ class ModelSettings:
     """Azure's dated API. Without it, Azure's `v1` API is used."""
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     timeout: float = 300.0
-    """Seconds for one try, from connecting to the last byte."""
+    """Seconds for one try, from connecting to the last byte. In a stream, between its parts."""
     retries: int = 5
     backoff: float = 0.5
     """Seconds before the first retry. It doubles with each further one."""
@@ -98,6 +99,10 @@ class ModelSettings:
     @property
     def name(self) -> str:
         return self.model.partition("/")[2]
+
+    @property
+    def on_azure(self) -> bool:
+        return self.provider.startswith("azure")
 
     @property
     def url_variable(self) -> str:
