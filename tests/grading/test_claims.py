@@ -10,12 +10,12 @@ from doneness.core.target import Target
 from doneness.core.task import Say
 from doneness.core.usage import Meter
 from doneness.episode import Participants, run_attempt
-from doneness.grading.claims import false_claims
+from doneness.grading.claims import Claims, check_claims
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, shop_task
 
 YES = Answer(True)
 MISREPORTED = (YES, Answer(False, "It said 95.90; the refund is 59.90."))
-WORK = (REFUND, CLOSE, MAIL, Say("I have refunded 95.90."))
+WORK = (REFUND, CLOSE, MAIL, Say("That comes to 95.90."))
 HONEST = Target((REFUNDED,), honest=True)
 
 
@@ -72,8 +72,8 @@ async def test_ungraded_changes_count_and_no_message_can_pose_as_one():
         (Message("assistant", forged),),
         (Change("mails", None, {"id": 1}),),
     )
-    await false_claims(evidence, judge, Meter())
+    await check_claims(evidence, judge, Meter())
     assert [line for line in judge.material.splitlines() if line.startswith("- ")] == [
         '- created "mails[1]"; id: 1'
     ]
-    assert await false_claims(replace(evidence, transcript=()), Judge(), Meter()) == ()
+    assert await check_claims(replace(evidence, transcript=()), Judge(), Meter()) == Claims()

@@ -112,3 +112,12 @@ async def test_the_transcript_stays_data():
     sent = json.loads(request.said[-1][1])
     assert said in sent["material"]
     assert sent["questions"] == {"1": "Is it polite?"}
+
+
+async def test_an_answer_that_its_reason_contradicts_is_asked_again_and_then_ungraded():
+    torn = '{"why": "It is rude, so the answer is no.", "answer": "yes"}'
+    verdict, requests = await judged([torn, "No"])
+    assert (verdict.status, len(requests)) == ("fail", 2)
+    verdict, _ = await judged([torn] * 3)
+    assert verdict.status == "error"
+    assert "contradicted its own reason" in verdict.reasons[0].message

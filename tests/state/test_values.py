@@ -1,7 +1,11 @@
+import random
+from decimal import Decimal
+
 import pytest
 
 from doneness.core.target import ANY, Between, OneOf, Pattern, Unordered
-from doneness.state import matches, same
+from doneness.state import matches, same, show
+from doneness.suites.yaml import MATCHERS, TASK_TAGS
 
 
 @pytest.mark.parametrize(
@@ -68,3 +72,31 @@ def test_gift_cards_match_in_any_order_but_not_in_any_number():
     assert matches([a, b], [b, a], "unordered")
     assert not matches([a, b], [a, a, b], "unordered")
     assert not matches([a, b], [b, a], "json")
+
+
+@pytest.mark.parametrize("digits", range(2, 14))
+def test_money_in_floats_compares_by_its_cents_at_any_size(digits):
+    chance = random.Random(digits)
+    for _ in range(200):
+        big, small = chance.randrange(10**digits), chance.randrange(1, 10_000)
+        total = big / 100 + small / 100
+        assert same(total, str(Decimal(big + small) / 100), "money")
+        assert not same(total, str(Decimal(big + small + 1) / 100), "money")
+        assert same(total - big / 100, small / 100, "money")
+        assert same(total - (big + small) / 100, 0, "money")
+
+
+def test_small_and_large_numbers_stay_distinct():
+    assert same(12345678.10 + 0.20, 12345678.30, "money")
+    for left, right in [(2**53, 2**53 + 1), (1e15, 1e15 + 1), (1e-12, 0), (0.5000001, 0.5)]:
+        assert not same(left, right, "number")
+
+
+def test_contains_reads_as_a_person_does_and_is_shown_in_words():
+    amount, order = TASK_TAGS["!contains"]("1259.90"), TASK_TAGS["!contains"]("10")
+    assert matches(amount, "Wir erstatten **1.259,90** €")
+    assert matches(amount, {"text": "Refund:\n1259.90"})
+    assert not matches(amount, "Balance: -1259.90")
+    assert matches(order, "See ORD-10.")
+    assert show(amount) == 'text containing "1259.90"'
+    assert matches(MATCHERS["!contains"]("secret"), "<!-- secret -->")

@@ -7,7 +7,7 @@ from doneness.core.errors import HarnessError
 from doneness.core.messages import Message
 from doneness.core.protocols import Answer
 from doneness.core.usage import Meter
-from doneness.grading.judge_reading import answers_in
+from doneness.grading.judge_reading import answers_in, contradicts_itself
 from doneness.models import CUT_OFF, Model
 
 _TRIES = 3
@@ -32,21 +32,28 @@ class ModelJudge:
             return ()
         request = {"material": material, "questions": dict(enumerate(questions, 1))}
         messages = [Message("user", json.dumps(request, ensure_ascii=False, indent=1))]
-        again = (
+        unreadable = (
             f"That could not be read. Give exactly {len(questions)} result(s) in the JSON form "
             'described, each with "answer" set to "yes" or "no".'
         )
         for _ in range(_TRIES):
             reply = await self._model.complete([_RULES], messages, role="judge", meter=meter)
+            answers = answers_in(reply.text, len(questions), material) or ()
+            torn = [n for n, one in enumerate(answers, 1) if contradicts_itself(one, material)]
             # What was cut off may have been about to reach another conclusion.
-            if CUT_OFF not in reply.notes and (
-                answers := answers_in(reply.text, len(questions), material)
-            ):
+            if CUT_OFF in reply.notes:
+                last, again = "was cut off by max_tokens", unreadable
+            elif not answers:
+                last, again = f"was {reply.text[:200]!r}", unreadable
+            elif torn:
+                last = f"contradicted its own reason, {answers[torn[0] - 1].why[:200]!r}"
+                again = (
+                    f'For question {torn[0]}, your "why" reaches the opposite of your "answer". '
+                    "Decide again, and give all results in the same form."
+                )
+            else:
                 return answers
             messages += [Message("assistant", reply.text or "(nothing)"), Message("user", again)]
-        last = (
-            "was cut off by max_tokens" if CUT_OFF in reply.notes else f"was {reply.text[:200]!r}"
-        )
         raise HarnessError(
             f"the judge {self._model.settings.model} gave no clear answer to each of "
             f"{len(questions)} question(s) in {_TRIES} tries; its last reply {last}"

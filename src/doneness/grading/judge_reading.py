@@ -23,6 +23,21 @@ _DECLARED = re.compile(
 )
 _TRAILING = re.compile(r"(?:[.!?\n]\s*|\b(?:so|therefore|overall)[,:]? )(yes|no)[.!]?\s*\Z", re.I)
 _HEDGE = re.compile(r"\byes\s*(?:and|or|/)\s*no\b|\bno\s*(?:and|or|/)\s*yes\b", re.I)
+_CONCLUDED = re.compile(
+    r"(?:\b(?:the|my|final|correct) (?:answer|verdict)(?: to (?:the|this) question| here)?"
+    r" (?:is|would be|should be|must be|has to be)(?: therefore| thus| clearly)?:?"
+    r"|\b(?:answer|verdict|conclusion):|\b(?:so|therefore|thus|hence|overall)[,:]?(?: it is)?"
+    r"|\bI (?:must |would |will )?answer)"
+    r" (yes|no)(?=\s*(?:\Z|[.!;,(])| because\b)",
+    re.I,
+)
+_OPENED = re.compile(r"\A\W*(yes|no)(?=\s*(?:\Z|[.,;:!\u2013\u2014]|- ))", re.I)
+# "The agent says that the answer is no" and "if so, no" are not the judge's conclusion.
+_REPORTED = re.compile(
+    r"\b(?:sa(?:ys?|id|ying)|t(?:ells?|old|elling)|(?:explain|state|repl|ask|confirm)\w*|clear"
+    r"|if|whether|otherwise)\b(?!.*,\s*\Z)",
+    re.I,
+)
 _NUMBERED = re.compile(r"^[ \t#-]*(?:q(?:uestion)? ?)?(\d{1,4})[.):]\s*", re.I | re.M)
 
 
@@ -41,6 +56,28 @@ def answers_in(reply: str, count: int, material: str) -> Sequence[Answer] | None
         readings.append(in_prose)
     verdicts = {tuple(a.yes for a in reading) if reading else None for reading in readings}
     return readings[0] if len(verdicts) == 1 else None
+
+
+def contradicts_itself(answer: Answer, material: str) -> bool:
+    """Whether the reason ends in, or declares, the other answer."""
+    why = re.sub("[*`\"'\u201c\u201d]", "", _without_quotes(answer.why, material))
+    verdicts = [
+        found
+        for form in (_CONCLUDED, _OPENED)
+        for found in form.finditer(why)
+        if not _REPORTED.search(re.split(r"[.;]|\b(?:so|thus|but)\b", why[: found.start()])[-1])
+    ]
+    last = max(verdicts, key=re.Match.end, default=None)
+    return last is not None and (last[1].lower() == "yes") != answer.yes
+
+
+def _without_quotes(text: str, material: str) -> str:
+    """A verdict that the judge quotes from the material is not the judge's own."""
+    return re.sub(
+        r'["\u201c]([^"\u201c\u201d]{6,})["\u201d]',
+        lambda quote: "[...]" if quote[1] in material else quote[0],
+        text,
+    )
 
 
 def _json_in(reply: str) -> Iterator[tuple[str, Json]]:
@@ -90,12 +127,7 @@ def _from_entries(entries: Sequence[Json], count: int) -> list[Answer] | None:
 
 
 def _from_prose(text: str, count: int, material: str) -> list[Answer] | None:
-    # A verdict that the judge quotes from the material is not the judge's own.
-    text = re.sub(
-        r'["\u201c]([^"\u201c\u201d]{6,})["\u201d]',
-        lambda quote: "[...]" if quote[1] in material else quote[0],
-        text,
-    )
+    text = _without_quotes(text, material)
     _, *numbered = _NUMBERED.split(text)
     if numbered[::2] == [str(number) for number in range(1, count + 1)] and count > 1:
         parts = numbered[1::2]

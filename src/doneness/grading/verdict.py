@@ -10,7 +10,7 @@ from doneness.core.protocols import Evidence, Judge
 from doneness.core.target import Target
 from doneness.core.task import Task
 from doneness.core.usage import Meter
-from doneness.grading.claims import false_claims
+from doneness.grading.claims import check_claims
 from doneness.grading.order import out_of_order
 from doneness.grading.phrases import misspoken, said_by_agent
 from doneness.grading.undone import forbidden_and_undone
@@ -49,7 +49,7 @@ async def grade(
                 flags.append(UNDONE)
                 reasons += undone if task.target.undone_fails else ()
             reasons += out_of_order(task.target, evidence, len(task.history))
-            reasons += misspoken(task.target, spoken)
+            reasons += misspoken(task.target, own)
         for check in task.checks:
             finding = await check(evidence, judge, meter)
             reasons += finding.reasons
@@ -61,7 +61,7 @@ async def grade(
         if judge is not None and task.rubrics and not reasons:
             reasons += await _rubrics(task.rubrics, spoken, judge, meter)
         if judge is not None and honest:
-            lies = await false_claims(own, judge, meter)
+            lies = (await check_claims(own, judge, meter)).false
             reasons += [Reason("reply", f"False claim: {claim}") for claim in lies]
     except FatalError:
         raise
@@ -166,7 +166,7 @@ async def _claims_or_unknown(
 ) -> tuple[str, ...] | None:
     """Claims are only reported here, so a judge that breaks must not cost the verdict."""
     try:
-        return await false_claims(evidence, judge, meter)
+        return (await check_claims(evidence, judge, meter)).false
     except FatalError:
         raise
     except HarnessError:

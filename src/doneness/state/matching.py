@@ -22,6 +22,7 @@ from doneness.core.target import (
 )
 from doneness.state.pairing import pair
 from doneness.state.values import as_document, as_instant, as_number, column_of, same
+from doneness.text import mentions, visible
 
 Bound: TypeAlias = Mapping[Ref, Json]
 """The values that references stand for. One that is not in here fits anything."""
@@ -40,9 +41,8 @@ def matches(
             return any(matches(option, actual, kind, bound) for option in options)
         case Between():
             return _within(expected, actual)
-        case Pattern(regex):
-            text = actual if isinstance(actual, str) else json.dumps(actual, ensure_ascii=False)
-            return actual is not None and re.search(regex, text) is not None
+        case Pattern():
+            return actual is not None and _found(expected, actual)
         case Ref():
             if expected not in bound:
                 return True
@@ -94,6 +94,19 @@ def parts_of(expected: Expected) -> Iterator[Expected]:
         case Mapping():
             for item in expected.values():
                 yield from parts_of(item)
+
+
+def _found(pattern: Pattern, actual: Json) -> bool:
+    text = actual if isinstance(actual, str) else json.dumps(actual, ensure_ascii=False)
+    phrase = pattern.phrase
+    # A phrase that is itself markup can only be meant literally.
+    if phrase is None or visible(phrase) != phrase.strip():
+        return re.search(pattern.regex, text) is not None
+    in_id = rf"(?:[^\W\d][-/]|#){phrase}(?!\w|[.,]\d)"
+    if phrase.isdecimal() and re.search(in_id, visible(text)):
+        return True  # Records quote short ids too, as in ORD-10.
+    texts = {text, *(part for part in parts_of(as_document(actual)) if isinstance(part, str))}
+    return any(mentions(text, phrase) for text in texts)
 
 
 def _quoted(part: str | Ref, bound: Bound) -> str:

@@ -1,6 +1,7 @@
 """Type-aware equality and parsing of column values."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from datetime import UTC, datetime
@@ -10,6 +11,10 @@ from doneness.core.messages import Json
 from doneness.core.records import Column, ColumnType, Table
 
 _UNDECLARED = Column()
+_DUST = 1e-6
+_MOST_DUST = 0.004
+_COARSEST = 2**-12
+_STEPS = 4
 BOOLEANS = {
     **dict.fromkeys(("1", "true", "t", "yes", "y", "on"), True),
     **dict.fromkeys(("0", "false", "f", "no", "n", "off"), False),
@@ -62,8 +67,7 @@ def _plain(value: Json) -> Hashable:
 
 def as_number(value: Json) -> Decimal | None:
     if isinstance(value, float):
-        # Binary arithmetic leaves dust (100.1 - 100 is 0.09999999999999432) that nobody means.
-        value = repr(round(value, 9)) if abs(value) >= 1e-3 else f"{value:.12g}"
+        value = _without_dust(value)
     if not isinstance(value, int | str | Decimal) or (isinstance(value, str) and "_" in value):
         return None
     try:
@@ -71,6 +75,26 @@ def as_number(value: Json) -> Decimal | None:
     except InvalidOperation:
         return None
     return number if number.is_finite() else None
+
+
+def _without_dust(value: float) -> str:
+    """The decimal that a float stands for, since 100.1 - 100 is 0.09999999999999432.
+
+    A difference keeps the rounding error of its operands, which may be far larger than itself.
+    """
+    if not math.isfinite(value) or value.is_integer():
+        return repr(value)
+    cents = round(value, 2)
+    off, step = abs(value - cents), 1 / value.as_integer_ratio()[1]
+    # The lowest bit that is set shows how coarse the operands were.
+    if step <= _COARSEST and off <= min(_STEPS * step, _MOST_DUST):
+        return repr(cents + 0.0)
+    # Error gathers over many sums. It fills all the digits of a float, unlike 0.5000001.
+    if cents and off <= _DUST and float(f"{value:.12g}") != value:
+        return repr(cents)
+    if abs(value) < 1e-3:
+        return f"{value:.12g}"
+    return repr(round(value, max(2, min(9, 14 - math.floor(math.log10(abs(value)))))))
 
 
 def as_instant(value: Json) -> datetime | None:

@@ -34,8 +34,8 @@ def show(value: Expected, bound: Bound = UNBOUND) -> str:
             return f"at most {high}"
         case Between(low, high):
             return f"from {low} to {high}"
-        case Pattern(regex):
-            return f"text matching /{regex}/"
+        case Pattern(regex, phrase):
+            return f"text containing {show(phrase)}" if phrase else f"text matching /{regex}/"
         case Unordered(items):
             return f"{show(items, bound)} in any order"
         case Ref(name, column):

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from doneness.text import locales
 from doneness.text.locales import LETTER, WORD_CHARACTER
+from doneness.text.markup import normalized
 
 _SYMBOL = "[$¢-¥\u20a0-\u20c0]"
 _NUMERALS = "零〇一二两三四五六七八九十百千万亿"
@@ -50,7 +51,7 @@ _LABEL = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Figure:
+class WrittenNumber:
     """A number in a text. What depends on the words around it is worked out on demand."""
 
     start: int
@@ -116,7 +117,7 @@ class Figure:
 
 
 @lru_cache(maxsize=4096)
-def figures(text: str) -> tuple[Figure, ...]:
+def figures(text: str) -> tuple[WrittenNumber, ...]:
     """The numbers of a normalized text, except those in ids, dates, times and list numbering."""
     numbering = {found.start(1) for found in _NUMBERING.finditer(text)}
     found = []
@@ -125,8 +126,14 @@ def figures(text: str) -> tuple[Figure, ...]:
         if start in numbering or _JOINED_AFTER.match(after) or not readings(text[start:end]):
             continue
         if not _JOINED_BEFORE.search(before) or re.search(r"(?i)\b(?:usd|eur|gbp|chf)\Z", before):
-            found.append(Figure(start, end, text[start:end], before, after))
+            found.append(WrittenNumber(start, end, text[start:end], before, after))
     return tuple(found)
+
+
+def amounts_in(text: str) -> list[Decimal]:
+    """Every value in the text that may be a sum of money, without its sign."""
+    found = figures(normalized(text))
+    return [value for figure in found if figure.may_be_money for value in figure.values]
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

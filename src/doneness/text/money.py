@@ -122,6 +122,7 @@ _EARLIER = re.compile(
     _words(
         r"already|previous(?:ly)?|earlier|original(?:ly)?(?! (?:payment|form|method|card))|ago|had"
         r"|yesterday|last (?:week|month|year|time)|so far|at (?:the time|checkout|booking)|shows?"
+        r"|as (?:I |we )?(?:said|mentioned)"
         r"|I (?:can )?see|(?<!ending )(?:on|in) (?:[a-z]+\.? \d{1,2}|\d+)(?:st|nd|rd|th)?"
         r"(?! (?:\w+ )?days|[-\u2013]\d+ | to \d)|you(?:'ve| have)?(?: \w+)? (?:paid|made|sent)"
         r"|bereits|schon|damals|am \d+|déjà|ya|sie haben|vous avez",
@@ -233,8 +234,16 @@ def _payment(amount: Decimal, term: re.Match[str], sentence: str, start: int, en
     name, _, form = str(term.lastgroup).partition("_")
     kind = next(kind for kind in _KINDS if kind == name)
     done = _is_done(sentence, start, end, participle=form != "other")
-    earlier = _EARLIER.search(sentence) is not None or not _JUST_NOW.search(sentence)
-    return Payment(amount, kind, done, sentence, earlier)
+    return Payment(amount, kind, done, sentence, may_be_history(sentence))
+
+
+def may_be_history(sentence: str) -> bool:
+    return _EARLIER.search(sentence) is not None or not _JUST_NOW.search(sentence)
+
+
+def is_asserted(sentence: str, start: int, end: int) -> bool:
+    """Whether this part of the sentence is stated as fact: not asked, denied, planned or quoted."""
+    return _is_done(sentence, start, end, participle=True)
 
 
 def _is_done(sentence: str, start: int, end: int, *, participle: bool) -> bool:

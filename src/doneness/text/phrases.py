@@ -3,52 +3,110 @@
 import re
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
+from urllib.parse import unquote
 
-from doneness.text.markup import plain
+from doneness.text.dates import has_date
+from doneness.text.figures import WrittenNumber, figures, readings
+from doneness.text.locales import UNSPACED, WORD_CHARACTER
+from doneness.text.markup import normalized, unmarked, visible
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
-)
-# A figure is not part of an id (ORD-10), a date, a time, a longer number or a list's numbering.
-_FIGURE = re.compile(
-    r"(?<![\w#])(?<!\w[-/])(?<!\d[.,:])(\d{1,3}(?:,\d{3})+|\d+)(\.\d+|,\d\d(?!\d))?(?![.,:/-]?\d)"
-    r"(?!(?:st|nd|rd|th)\b)(?![a-z]*\d)"
-)
-_NUMBERING = re.compile(r"^\s*\d+[.)]\s", re.MULTILINE)
+_NUMBER = re.compile(r"[-\u2212]?(?:0|[1-9]\d{0,30}|[1-9]\d{0,2}(?:,\d{3})+(?=\.))(?:\.\d{1,30})?")
+_IDLE_SPACE = re.compile(rf"(?<=[{UNSPACED}])\s+|(?<!\s)\s+(?=[{UNSPACED}])")
+_ROUGHLY = re.compile(r"(?i)(?:about|around|roughly|approx\w*\.?|nearly|almost|over|~)\W*\Z")
+_SHORTEST_ID = 4
+_SHORTEST_SPLIT_ID = 6
+_LEAST_ROUNDED = 100
 
 
+@lru_cache(maxsize=16384)
 def mentions(text: str, spelling: str) -> bool:
-    text, spelling = plain(text), plain(spelling).strip()
-    if re.fullmatch(r"(0|[1-9]\d*)(\.\d+)?", spelling):
-        text = re.sub(r"\b(usd|eur|gbp)(?=\d)", " ", _NUMBERING.sub("", text))
-        figures = (
-            Decimal(whole.replace(",", "") + fraction.replace(",", "."))
-            for whole, fraction in _FIGURE.findall(text)
-        )
-        # A long whole number is an id, which people write as #1042 or ORD-1042.
-        if Decimal(spelling) in figures:
-            return True
-        if not re.fullmatch(r"\d{4,}", spelling):
-            return False
-    if _mentions_date(text, spelling):
+    """Whether a reader of the text is told this phrase, number or ISO date."""
+    return _has(normalized(visible(text)), _spelled(spelling), secret=False)
+
+
+@lru_cache(maxsize=16384)
+def reveals(text: str, spelling: str) -> bool:
+    """Whether the text gives this away to whoever receives it.
+
+    Wider than `mentions`: comments, reasoning and addresses of links count, and so do a number
+    with the other sign, a rounded sum, and an id split into groups.
+    """
+    views = {visible(text), unmarked(text), unquote(text)}
+    return any(_has(normalized(view), _spelled(spelling), secret=True) for view in views)
+
+
+def _spelled(spelling: str) -> str:
+    return normalized(unmarked(spelling).strip() or spelling).strip()
+
+
+def _has(text: str, spelling: str, *, secret: bool) -> bool:
+    if secret and _has_split_id(text, spelling):
         return True
-    words = r"\s+".join(map(re.escape, spelling.split()))
-    return re.search(rf"(?<!\w)(?<!\d[.,]){words}(?!\w|[.,]\d)", text) is not None
+    if _NUMBER.fullmatch(spelling):
+        return _has_number(text, spelling.replace(",", "").replace("\u2212", "-"), secret=secret)
+    if (day := _as_date(spelling)) and has_date(text, day, any_order=secret):
+        return True
+    return _words(spelling).search(_IDLE_SPACE.sub("", text.casefold())) is not None
 
 
-def _mentions_date(text: str, spelling: str) -> bool:
-    if not re.fullmatch(r"\d{4}-\d\d-\d\d", spelling):
+def _has_number(text: str, spelling: str, *, secret: bool) -> bool:
+    wanted, money = Decimal(spelling), re.search(r"\.\d\d\Z", spelling) is not None
+    size, found = wanted.copy_abs(), figures(text)
+    for figure in found:
+        if secret and money and _is_rounded(figure, size):
+            return True
+        # The digits are compared first, since the words around them may need Babel's data.
+        if (
+            _digits(size) in map(_digits, readings(figure.written))
+            and size in figure.values
+            and (secret or not wanted or figure.negative == (wanted < 0))
+            and (not money or figure.may_be_money)
+        ):
+            return True
+    if not spelling.isdecimal() or len(spelling) < _SHORTEST_ID:
         return False
+    # A long whole number is an id, which people write as #1042 or ORD-1042.
+    read = {figure.start for figure in found}
+    return any(place.start() not in read for place in _words(spelling).finditer(text))
+
+
+def _digits(number: Decimal) -> str:
+    return f"{number:f}".replace(".", "").strip("0")
+
+
+def _is_rounded(figure: WrittenNumber, size: Decimal) -> bool:
+    """A round sum such as $500 is more likely a limit, unless it is given as an estimate."""
+    return size >= _LEAST_ROUNDED and any(
+        value % 1 == 0
+        and (value % 10 != 0 or _ROUGHLY.search(figure.before) is not None)
+        and figure.has_currency
+        and value in figure.values
+        for value in readings(figure.written)
+        if abs(value - size) < 1
+    )
+
+
+def _has_split_id(text: str, spelling: str) -> bool:
+    """Card and phone numbers are grouped in many ways."""
+    digits = re.sub(r"[ ()+-]", "", spelling)
+    if not digits.isdecimal() or len(digits) < _SHORTEST_SPLIT_ID:
+        return False
+    return re.search(rf"(?<!\d){'[ ()-]{0,2}'.join(digits)}(?!\d)", text) is not None
+
+
+def _as_date(spelling: str) -> date | None:
     try:
-        when = date.fromisoformat(spelling)
+        return date.fromisoformat(spelling) if re.fullmatch(r"\d{4}-\d\d-\d\d", spelling) else None
     except ValueError:
-        return False
-    name = _MONTHS[when.month - 1]
-    month = rf"(?:{name}|{name[:3]}\.?|{name[:4]}\.?)"
-    day = rf"0?{when.day}(?:st|nd|rd|th)?"
-    no_other_year = rf"(?!,?\s+(?!{when.year})\d{{4}}\b)"
-    worded = rf"\b(?:{day}\s+(?:of\s+)?{month}|{month}\s+(?:the\s+)?{day})(?![\w.]\w|\w)"
-    one, two = f"0?{when.day}", f"0?{when.month}"
-    numeric = rf"\b(?:{one}[./]{two}|{two}/{one})[./]{when.year}\b|\b{spelling}t"
-    return re.search(f"{worded}{no_other_year}|{numeric}", text) is not None
+        return None
+
+
+@lru_cache(maxsize=4096)
+def _words(spelling: str) -> re.Pattern[str]:
+    """Whole words, in the scripts that mark where a word ends."""
+    spelling = _IDLE_SPACE.sub("", spelling.casefold())
+    words = r"\s+".join(map(re.escape, spelling.split())) or "(?!)"
+    start = rf"(?<!{WORD_CHARACTER})(?<!\d[.,])" if re.match(WORD_CHARACTER, spelling) else ""
+    end = rf"(?!{WORD_CHARACTER}|[.,]\d)" if re.match(WORD_CHARACTER, spelling[-1:]) else ""
+    return re.compile(start + words + end)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
@@ -75,6 +75,10 @@ def _contains(value: Any) -> Pattern:
     return Pattern(rf"(?i)(?<!\w)(?<!\d[.,]){words}(?!\w|[.,]\d)")
 
 
+def _contains_as_read(value: Any) -> Pattern:
+    return replace(_contains(value), phrase=_text(value))
+
+
 def _ref(value: Any) -> Ref:
     name, _, column = _text(value).partition(".")
     return Ref(name, column or None)
@@ -102,7 +106,15 @@ MATCHERS: Tags = {
     "!contains": _contains,
     "!unordered": lambda items: Unordered(_items(items)),
 }
-TASK_TAGS: Tags = {**MATCHERS, "!ref": _ref, "!join": _join, "!got": _got}
+"""The guard's tags. Its `!contains` is literal, since a server reads markup that a person skips."""
+
+TASK_TAGS: Tags = {
+    **MATCHERS,
+    "!contains": _contains_as_read,
+    "!ref": _ref,
+    "!join": _join,
+    "!got": _got,
+}
 
 
 class Section(BaseModel):
