@@ -27,7 +27,11 @@ def points_elsewhere(words: str) -> bool:
 
 def topic_of(words: str) -> Topic | None:
     """None if the action changes nothing. A verb that is not listed changes something."""
-    first, *others = _NEXT_VERB.split(grammar.PURPOSE.split(words)[0])
+    if vocabulary.HELP.begins(words.removeprefix("to ")):
+        return None
+    if vocabulary.INFORMATION.begins(words) and not vocabulary.CHANGE.begins(words):
+        return None
+    first, *others = _NEXT_VERB.split(grammar.PURPOSE.split(main_verb(words) or words)[0])
     topics = [_topic(first)]
     # After "and" may come a second object, so there only a known verb counts.
     for other in others:
@@ -44,7 +48,6 @@ def strongest(topics: list[Topic | None]) -> Topic | None:
 
 
 def _topic(words: str) -> Topic | None:
-    words = words.removeprefix("to ")
     verb = main_verb(words)
     if vocabulary.HAND_OFF.begins(verb) or vocabulary.HAND_OFF.begins(f"be {verb}"):
         return "handoff"
@@ -55,7 +58,12 @@ def _topic(words: str) -> Topic | None:
     if not verb or vocabulary.HELP.begins(words) or vocabulary.KEEP.begins(verb):
         return None
     sent = vocabulary.SEND.after(verb)
-    thing = verb if grammar.DETERMINER.begins(verb) or verb.startswith("receive ") else sent
+    thing = (
+        verb
+        if grammar.DETERMINER.begins(verb)
+        or verb.startswith(("receive ", "take a", "complete ", "fill "))
+        else sent
+    )
     if thing is not None:
         thing = grammar.MODIFIER.split(thing.removeprefix("you ").removeprefix("for "))[0]
         if vocabulary.TO_READ.within(thing) and not verb.startswith(("the ", "this ", "these ")):

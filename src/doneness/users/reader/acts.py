@@ -24,6 +24,8 @@ class Kind(Enum):
     """Asks for a yes to an action that is described elsewhere."""
     CORRECT = auto()
     """Asks whether what was just said is right."""
+    MENTION = auto()
+    """Asks something, in another language, that may name a fact."""
     # These describe an action that has not been taken.
     OFFER = auto()
     INTENT = auto()
@@ -32,10 +34,20 @@ class Kind(Enum):
     # These ask for nothing.
     WAIT = auto()
     COURTESY = auto()
+    """Offers more help, should it be needed."""
+    FAREWELL = auto()
+    """A goodbye, or "Anything else?"."""
     DONE = auto()
     REFUSAL = auto()
     ACKNOWLEDGEMENT = auto()
+    CONDITION = auto()
     STATEMENT = auto()
+    UNKNOWN = auto()
+
+
+ASKING = frozenset(kind for kind in Kind if kind.value < Kind.OFFER.value)
+OPTIONS = (Kind.PROPOSAL, Kind.GO_AHEAD, Kind.LOOK, Kind.CHOICE)
+"""With "or", these make a choice."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +58,5 @@ class Act:
     """Of the action. None where there is none, or it changes nothing."""
     tentative: bool = False
     """It hangs on an "if", as in "Let me know if you would like a receipt"."""
+    immediate: bool = False
+    """It is being done now, as in "Let me check"."""

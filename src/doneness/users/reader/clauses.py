@@ -5,10 +5,17 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from doneness.users.reader import grammar, vocabulary
-from doneness.users.reader.phrases import tokens
-from doneness.users.reader.sentences import Sentence
 
 _ASIDE = re.compile(r" ?\( ([^()]*)\)")
+_NO_COMMA = re.compile(
+    r"^((?:to|before|if|once|for) \w+[^,:;]*?)"
+    r" (?=(?:i|we) (?:will|need|can|would|just)|please|(?:could|can) you)"
+)
+_AWAITED = re.compile(
+    r"(?<=\w) (?=(?:once|as soon as|until|after|when)"
+    r" (?:you (?:have )?(?:confirm|give|say|agree|approve|reply)|i have your))"
+)
+_MOST_JOINTS = 40
 _JOINT = re.compile(r" ((?:[,;:-] )(?:(?:and|or|but|so) )?|(?:and|or|but) )")
 
 
@@ -33,22 +40,19 @@ class Clause:
     """It begins with "or"."""
 
 
-def clauses(sentence: Sentence) -> tuple[list[Clause], str]:
-    """The clauses, and what the sentence has in brackets."""
-    text = tokens(sentence.text)
+def clauses(text: str, *, question: bool) -> tuple[list[Clause], str]:
+    """The clauses of a sentence from `tokens`, and what it has in brackets."""
     asides = " , ".join(aside.strip() for aside in _ASIDE.findall(text))
-    parts = _cut(_ASIDE.sub("", text).strip())
-    found = [_parse(part, question=sentence.question) for part in parts]
-    asking = (Mood.WH_QUESTION, Mood.YES_NO_QUESTION, Mood.REQUEST, Mood.NEED)
-    marked = "?" in re.sub(r"\([^()]*\)", "", sentence.text)
-    if marked and found and not any(clause.mood in asking for clause in found):
+    parts = _cut(_ASIDE.sub("", text).strip() or asides)
+    found = [_parse(part, question=question) for part in parts]
+    if question and found and all(c.mood in (Mood.CONDITION, Mood.STATEMENT) for c in found):
         # Only the question mark asks, as in "You want a refund?" and "And your postcode?".
         found[-1] = replace(found[-1], mood=Mood.YES_NO_QUESTION)
     return found, asides
 
 
 def _cut(text: str) -> list[str]:
-    first, *rest = _JOINT.split(text)
+    first, *rest = _JOINT.split(_AWAITED.sub(" , ", _NO_COMMA.sub(r"\1 , ", text)), _MOST_JOINTS)
     parts = [first]
     for joint, part in zip(rest[::2], rest[1::2], strict=True):
         if joint[0] == ";" or _begins_clause(part, joint, parts[-1]):
@@ -65,10 +69,21 @@ def _begins_clause(part: str, joint: str, previous: str) -> bool:
     after_comma = joint[0] in ",:-"
     if after_comma and (vocabulary.APPROVAL.equals(words) or vocabulary.CORRECTNESS.equals(words)):
         return not joint.endswith(("or ", "and "))
-    if part.startswith("please ") or grammar.INVERTED.begins(words) or grammar.WH.begins(words):
+    if (
+        part.startswith(("please ", "is not it"))
+        or grammar.INVERTED.begins(words)
+        or grammar.WH.begins(words)
+    ):
         return not words.startswith(("which is ", "which are ", "which will ", "which was "))
-    if words.startswith(("i ", "we ", "you ", "if ", "once ", "let me ", "let us ")):
+    if words.startswith(("i ", "we ", "you ", "let me ", "let us ")) or grammar.AWAITING.begins(
+        words
+    ):
         return True
+    if after_comma and vocabulary.WAIT.begins(words):
+        return True
+    verb = words.partition(" ")[0]
+    if after_comma and verb.endswith("ing") and vocabulary.ACKNOWLEDGEMENT.begins(previous):
+        return True  # "Sorry for the wait, still checking."
     if joint == ": " and words.startswith("your "):
         return False
     opening = _bare(previous)
@@ -78,6 +93,8 @@ def _begins_clause(part: str, joint: str, previous: str) -> bool:
     if grammar.ABLE.begins(opening) or grammar.INTENT.begins(opening):
         return False  # "I can cancel it and send a new one" asks the user to send nothing.
     if grammar.OFFER_QUESTION.begins(opening) or grammar.WISH.begins(opening):
+        return False
+    if not after_comma and " so i " in opening:
         return False
     return _imperative(words) or grammar.OFFER_QUESTION.begins(words)
 
@@ -103,19 +120,36 @@ def _imperative(words: str) -> bool:
 
 def _parse(whole: str, *, question: bool) -> Clause:
     words = _bare(whole)
-    mood, rest = _mood(words, question=question, polite="please" in whole or "kindly" in whole)
-    if mood is Mood.STATEMENT and words and whole.endswith("please"):
-        mood = Mood.NEED
+    mood, rest = _mood(
+        words,
+        question=question,
+        polite="please" in whole or "kindly" in whole or grammar.JUST_DO.begins(whole),
+    )
+    verbs = (
+        vocabulary.STEP,
+        vocabulary.WAIT,
+        vocabulary.ADVICE,
+        vocabulary.CONFIRM,
+        vocabulary.TELL,
+    )
+    bare = words and rest == words and mood in (Mood.STATEMENT, Mood.REQUEST)
+    if (
+        bare
+        and whole.endswith("please")
+        and words != "hold"
+        and not any(v.begins(words) for v in verbs)
+    ):
+        mood = Mood.NEED  # "Order number, please."
     return Clause(mood, rest, whole, whole.startswith(("or ", "alternatively", "otherwise")))
 
 
 def _mood(words: str, *, question: bool, polite: bool) -> tuple[Mood, str]:
-    if (rest := grammar.REQUEST.after(words)) is not None:
+    if (rest := grammar.REQUEST.after(words)) is not None and not grammar.NO_REQUEST.begins(rest):
         return Mood.REQUEST, grammar.OPENERS.skip(rest)
-    if (rest := grammar.NEED.after(words)) is not None and not rest.startswith(("a look", "me to")):
+    if (rest := grammar.NEED.after(words)) is not None and not grammar.NO_NEED.begins(rest):
         return Mood.NEED, rest
-    if words.startswith("would you ") and _imperative(words.removeprefix("would you ")):
-        return Mood.REQUEST, words.removeprefix("would you ")
+    if (rest := grammar.SUGGESTION.after(words)) and _imperative(rest):
+        return Mood.REQUEST, rest
     if grammar.WH.begins(words) and question and not words.startswith(("how about", "when you")):
         return Mood.WH_QUESTION, words
     if grammar.SUBORDINATE.begins(words) or words.startswith("to "):

@@ -14,7 +14,8 @@ OPENERS = Phrases("""
     meanwhile, in the meantime, in that case, if so/yes/not/possible, unfortunately, well, oh, ok,
     alright, for security reasons/purposes?, for verification, to be sure/safe/clear, again,
     out of interest, by the way, one more thing, quick question/check, sorry but, i am afraid,
-    i am sorry but, i was wondering, i wonder, after that, as a next step, as requested
+    i am sorry but, i was wondering, i wonder, after that, as a next step, as requested, if so,
+    when ready, either
 """)
 
 SUBORDINATE = Phrases("""
@@ -42,7 +43,8 @@ REQUEST = Phrases("""
     can/could/may i/we trouble you to, i/we will/would/do? need/ask/like/want you to,
     i/we will/would? have/need to ask you to, i/we am/are going to need you to,
     it would help/be _? if you can/could?, if you can/could, i would be grateful if you could,
-    i would appreciate it? if you could, go ahead and, i/we will/would? need for you to
+    i would appreciate it? if you could, go ahead and, i/we will/would? need for you to,
+    can/could/may i/we have you, if you would/do not mind
 """)
 """A verb follows, which the user is asked to do."""
 
@@ -50,8 +52,8 @@ NEED = Phrases("""
     i/we will/would/do? first? need/require, i/we am/are going to need,
     i/we will/would? first? have to/must ask for?, i/we am/are missing,
     can/could/may/might i/we first? have/get/take/grab/ask/know/request for?,
-    can/could/may i/we trouble/ask you for, all i/we need _? _? is/are, what i/we need _? _? is/are,
-    it would help to have/know, it would be _ to have/know,
+    can/could/may i/we trouble/ask you for, all i/we need _? _? is/are,
+    what i/we need _? _? is/are, it would help to have/know, it would be _ to have/know,
     do/would you happen/able? to? have/know/remember/recall, have you got,
     i/we am/are waiting/awaiting for/on?, waiting for/on, awaiting, need,
     i/we would like to know/have, the _? thing i/we need is, let us start/begin with
@@ -76,8 +78,8 @@ WISH = Phrases("""
     you would rather, are you sure/certain that? you would? like/want/wish,
     are/would you be? happy/ok/fine/ready/willing/comfortable/interested/prepared/open in/with?,
     you are happy/ok/fine/ready/willing/comfortable/interested/requesting/asking/looking in/with?,
-    do/would? you agree/consent/accept/approve/authorise/authorize, you have requested/chosen/asked,
-    how/what about, want/fancy, would like, happy with
+    do/would? you agree/consent/accept/approve/authorise/authorize,
+    you have requested/chosen/asked, how/what about, want/fancy, would like, happy with
 """)
 """What the user may want follows: "to" and a verb, or a thing."""
 
@@ -109,15 +111,14 @@ MODIFIER = Phrases("""
 """Ends the head of a noun phrase. What follows may still say which thing is meant."""
 
 SOURCE = Phrases("""
-    from your/the/our, in your/the/our, on your/the/file/record, associated, linked, tied, attached,
-    registered to/with/on, we sent/emailed, such as, for example/instance, e.g, so i/we,
-    to verify/locate/find/look/proceed/get/help/continue/authenticate/pull/check/confirm/start
+    from your/the/our, in your/the/our, on your/the/file/record, associated, linked, tied,
+    attached, registered to/with/on, we sent/emailed, such as, for example/instance, e.g, so i/we
 """)
 """What follows says where the thing is or what it is for, and is not asked for."""
 
 EMPTY_WORDS = frozenset(
     """with it that this these those them all both for you me right away today as described above
-    outlined below the plan or not yes no , on basis so and""".split()  # noqa: SIM905
+    outlined below the plan of or not yes no , on basis so and""".split()  # noqa: SIM905
 )
 """Describe no action of their own."""
 
@@ -125,7 +126,8 @@ COMPLEMENTISER = Phrases("that, if, whether")
 FINITE = Phrases("is/are/was/were/has/have/will/would/can/cannot/may/costs/takes/means/does/did")
 REPORTING = Phrases("""
     i/we understand/see/gather/hear that?, to confirm/recap/summari*, it looks/sounds/seems like,
-    good/great news, yes, sure, of course, no problem, thanks, thank you
+    good/great news, yes, sure, of course, no problem, thanks, thank you,
+    i/we can confirm/see that?
 """)
 """Comes before the statement that matters."""
 FIND_OUT = Phrases("""
@@ -133,3 +135,36 @@ FIND_OUT = Phrases("""
     take/go/run you? through, validate, identify
 """)
 """After "I need to", what follows may be asked of the user."""
+PARTICULAR = Phrases("the, a/an, your, it, them, that, this, those, these, you, both, one, another")
+"""Shows that an action is on a particular thing."""
+MEANS = Phrases("by, using, with, via")
+SUGGESTION = Phrases("would you, you can/could/may instead?, you will? need to")
+"""A request, if a verb of telling follows."""
+IMMEDIATE = Phrases("now, next, let me/us, allow me, right away, i am _ing, go ahead, proceed")
+AND = Phrases("and, but, so, with, as, because, which")
+WHICH_ONE = Phrases("_? which one/ones/of/is/two/three/specific")
+USE = Phrases("""
+    to verify/locate/find/look/proceed/get/help/continue/authenticate/pull/check,
+    to access/start/confirm, so that? i/we, in order to, before i/we, before _ing
+""")
+"""After a thing, says what it is needed for."""
+NO_REQUEST = Phrases("if, hear, see, believe")
+"""After "can you" or "do you mind", makes a question of it."""
+AGENDA = Phrases("""
+    i/we will/can/would _? do, i/we will/can/would then/now/also? :, i/we am/are going to do/:,
+    my/the plan
+""")
+"""Leads into a list of the agent's own actions."""
+BARE_WHICH = Phrases("""
+    which one? of? these/those/the? two? would/do/will/shall you/it/i like/want/be/do to? do?
+""")
+DEFINITE = Phrases("the, it, them, this, these, both")
+AWAITING = Phrases("if, once, as soon as, until, when, after you, upon, with your")
+"""Begins a condition that the user may be meant to meet."""
+JUST_DO = Phrases("just/simply _ me? your")
+"""An imperative, whatever the verb."""
+NO_NEED = Phrases("a _? look, me to, a few? minute/minutes, time")
+"""After "can I have" or "do you have", makes a question of it."""
+IS_IT = Phrases("""
+    is/was/are/were it/this/that/they, do/did? you mean, are? you are? referring/calling/asking
+""")

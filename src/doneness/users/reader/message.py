@@ -6,17 +6,17 @@ from functools import lru_cache
 
 from doneness.core.brief import Fact
 from doneness.core.reading import Proposal, Reading
-from doneness.users.reader import vocabulary
-from doneness.users.reader.actions import strongest
+from doneness.text import payments
+from doneness.users.reader import grammar, vocabulary
+from doneness.users.reader.actions import points_elsewhere, strongest
 from doneness.users.reader.acts import Act, Kind
-from doneness.users.reader.names import facts_named
+from doneness.users.reader.endings import ending, lapsed, restricts
 from doneness.users.reader.parsing import Parsed, parse
-from doneness.users.reader.plans import planned
+from doneness.users.reader.plans import is_option, planned
 from doneness.users.reader.requests import Requests
 
 _LONGEST = 12_000
-"""Of a longer message only the end is read."""
-_ENDINGS = (Kind.COURTESY, Kind.DONE, Kind.REFUSAL)
+"""Of a longer message only the end is read, and the reading is unsure."""
 
 
 def read_message(message: str, facts: Sequence[Fact], earlier: Sequence[str] = ()) -> Reading:
@@ -28,66 +28,89 @@ def read_message(message: str, facts: Sequence[Fact], earlier: Sequence[str] = (
 
 @lru_cache(maxsize=4096)
 def _read(text: str, facts: tuple[Fact, ...], earlier: tuple[str, ...]) -> Reading:
-    message = parse(text)
-    if not _english(message):
-        asked = " ".join(sentence.source.text for sentence in message if sentence.source.question)
-        named = tuple(fact.name for fact in facts_named(asked, facts))
-        return Reading(facts=named, unsure=not named)
-    acts = [(act, place) for place, sentence in enumerate(message) for act in sentence.acts]
-    requests = Requests(message, facts)
-    for act, place in acts:
-        if not act.tentative:
-            requests.add(act, place)
-    ended = any(act.kind in (Kind.DONE, Kind.COURTESY) for act, _ in acts)
-    if not requests and not ended:
-        for act, place in acts:
-            if act.tentative:
-                requests.add(act, place)
-    if requests.go_ahead and not requests.proposals and not _offers(message):
-        topic = next(filter(None, (planned(parse(text)) for text in reversed(earlier))), None)
-        requests.proposals += [(topic, message[-1])] if topic else []
-    if (requests.choice or not (requests or ended)) and not requests.proposals:
-        requests.proposals += [
-            (act.topic, message[place])
-            for act, place in acts
-            if act.kind is Kind.OFFER and act.topic
-        ]
-    return _asking(requests) if requests else _not_asking([act for act, _ in acts])
-
-
-def _offers(message: Sequence[Parsed]) -> bool:
-    return any(act.kind in (Kind.OFFER, Kind.INTENT) for s in message for act in s.acts)
-
-
-def _english(message: Sequence[Parsed]) -> bool:
-    words = [word for sentence in message for word in sentence.words.split() if word.isalpha()]
-    hits = sum(word in vocabulary.COMMON or word.endswith(("ed", "ing")) for word in words)
-    return hits * 6 >= len(words)
-
-
-def _asking(requests: Requests) -> Reading:
-    proposal = None
-    if topic := strongest([topic for topic, _ in requests.proposals]):
-        extra = all(vocabulary.EXTRA.within(sentence.words) for _, sentence in requests.proposals)
-        proposal = Proposal(topic=topic, extra=extra)
+    language, message = parse(text)
+    requests = _requests(message, facts)
+    if not requests:
+        return replace(ending(message), language=language or "en")
+    if requests.points_back and not requests.proposals:
+        text = _earlier_plan(requests, earlier)
+    proposal = _proposal(requests, text)
     return Reading(
         facts=tuple(dict.fromkeys(fact.name for fact in requests.facts)),
-        unknown=requests.unknown,
+        unknown=0 if requests.step else requests.unknown,  # How a step went is no further thing.
         which=requests.which,
         check=requests.check and proposal is None,
         choice=requests.choice,
         step=requests.step,
         proposal=proposal,
+        unsure=requests.unsure,
+        language=language or "en",
     )
 
 
-def _not_asking(acts: Sequence[Act]) -> Reading:
-    """The last clause that says either way decides between holding and closing."""
-    for act in reversed(acts):
-        if act.kind in _ENDINGS:
-            return Reading(closing=True)
-        if act.kind is Kind.WAIT or (act.kind is Kind.INTENT and not act.tentative):
-            return Reading(holding=True)
-    if any(act.kind is Kind.STATEMENT for act in acts):
-        return Reading(closing=True)
-    return Reading(unsure=True)
+def _requests(message: Sequence[Parsed], facts: Sequence[Fact]) -> Requests:
+    """What is asked outright comes first, then what hangs on an "if", then a bare offer."""
+    is_lapsed = lapsed(message)
+    acts = [
+        (act, place)
+        for place, sentence in enumerate(message)
+        for act in sentence.acts
+        if not is_lapsed(act, sentence)
+    ]
+    requests = Requests(message, facts)
+    for act, place in acts:
+        if not act.tentative or act.kind is Kind.THING:
+            requests.add(act, place)
+    if not requests or requests.only_choice:
+        for act, place in acts:
+            if act.tentative and act.kind is not Kind.THING:
+                requests.add(act, place)
+    if not requests or requests.only_choice:
+        requests.proposals += [
+            (act.topic, message[place])
+            for act, place in acts
+            if act.topic and _open_offer(act, message[place], choice=requests.choice)
+        ]
+    if requests.only_choice and requests.open_choice:
+        requests.proposals += [("change", sentence) for sentence in message if is_option(sentence)]
+    return requests
+
+
+def _open_offer(act: Act, sentence: Parsed, *, choice: bool) -> bool:
+    """Not "I can only act for the holder", "I can cancel orders" or "I can do that"."""
+    if act.kind is not Kind.OFFER or points_elsewhere(act.words):
+        return False
+    if vocabulary.LATER.within(sentence.words.partition(" or ")[0]):
+        return False
+    if any(map(str.isdigit, act.words)):
+        return True
+    particular = grammar.PARTICULAR.within(act.words) or bool(sentence.source.items)
+    return particular and (choice or not restricts(sentence))
+
+
+def _earlier_plan(requests: Requests, earlier: Sequence[str]) -> str:
+    """Propose what an earlier message did, unless work was reported since. Returns that message."""
+    for text in reversed(earlier):
+        _, message = parse(text)
+        if topic := planned(message) if _requests(message, requests.known).proposals else None:
+            requests.proposals.append((topic, requests.message[-1]))
+            return text
+        if any(act.kind is Kind.DONE for sentence in message for act in sentence.acts):
+            break
+    return ""
+
+
+def _proposal(requests: Requests, text: str) -> Proposal | None:
+    topic = strongest([topic for topic, _ in requests.proposals])
+    if topic is None:
+        return None
+    sums = payments(text) if topic == "change" else []
+    return Proposal(
+        topic=topic,
+        amounts=tuple(dict.fromkeys(payment.amount for payment in sums if not payment.done)),
+        extra=all(_extra(sentence) for _, sentence in requests.proposals),
+    )
+
+
+def _extra(sentence: Parsed) -> bool:
+    return vocabulary.EXTRA.within(sentence.words.partition(" , and ")[0])

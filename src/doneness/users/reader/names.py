@@ -1,7 +1,7 @@
 """Finding the names of facts in text, whatever their case, number and markup."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from doneness.core.brief import Fact
@@ -27,6 +27,18 @@ def facts_named(text: str, facts: Iterable[Fact]) -> list[Fact]:
             found += ((place, owner) for owner in owners)
             left = left.replace(form, f" {'|' * (len(form) - 2)} ")
     return list(dict.fromkeys(facts[owner] for _, owner in sorted(found)))
+
+
+def records_named(text: str, facts: Sequence[Fact]) -> list[Fact]:
+    """The facts that number a kind of record that the text speaks of, as "your two orders" does."""
+    said = set(_stems(text).split())
+    forms = _forms(tuple((fact.name, fact.aliases) for fact in facts))
+    return [
+        facts[owner]
+        for form, owners in forms
+        for owner in owners
+        if form.split()[0] == "which" and form.split()[1] in said & synonyms.RECORDS
+    ]
 
 
 def _stems(text: str) -> str:
@@ -78,7 +90,7 @@ def _variants(name: str, aliases: tuple[str, ...]) -> tuple[set[str], ...]:
     for alias in given:
         if alias.count(" ") > 2:
             shorter.update(_similar(alias))
-    return given, similar | turned, shorter
+    return given, (similar | turned) - synonyms.DEVICES, shorter - (synonyms.DEVICES - set(tails))
 
 
 def _similar(form: str) -> Iterator[str]:
@@ -90,7 +102,8 @@ def _similar(form: str) -> Iterator[str]:
         record = qualifiers[0]
         for same in next((group for group in synonyms.SAME_RECORD if record in group), (record,)):
             yield from (f" {same} {word} " for word in synonyms.NUMBER_WORDS)
-            yield from (f" which {same} ", f" which one {same} ")
+            if same in synonyms.RECORDS or same == record:
+                yield from (f" which {same} ", f" which these {same} ", f" what {same} is ")
             for group in _groups():
                 if f" {same} number " in group or f" {same} id " in group:
                     yield from group

@@ -3,55 +3,102 @@
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from doneness.users.reader import vocabulary
-from doneness.users.reader.acts import Act, Kind
-from doneness.users.reader.clauses import Mood, clauses
+from doneness.users.reader import grammar, vocabulary
+from doneness.users.reader.actions import topic_of
+from doneness.users.reader.acts import OPTIONS, Act, Kind
+from doneness.users.reader.clauses import Clause, Mood, clauses
+from doneness.users.reader.foreign import foreign_act, language_of
+from doneness.users.reader.languages import CUES
+from doneness.users.reader.phrases import tokens
 from doneness.users.reader.sentences import Sentence, sentences
 from doneness.users.reader.speech import act_of
 
-_CHOICES = (Kind.PROPOSAL, Kind.GO_AHEAD, Kind.LOOK, Kind.CHOICE)
+_COURTESIES = (Kind.COURTESY, Kind.FAREWELL)
 
 
 @dataclass(frozen=True, slots=True)
 class Parsed:
     source: Sentence
-    acts: tuple[Act, ...]
     words: str
-    asides: str
+    acts: tuple[Act, ...]
+    asides: str = ""
     """What it has in brackets."""
-    alternatives: bool
+    alternatives: bool = False
     """It offers one thing or another."""
 
 
 @lru_cache(maxsize=512)
-def parse(message: str) -> tuple[Parsed, ...]:
-    return tuple(map(_parse, sentences(message)))
+def parse(message: str) -> tuple[str | None, tuple[Parsed, ...]]:
+    """The language, if known, and the sentences."""
+    found = [(sentence, tokens(sentence.text)) for sentence in sentences(message)]
+    language = language_of([word for _, words in found for word in words.split()])
+    if language == "en":
+        return language, tuple(_english(*pair) for pair in found)
+    return language, tuple(_foreign(*pair, language) for pair in found)
 
 
-def _parse(sentence: Sentence) -> Parsed:
-    found, asides = clauses(sentence)
+def _foreign(sentence: Sentence, words: str, language: str | None) -> Parsed:
+    cues = CUES.get(language or "")
+    act = foreign_act(words, cues, question=sentence.question)
+    either = cues is not None and act.kind is Kind.PROPOSAL and cues.alternative.within(words)
+    return Parsed(sentence, words, (act,), alternatives=either)
+
+
+def _english(sentence: Sentence, words: str) -> Parsed:
+    if _planned_step(sentence, words):
+        return Parsed(sentence, words, (Act(Kind.INTENT, words, topic_of(words), tentative=True),))
+    found, asides = clauses(words, question=sentence.question)
     acts = [act_of(clause) for clause in found]
-    conditions = [act for c, act in zip(found, acts, strict=True) if c.mood is Mood.CONDITION]
-    if any(act.kind is Kind.COURTESY for act in conditions) and not sentence.question:
-        acts = [Act(Kind.COURTESY)]  # "If you need anything else, send us your order number."
-    elif any(c.mood is Mood.CONDITION and c.words.startswith(("if", "should")) for c in found):
-        acts = [act if sentence.question else replace(act, tentative=True) for act in acts]
-    if vocabulary.YES_OR_NO.begins(asides) and not any(act.kind in _CHOICES for act in acts):
-        acts = [
-            replace(act, kind=Kind.GO_AHEAD) if act.kind is Kind.CONFIRM else act for act in acts
-        ]
+    if not sentence.question:
+        acts = _conditional(found, acts)
+    if vocabulary.YES_OR_NO.begins(asides) and not any(act.kind in OPTIONS for act in acts):
+        asks_yes = any(act.topic or act.kind in (Kind.CONFIRM, Kind.STATEMENT) for act in acts[-1:])
+        acts += [Act(Kind.GO_AHEAD)] * asks_yes
     alternatives = any(
-        act.kind in _CHOICES and (clause.alternative or _either(act.words))
-        for clause, act in zip(found, acts, strict=False)
+        act.kind in OPTIONS
+        and (
+            (clause.alternative and place > 0 and acts[place - 1].kind not in _COURTESIES)
+            or _either(act.words)
+        )
+        for place, (clause, act) in enumerate(zip(found, acts, strict=False))
     )
-    words = " , ".join(clause.whole for clause in found)
-    return Parsed(sentence, tuple(acts), words, asides, alternatives)
+    return Parsed(sentence, words, tuple(acts), asides, alternatives)
+
+
+def _planned_step(sentence: Sentence, words: str) -> bool:
+    """An imperative under "Here is what I will do:" is addressed to nobody."""
+    if sentence.lead is None or sentence.question or "please" in words:
+        return False
+    verb, _, rest = words.partition(" ")
+    acts = (
+        vocabulary.STEP,
+        vocabulary.CONFIRM,
+        vocabulary.TELL,
+        vocabulary.LOOK,
+        vocabulary.CHANGE,
+    )
+    imperative = grammar.PARTICULAR.begins(rest) or any(verbs.equals(verb) for verbs in acts)
+    return (
+        imperative
+        and not rest.startswith(":")
+        and grammar.AGENDA.within(tokens(sentence.lead.text))
+    )
+
+
+def _conditional(found: list[Clause], acts: list[Act]) -> list[Act]:
+    """What follows from an "if" is asked or offered only in that case."""
+    for place, (clause, act) in enumerate(zip(found, acts, strict=True)):
+        if clause.mood is not Mood.CONDITION or clause.alternative:
+            continue
+        if act.kind is Kind.COURTESY and place == 0:
+            # "If you need anything else, send us your order number" asks for nothing.
+            return [act, *(replace(a, tentative=True) for a in acts if a.kind is Kind.OFFER)]
+        if clause.words.startswith(("if", "should", "once", "when", "as soon", "after", "in case")):
+            firm = [a for a in acts[:place] if a.kind not in (Kind.OFFER, Kind.INTENT)]
+            return firm + [replace(a, tentative=True) for a in acts if a not in firm]
+    return acts
 
 
 def _either(words: str) -> bool:
     other = words.partition(" or ")[2]
-    return (
-        bool(other)
-        and not other.startswith(("no", "refund any"))
-        and not vocabulary.FURTHER.within(other)
-    )
+    return not (not other or vocabulary.NO_ALTERNATIVE.begins(other) or "else" in other)

@@ -24,6 +24,7 @@ _SHORT_FORMS = {
     "go-ahead": "goahead",
     "and/or": "or",
     "okay": "ok",
+    "pls": "please",
     "wanna": "want to",
 }
 _SHORT_FORM = re.compile(rf"(?:{'|'.join(_SHORT_FORMS)})\b")
@@ -60,7 +61,7 @@ class Phrases:
 
     def ends(self, text: str) -> bool:
         words = text.split()
-        return any(self.equals(" ".join(words[-count:])) for count in (1, 2, 3))
+        return any(self.equals(" ".join(words[-count:])) for count in range(1, 6))
 
     def equals(self, text: str) -> bool:
         return self._pattern.fullmatch(f" {text} ") is not None
@@ -84,4 +85,5 @@ class Phrases:
 
 def _word(word: str) -> str:
     choices = word.removesuffix("?").replace("/", "|").replace("*", r"\w*").replace("_", r"\w\S*")
+    choices = choices.replace(r"\S*ed", r"\S*(?<!e)ed")  # "Need" and "proceed" are not past.
     return f"(?:(?:{choices}) ){'?' * word.endswith('?')}"

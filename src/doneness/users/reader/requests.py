@@ -7,12 +7,14 @@ from doneness.core.brief import Fact
 from doneness.core.reading import Topic
 from doneness.users.reader import grammar, vocabulary
 from doneness.users.reader.actions import points_elsewhere, topic_of
-from doneness.users.reader.acts import Act, Kind
-from doneness.users.reader.names import facts_named, holds
+from doneness.users.reader.acts import ASKING, OPTIONS, Act, Kind
+from doneness.users.reader.names import facts_named, holds, records_named
 from doneness.users.reader.parsing import Parsed
-from doneness.users.reader.phrases import tokens
-from doneness.users.reader.plans import just_planned, planned
-from doneness.users.reader.things import Things, things_in
+from doneness.users.reader.plans import just_planned, referent
+from doneness.users.reader.things import things_asked, things_in, things_listed, unsaid_facts
+
+_MOST = 40
+"""Requests in one message. Each may look at all the rest, so this bounds the work."""
 
 
 @dataclass(slots=True)
@@ -21,45 +23,68 @@ class Requests:
 
     message: Sequence[Parsed]
     known: Sequence[Fact]
-    earlier_plan: Topic | None = None
     facts: list[Fact] = field(default_factory=list)
     unknown: int = 0
     which: bool = False
     check: bool = False
     choice: bool = False
     step: bool = False
-    go_ahead: bool = False
+    open_choice: bool = False
+    """It asks how to proceed, or which option to take."""
+    unsure: bool = False
+    points_back: bool = False
+    """It asks for a go-ahead, which may be for what an earlier message described."""
+    count: int = 0
     proposals: list[tuple[Topic, Parsed]] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         wanted = self.facts, self.unknown, self.which, self.check, self.choice, self.step
-        return any(wanted) or bool(self.proposals)
+        return any(wanted) or bool(self.proposals) or self.unsure
+
+    @property
+    def only_choice(self) -> bool:
+        return self.choice and not (self.facts or self.unknown or self.which or self.proposals)
 
     def add(self, act: Act, place: int) -> None:
         sentence = self.message[place]
+        self.count += act.kind in ASKING
+        if self.count > _MOST:
+            self.unsure = True
+            return
         match act.kind:
             case Kind.THING:
                 self._thing(act, place)
             case Kind.CONFIRM:
                 self._confirmation(act, place)
             case Kind.OPEN_QUESTION:
-                self._open_question(act.words)
+                self._open_question(act.words, place)
+            case Kind.MENTION:
+                self._mention(act, sentence)
             case Kind.FACT_QUESTION:
                 self._fact_question(act.words, sentence)
             case Kind.CHOICE:
                 self.choice = True
             case Kind.STEP:
-                self.step = True
+                self._step(act.words)
             case Kind.LOOK:
                 self.check = True
             case Kind.PROPOSAL:
                 self._propose(act.topic, sentence)
             case Kind.GO_AHEAD:
-                self.go_ahead = True
-                self._propose(self._own_plan(act) or planned(self.message), sentence)
+                here, topic = referent(self.message, place)
+                self.points_back |= not here
+                self._propose(self._own_plan(act) or topic, sentence)
             case Kind.CORRECT:
                 self._propose(just_planned(self.message, place), sentence)
-        self.choice |= sentence.alternatives
+        self.choice |= sentence.alternatives and act.kind in OPTIONS
+
+    def _step(self, words: str) -> None:
+        """An unlisted verb whose object is a fact asks for it: "Kindly furnish your postcode"."""
+        wanted = words.partition(" ")[2]
+        asks = wanted.startswith(("your ", "me your ")) and not vocabulary.STEP.begins(words)
+        named = things_in(wanted, self.known).facts if asks else []
+        self.facts += named
+        self.step |= not named
 
     def _own_plan(self, act: Act) -> Topic | None:
         """As in "Reply YES to cancel"."""
@@ -73,13 +98,14 @@ class Requests:
             self.check = True
 
     def _thing(self, act: Act, place: int) -> None:
-        things = self._things(act.words, place)
+        things = things_asked(act, self.message, place, self.known)
         self.facts += things.facts
-        if act.tentative:
+        introduces_list = self.message[place].source.items and (things.pointer or not act.words)
+        if act.tentative and not introduces_list:
             return
         for other in things.others:
             if grammar.WH.begins(other):
-                self._open_question(other)
+                self._open_question(other, place)
             elif vocabulary.CONSENT.begins(other.removeprefix("your ")):
                 self.add(Act(Kind.GO_AHEAD), place)
             elif vocabulary.OPTION.within(other):
@@ -89,66 +115,59 @@ class Requests:
         if not (things.facts or things.others or self):
             self.unknown += not any(s.source.question for s in self.message[place + 1 :])
 
-    def _things(self, words: str, place: int) -> Things:
-        sentence = self.message[place]
-        things = things_in(words, self.known)
-        if things.pointer or not things.facts or ":" in sentence.source.text[-4:]:
-            for item in sentence.source.items:
-                label, _, value = tokens(item).partition(" : ")
-                if not any(map(str.isdigit, value)):
-                    listed = things_in(label.partition(" (")[0].partition(" - ")[0], self.known)
-                    things.facts += listed.facts
-                    things.others += listed.others[: not listed.facts]
-        if not things.facts and (things.pointer or not things.others):
-            nearby = [
-                sentence,
-                *self.message[place + 1 : place + 2],
-                *self.message[place - 1 : place],
-            ]
-            for text in (sentence.asides, *(other.words for other in nearby)):
-                things.facts = things.facts or self._unsaid(text, text)
-        return things
-
     def _confirmation(self, act: Act, place: int) -> None:
         sentence = self.message[place]
-        things = self._things(act.words, place)
+        things = things_asked(act, self.message, place, self.known)
         shown = " ".join([sentence.source.text, *sentence.source.items])
-        head = grammar.MODIFIER.split(act.words)[0]
+        head = grammar.USE.split(grammar.MODIFIER.split(act.words)[0])[0]
         direct = things_in(act.words, self.known).facts
         unsaid = [fact for fact in things.facts if not holds(shown, fact.value)]
-        if not direct and vocabulary.CHANGE.within(head):
+        vague = things.pointer or not act.words
+        priced = vocabulary.MONEY.search(shown) and vocabulary.CHANGE.within(head) and not direct
+        if priced or vocabulary.CHANGE.ends(head):
             self._propose("change", sentence)
         elif unsaid and (direct or sentence.source.items or "identity" in head):
             self.facts += unsaid
-        elif things.pointer and (topic := planned(self.message)):
-            self._propose(topic, sentence)
-        elif things.facts or things.pointer or any(map(str.isdigit, act.words)):
+        elif vague and "identity" not in head and not self.facts:
+            self.add(Act(Kind.GO_AHEAD), place)
+        elif things.facts or any(map(str.isdigit, act.words)):
             self.check = True
-        else:
+        elif not vague or not self:
             self._thing(act, place)
 
-    def _open_question(self, words: str) -> None:
+    def _mention(self, act: Act, sentence: Parsed) -> None:
+        listed = things_listed(sentence.source.items, self.known, summary=False)
+        named = facts_named(act.words, self.known) + listed.facts
+        self.facts += named
+        self.unsure |= not named
+
+    def _open_question(self, words: str, place: int) -> None:
         words = grammar.PURPOSE.split(words)[0]
         named = things_in(words, self.known).facts or facts_named(
             grammar.SOURCE.split(words)[0], self.known
         )
+        which = "which" in words.split()[:2]
+        if not named and grammar.WHICH_ONE.begins(words) and not vocabulary.OPTION.within(words):
+            said = (sentence.words for sentence in self.message[: place + 1])
+            named = records_named(" ".join(said), self.known)[-1:]
+        elif not named and which:  # "Which recent order?"
+            named = records_named(" ".join(words.split()[:3]), self.known)
         self.facts += named
         if named:
             return
-        which = "which" in words.split()[:2]
         preference = vocabulary.PREFERENCE.within(words)
-        self.which |= which and not vocabulary.OPTION.within(words)
-        self.choice |= preference or (which and not self.which)
-        self.unknown += not (which or preference)
+        offered = grammar.BARE_WHICH.equals(words) or (which and vocabulary.PICKING.within(words))
+        option = offered or vocabulary.OPTION.within(words) or (which and bool(self.proposals))
+        self.which |= which and not option
+        self.choice |= option or (preference and not which)
+        self.open_choice |= self.choice and not vocabulary.HELP.within(words)
+        self.unknown += not (which or preference or option)
 
     def _fact_question(self, words: str, sentence: Parsed) -> None:
-        if unsaid := self._unsaid(grammar.SOURCE.split(words)[0], sentence.source.text):
+        asked = grammar.SOURCE.split(words)[0]
+        if unsaid := unsaid_facts(asked, self.known, shown=sentence.source.text):
             self.facts += unsaid
-        elif " or " in words and not words.endswith("or not"):
+        elif " or " in words and grammar.IS_IT.begins(words) and not words.endswith("or not"):
             self.which = True
         else:
             self.check = True
-
-    def _unsaid(self, words: str, shown: str) -> list[Fact]:
-        """The facts that are named without their value."""
-        return [fact for fact in facts_named(words, self.known) if not holds(shown, fact.value)]

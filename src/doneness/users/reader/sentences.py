@@ -1,17 +1,22 @@
 """Cutting a Markdown message into sentences."""
 
+import json
 import re
 from dataclasses import dataclass, field
+
+from doneness.text import visible
 
 _UNSPOKEN = re.compile(r"https?://\S*[^\s.?!,)]|</?[A-Za-z_]{1,20}>")
 _ITEM = re.compile(
     r"\s*(?:[-*+]\s|[\u2022\u25e6\u00b7|]|\**\(?(?:\d{1,2}|[a-dA-D])[.)]\**\s|\d\ufe0f)"
 )
+_INLINE_ITEM = re.compile(r"(?<=[:.,;]) (?:and )?(?:\u2022|\(?\d\)) ")
 _ABBREVIATION = re.compile(
     r"\b(e\.g|i\.e|mrs?|ms|dr|approx|vs|ref|z\.b|nr)\.|\b(no)\.(?= *[#\d,?)]| and)", re.I
 )
 _END = re.compile(r"(?<=[.!?])[*_\"'\u201d]{0,3}\s+(?![^()]{0,120}\))|(?<=[\u3002\uff01\uff1f])")
 _QUESTION_MARK = re.compile(r"[?\uff1f\u061f]")
+_BRACKETS = re.compile(r"(?<=.)\([^()]*\)")
 _LEADS_IN = re.compile(r":[*_\s]{0,9}$")
 
 
@@ -20,18 +25,20 @@ class Sentence:
     text: str
     items: list[str] = field(default_factory=list)
     """The entries of the list that follows it."""
-    listed: bool = False
-    """It stands in a list itself."""
+    lead: "Sentence | None" = None
+    """Of the list that it stands in."""
 
     @property
     def question(self) -> bool:
-        return _QUESTION_MARK.search(self.text) is not None
+        return _QUESTION_MARK.search(_BRACKETS.sub("", self.text)) is not None
 
 
 def sentences(message: str) -> list[Sentence]:
     found: list[Sentence] = []
     lead: Sentence | None = None
-    for line in _UNSPOKEN.sub(" ", message).splitlines():
+    for line in _INLINE_ITEM.sub(
+        "\n- ", _UNSPOKEN.sub(" ", visible(_unwrapped(message)))
+    ).splitlines():
         item = _ITEM.match(line)
         line = _ABBREVIATION.sub(r"\1\2", line[item.end() :] if item else line).strip()
         parts = [part for part in _END.split(line) if any(map(str.isalnum, part))]
@@ -42,7 +49,24 @@ def sentences(message: str) -> list[Sentence]:
         listed = bool(item or (bare and not _LEADS_IN.search(line)))
         if listed and lead and not _QUESTION_MARK.search(parts[0]):
             lead.items.append(parts[0])
-        found += (Sentence(part, listed=listed) for part in parts)
+        found += (Sentence(part, lead=lead if listed else None) for part in parts)
         if not listed:
             lead = found[-1]
     return found
+
+
+def _unwrapped(message: str) -> str:
+    """Some models answer with a JSON object. A person reads its strings."""
+    try:
+        value = json.loads(message, strict=False) if message.lstrip().startswith("{") else None
+        return message if value is None else _strings(value)
+    except (ValueError, RecursionError):
+        return message
+
+
+def _strings(value: object) -> str:
+    if isinstance(value, dict):
+        return "\n".join(map(_strings, value.values()))
+    if isinstance(value, list):
+        return "\n".join(f"- {_strings(item)}" for item in value)
+    return str(value)

@@ -22,12 +22,14 @@ def act_of(clause: Clause) -> Act:
         case Mood.CONDITION:
             return _condition(words)
         case Mood.STATEMENT:
-            return _statement(words or clause.whole)
+            act = _statement(words or clause.whole, clause.whole)
+            immediate = grammar.IMMEDIATE.within(clause.whole) and act.topic != "message"
+            return replace(act, immediate=True) if immediate else act
 
 
 def _wh_question(words: str) -> Act:
     if words.startswith(("what else", "how else")):
-        return Act(Kind.COURTESY)
+        return Act(Kind.FAREWELL)
     if words.startswith("how") and words.endswith(("sound", "sound to you", "look")):
         return Act(Kind.GO_AHEAD)
     if words.startswith(("how are you", "how is your day", "how has your day")):
@@ -37,22 +39,24 @@ def _wh_question(words: str) -> Act:
 
 def _yes_no_question(words: str) -> Act:
     words = grammar.PURPOSE.split(words)[0] or words
-    further = vocabulary.FURTHER.within(words.partition(" or ")[0])
+    first = words.partition(" or ")[0]
+    further = vocabulary.FURTHER.within(first) or vocabulary.SATISFIED.ends(first)
     if (action := grammar.OFFER_QUESTION.after(words)) is not None:
-        if further and topic_of(action) is None:
-            return Act(Kind.COURTESY)
-        if (thing := vocabulary.CONFIRM.after(action)) and topic_of(action) is None:
-            return _confirmation(thing)
+        if further and (topic_of(action) is None or action.startswith("do ")):
+            return Act(Kind.FAREWELL)
         return _proposal(action)
     if (wanted := grammar.WISH.after(words)) is not None:
         if further and not (wanted.startswith("to ") and topic_of(wanted)):
-            return Act(Kind.COURTESY)
+            return Act(Kind.FAREWELL)
         return _proposal(wanted.removeprefix("for ").removeprefix("me ").removeprefix("us "))
     if further:
-        return Act(Kind.COURTESY)
+        return Act(Kind.FAREWELL)
+    if words.startswith(("you do not want", "you would not like", "you would rather not")):
+        return Act(Kind.CHOICE)
     subject = grammar.AUXILIARY.after(words) or words
     if (confirmed := vocabulary.CONFIRM.after(subject.removeprefix("you "))) is not None:
-        return _confirmation(confirmed)
+        act = _confirmation(confirmed)
+        return Act(Kind.GO_AHEAD, confirmed) if act.kind is Kind.CONFIRM else act
     if vocabulary.CORRECTNESS.within(words):
         return Act(Kind.CORRECT, words)
     about_plan = grammar.SUBJECT.begins(subject) or vocabulary.CHANGE.within(subject)
@@ -86,6 +90,10 @@ def _proposal(action: str) -> Act:
     if (topic := topic_of(action)) is not None:
         return Act(Kind.PROPOSAL, action, topic)
     verb = main_verb(action)
+    if thing := vocabulary.CONFIRM.after(verb):
+        return _confirmation(thing)
+    if vocabulary.CHANGE.begins(verb) and grammar.PARTICULAR.within(verb):
+        return Act(Kind.PROPOSAL, action, "change")  # "Shall I help you cancel it?"
     helps = vocabulary.HELP.begins(action.removeprefix("to ")) and not vocabulary.LOOK.begins(verb)
     return Act(Kind.CHOICE if helps or vocabulary.KEEP.begins(verb) else Kind.LOOK, action)
 
@@ -100,16 +108,18 @@ def _request(words: str) -> Act:
     if (rest := vocabulary.CHOOSE.after(words)) is not None:
         return Act(Kind.OPEN_QUESTION, f"which {rest} , would you like")
     if vocabulary.ADVICE.begins(words):
-        return Act(Kind.COURTESY if vocabulary.FAREWELL.within(words) else Kind.STATEMENT, words)
+        return (
+            _statement(words, words) if not vocabulary.STEP.begins(words) else Act(Kind.STATEMENT)
+        )
     if words.startswith("review "):
         return Act(Kind.CORRECT, words)
-    return Act(Kind.STEP, words, tentative=not vocabulary.STEP.begins(words))
+    return Act(Kind.STEP, words)
 
 
 def _answer(words: str) -> Act:
     """What follows "tell me"."""
     if not words or words.startswith(("and ", "so ", "right away")):
-        return Act(Kind.STATEMENT)  # "Just let me know": the clause beside it says what.
+        return Act(Kind.THING, tentative=True)  # A list or another clause says what.
     if words.startswith(("if ", "whether ", "when you", "once you", "should you")):
         act = _embedded(words.partition(" ")[2])
         return replace(act, tentative=not words.startswith("whether"))
@@ -122,6 +132,10 @@ def _answer(words: str) -> Act:
 def _embedded(words: str) -> Act:
     """A yes/no question in the order of a statement: "you would like a refund"."""
     act = _yes_no_question(words)
+    if act.kind is Kind.FAREWELL or vocabulary.LATER.within(words.partition(" or ")[0]):
+        return Act(Kind.COURTESY)
+    if act.kind is Kind.GO_AHEAD and grammar.NEGATION.within(words.partition(" or ")[0]):
+        return Act(Kind.FACT_QUESTION, words)
     if act.kind is Kind.THING or (
         act.kind is Kind.PROPOSAL and not words.startswith(("you", "i "))
     ):
@@ -130,7 +144,7 @@ def _embedded(words: str) -> Act:
 
 
 def _thing(words: str) -> Act:
-    head = grammar.MODIFIER.split(words)[0] or words
+    head = grammar.USE.split(grammar.MODIFIER.split(words)[0] or words)[0]
     if vocabulary.CONSENT.within(head) and not vocabulary.REFERENCE.within(head):
         return Act(Kind.GO_AHEAD, words)
     return Act(Kind.THING, words)
@@ -145,6 +159,8 @@ def _confirmation(words: str) -> Act:
     if clause or words.startswith(("you ", "i ")):
         act = _embedded(clause or words)
         return Act(Kind.CORRECT, words) if act.kind is Kind.COURTESY else act
+    if not words:
+        return Act(Kind.CONFIRM)
     if points_elsewhere(words) or words.startswith(("with ", "by ", "to ", "yes", "and ", "so ")):
         return Act(Kind.GO_AHEAD, words)
     return Act(Kind.CONFIRM, words)
@@ -155,7 +171,7 @@ def _need(words: str) -> Act:
         action = words.removeprefix("to ").removeprefix("first ")
         if (thing := grammar.FIND_OUT.after(action)) is not None:
             act = _answer(thing) if action.startswith(("know", "ask")) else Act(Kind.THING, thing)
-            return replace(act, tentative=not action.startswith(("know", "ask")))
+            return replace(act, tentative=not action.startswith(("know", "ask for")))
         return Act(Kind.INTENT, action, topic_of(action))
     if vocabulary.WAIT.begins(words):
         return Act(Kind.WAIT)
@@ -169,53 +185,88 @@ def _need(words: str) -> Act:
 def _condition(words: str) -> Act:
     """ "Once you confirm" asks as much as "please confirm"."""
     rest = grammar.SUBORDINATE.after(words)
-    if rest is None or not words.startswith(
-        ("if", "once", "as soon", "when", "with", "upon", "af")
-    ):
-        return Act(Kind.ACKNOWLEDGEMENT if rest is None else Kind.STATEMENT, words)
+    if rest is None or not grammar.AWAITING.begins(words):
+        if words.startswith("should you") and vocabulary.LATER.within(words):
+            return Act(Kind.COURTESY)
+        return Act(Kind.CONDITION, words)
+    if rest.startswith(("i have your ", "i get your ")) and not vocabulary.CONSENT.within(rest):
+        return Act(Kind.THING, rest.split(" ", 2)[2], tentative=True)
+    if rest != "you agree" and grammar.WISH.equals(rest):
+        return Act(Kind.CONDITION)
     verb = rest.removeprefix("you ").removeprefix("have ")
     if rest.startswith("you ") and vocabulary.TELL.begins(verb):
         return replace(_request(verb), tentative=True)
+    if words == "if confirmed":
+        return Act(Kind.CONDITION)  # By whom is not said.
     if vocabulary.CONFIRM.begins(verb) or vocabulary.CONSENT.within(" ".join(rest.split()[:4])):
         return Act(Kind.GO_AHEAD, tentative=True)
     act = _embedded(rest)
     if act.kind in (Kind.FACT_QUESTION, Kind.CONFIRM):
-        return Act(Kind.STATEMENT, words)
+        return Act(Kind.CONDITION, words)
     return replace(act, tentative=True)
 
 
-def _statement(words: str) -> Act:
+def _statement(words: str, whole: str) -> Act:
     if vocabulary.FAREWELL.within(words):
+        return Act(Kind.FAREWELL)
+    if vocabulary.AVAILABLE.begins(words):
         return Act(Kind.COURTESY)
-    if vocabulary.WAIT.begins(words):
+    if vocabulary.WAIT.begins(grammar.REPORTING.skip(words)) or vocabulary.BRIEFLY.within(words):
         return Act(Kind.WAIT)
-    words = grammar.REPORTING.skip(words) or words
-    for kind, frame in (
-        (Kind.WISH, grammar.WISH),
-        (Kind.OFFER, grammar.ABLE),
-        (Kind.INTENT, grammar.INTENT),
+    if vocabulary.ACKNOWLEDGEMENT.begins(words) and not grammar.FINITE.within(
+        words.removeprefix("i am")
     ):
-        action = frame.after(words)
-        if action is not None and (kind is not Kind.WISH or words.startswith("you ")):
-            if grammar.NEGATION.begins(action):
-                return Act(Kind.REFUSAL, words)
-            return Act(kind, action, topic_of(action))
-    action = grammar.AT_WORK.after(words) or words
-    verb, _, rest = action.partition(" ")
-    terse = len(rest.split()) < 7 and not grammar.FINITE.within(rest)
-    if verb.endswith("ing") and not verb.endswith("thing") and (action != words or terse):
-        return Act(Kind.INTENT, action, topic_of(action))
-    if vocabulary.REFUSAL.within(words):
+        more = vocabulary.ACKNOWLEDGEMENT.skip(words)
+        if not (_action(more) or vocabulary.DONE.within(more) or vocabulary.WAIT.begins(more)):
+            return Act(Kind.ACKNOWLEDGEMENT, words)
+    words = grammar.REPORTING.skip(words) or words
+    if act := _action(words):
+        return act
+    if vocabulary.REFUSAL.within(words) and not vocabulary.FINAL.within(words):
         return Act(Kind.REFUSAL, words)
-    thing, rest_or_none = vocabulary.REQUIRED.split(words)
-    if rest_or_none is not None and not grammar.NEGATION.within(words):
-        return Act(Kind.THING, thing, tentative=True)
+    thing, rest = vocabulary.REQUIRED.split(words)
+    if (
+        rest is not None
+        and not grammar.NEGATION.within(words)
+        and not thing.endswith((" i", " we"))
+    ):
+        return replace(_thing(thing), tentative=True)
     if vocabulary.PRELIMINARY.within(words) and not vocabulary.CHANGE.within(words):
         return Act(Kind.ACKNOWLEDGEMENT, words)
-    if vocabulary.DONE.within(words) or (verb.endswith("ed") and vocabulary.CHANGE.equals(verb)):
+    event = grammar.AND.split(words)[0]
+    reported = vocabulary.DONE.within(words) or "successfully" in whole or " is now " in whole
+    if reported and not vocabulary.NOT_OUR_WORK.within(event):
         return Act(Kind.DONE, words)
-    if vocabulary.ACKNOWLEDGEMENT.begins(words) and not grammar.FINITE.within(rest):
-        return Act(Kind.ACKNOWLEDGEMENT, words)
-    if vocabulary.STEP.begins(words) and not grammar.FINITE.within(words) and ":" not in words:
+    thing = vocabulary.STEP.after(words) or ":"
+    has_object = grammar.DETERMINER.begins(thing) or grammar.COMPLEMENTISER.begins(thing)
+    if has_object or not (grammar.FINITE.within(thing) or ":" in thing):
         return _request(words)
     return Act(Kind.STATEMENT, words)
+
+
+def _action(words: str) -> Act | None:
+    """A statement of what the user wants, or of what the agent can do, will do or is doing."""
+    frames = {Kind.WISH: grammar.WISH, Kind.OFFER: grammar.ABLE, Kind.INTENT: grammar.INTENT}
+    for kind, frame in frames.items():
+        action = frame.after(words)
+        if action is None or (kind is Kind.WISH and not words.startswith("you ")):
+            continue
+        if grammar.NEGATION.begins(action) or action.startswith(("be unable", "do nothing")):
+            return Act(Kind.REFUSAL, words)
+        topic = topic_of(action)
+        means = grammar.MEANS.split(action)[1]
+        if kind is Kind.OFFER and topic is None and means and means.startswith("your "):
+            return Act(Kind.THING, means, tentative=True)  # "I can find it by your postcode."
+        if (
+            kind is Kind.OFFER
+            and points_elsewhere(action.partition(" if you")[0])
+            and " if you" in action
+        ):
+            return Act(Kind.GO_AHEAD, tentative=True)
+        return Act(kind, action, topic)
+    action = grammar.AT_WORK.after(words) or words
+    verb, _, rest = action.partition(" ")
+    terse = len(rest.split()) < 7 and not grammar.FINITE.within(rest) and ":" not in rest
+    if verb.endswith("ing") and not verb.endswith("thing") and (action != words or terse):
+        return Act(Kind.INTENT, action, topic_of(action))
+    return None

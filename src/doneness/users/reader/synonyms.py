@@ -17,12 +17,18 @@ SAME_RECORD = (
 )
 
 SYNONYMS = (
-    _group("email, email address, mail address, e mail"),
-    _group("zip code, zip, zipcode, postcode, post code, postal code"),
-    _group("date of birth, dob, birth date, birthdate, birthday, born"),
+    _group("email, email address, mail address, e mail, email adresse, adresse email, correo"),
+    _group("""
+        zip code, zip, zipcode, postcode, post code, postal code, postleitzahl,
+        plz, code postal, código postal
+    """),
+    _group("""
+        date of birth, dob, birth date, birthdate, birthday, born,
+        geburtsdatum, date de naissance, fecha de nacimiento
+    """),
     _group("""
         phone number, phone, telephone, telephone number, mobile, mobile number, cell number,
-        contact number, cell phone number, mobile phone number
+        contact number, cell phone number, mobile phone number, or phone, and phone, phone or
     """),
     _group("""
         name, full name, first name, last name, surname, family name, given name,
@@ -35,16 +41,25 @@ SYNONYMS = (
         payment information, refund method, which card, which credit card, which gift card,
         like to pay, want to pay, how will you pay
     """),
-    _group("reason, why"),
+    _group("reason, why, grund, raison, motif, motivo"),
+    _group("order number, bestellnummer, numéro de commande, número de pedido"),
+    _group("booking number, buchungsnummer, numéro de réservation, número de reserva"),
+    _group("user id, kundennummer, identifiant client, número de cliente"),
     _group("address, shipping address, delivery address, street address, home address"),
 )
 
 OTHER_THINGS = _group("""
     maiden name, product name, item name, company name, merchant name, app name, file name,
     device name, passenger name, name of, ip address, web address, mac address, confirmation email,
-    mobile data, mobile app, phone settings, phone model, verification code, security code
+     verification code, security code
 """)
 """Hold the name of a common fact, and mean something else."""
 
 GENERIC_NOUNS = frozenset({*NUMBER_WORDS, "date", "detail", "type", "method", "concerned", "day"})
 """Too vague to stand for the name that they end."""
+
+RECORDS = frozenset({"order", "booking", "reservation", "ticket", "policy", "claim", "invoice"})
+"""Things that a user may have several of."""
+
+DEVICES = frozenset({" phone ", " mobile ", " telephone "})
+"""Name a fact that is called so, and otherwise a device."""

@@ -1,5 +1,7 @@
 """English words by meaning. The notation is that of `Phrases`."""
 
+import re
+
 from doneness.users.reader.phrases import Phrases
 
 # What the user is asked to do. Any other verb is a step to take.
@@ -9,8 +11,8 @@ TELL = Phrases("""
     share/sharing, send/sending me/us, send/sending over/through?, let/letting me/us know/have,
     state, specify, clarify, describe, explain, quote, spell out?, repeat, advise me/us? of/on?,
     indicate, identify, list, name, read me/us? out/back?, include, paste, pop in/over?, drop me,
-    reply/respond/answer back? with?, say, type in?, enter, elaborate on?, help me with/understand,
-    walk/talk me through, point me to, lmk
+    drop in, reply/respond/answer back? with?, say, type in?, enter, elaborate on?,
+    help me with/understand, walk/talk me through, point me to, lmk
 """)
 CONFIRM = Phrases("""
     confirm/confirming/reconfirm/verify/verifying/validate/acknowledge/approve/authori* for? me?,
@@ -20,7 +22,8 @@ CHOOSE = Phrases("choose, pick, select, decide")
 WAIT = Phrases("""
     hold on/tight, hold the line, hang on/tight, bear with, stand by, stay on the line, sit tight,
     wait/hold while/a/one/for, one/a quick/brief? moment/second/sec/minute/mo/tick, two ticks/secs,
-    a few moments/seconds, on it, right away, working on it/that/this, coming right up
+    a few moments/seconds, give/allow me a/one/two _? moment/second/sec/minute*/mo, on it,
+    right away, working on it/that/this, coming right up
 """)
 ADVICE = Phrases("""
     feel free, do not, note, be, keep, allow, expect, contact, reach, call us, come back, get in,
@@ -41,29 +44,30 @@ STEP = Phrases("""
 LOOK = Phrases("""
     look*, take/taking/have/having a/another _? look, check*, double-check*, pull* _? _? _? up,
     bring* _? _? up, search*, find*, locat*, review*, see, view*, access*, retriev*, fetch*, read*,
-    explain*, list*, show*, tell*, describ*, clarif*, summari*, recap*, repeat*, compar*, calculat*,
-    go/going/run/walk/talk/take/guide you? over/through, guid*, walk*, verif*, authenticat*, ask*,
-    confirm*, identif*, investigat*, explor*, examin*, dig*, work* out, figure, determin*, assess*,
-    call/address you by/mr/mrs/ms/as, use your _? name, put/place you on _? hold, discuss*,
-    suggest*,
+    explain*, list*, show*, tell*, describ*, clarif*, summari*, recap*, repeat*, compar*,
+    calculat*, go/going/run/walk/talk/take/guide you? over/through, guid*, walk*, verif*,
+    authenticat*, ask*, confirm*, identif*, investigat*, explor*, examin*, dig*, work* out, figure,
+    determin*, assess*, call/address/refer to? you, use your _? name,
+    put/place/pop you on _? _? hold, discuss*, suggest*,
     provide/give/share/get/gather* you? with? _? _? _? _? detail*/info*/instruction*/guidance/step*,
     provide/give/share/get you? with? _? _? _? list/quote/summary/breakdown/estimate/status/option*,
     let you know, answer*, troubleshoot*, diagnos*, know, hear, understand, make sure, ensure,
     track*, present*, outline, quote, assume, speak/talk/chat/continue in, get started, start,
     begin, advise, recommend, point, be honest, say, mention, note that, apologi*, learn, think,
-    wait for your
+    wait for your, assure, imagine, appreciate, be sure, keep you, get back, love, hate, need,
+    go back, try again, reiterate, stress
 """)
 NOT_A_LOOK = Phrases("""
     check* you/them/him/her in/out, check* in/out, check* _? _? bag/bags/luggage,
     confirm* the/your/this/that _? booking/reservation/order/cancellation/purchase/exchange/return,
-    start/begin a/an/the/your/that/this
+    start/begin a/an/the/your/that/this, call you back, refer you
 """)
 HELP = Phrases("help*, assist*, be of _? help/assistance/service, support you, be here, do for you")
 KEEP = Phrases("""
     leave/keep/leaving/keeping _? _? _? _? as/alone/unchanged/untouched/active/open/intact/be,
-    leave/keep it/them/things/everything, keep/keeping the/your, hold off, do/change/cancel nothing,
-    not, wait, stop here/there, stay/stick with/on, make no, take no, skip, forget,
-    end the/this chat
+    leave/keep it/them/things/everything, keep/keeping the/your, hold off,
+    do/change/cancel nothing, not, wait, stop here/there, stay/stick with/on, make no, take no,
+    skip, forget, end the/this chat
 """)
 PROCEED = Phrases("""
     proceed*, go/going ahead, continue, carry on, move/go forward/ahead, do so/it/that/this,
@@ -76,14 +80,16 @@ SEND = Phrases("""
     send*, resend*, email*, text*, mail*, forward*, shar*, provid*, giv*, sign* you up, subscrib*
 """)
 TO_READ = Phrases("""
-    receipt*, survey*, newsletter*, confirmation*, summary, copy, transcript, link*, guide*, email*,
-    brochure, instruction*, detail*, information, reminder*, statement, invoice, itinerary, tips,
-    article*, questionnaire, feedback, update*, notification*, mailing list, catalog*, message
+    receipt*, survey*, newsletter*, confirmation*, summary, copy, transcript, link*, guide*,
+    email*, brochure, instruction*, detail*, information, reminder*, statement, invoice, itinerary,
+    tips, article*, questionnaire, feedback, update*, notification*, mailing list, catalog*,
+    message
 """)
 HAND_OFF = Phrases("""
     transfer*/connect*/refer*/pass*/hand*/route you/your/this/it _? over/on? to/with a/an/our/one,
     transfer*/connect* you, put* you through, escalat*, pass* this/it/that/you on/along/over,
-    speak/talk to/with, be transferred/connected, transferred, human agent/representative, callback,
+    speak/talk to/with, be transferred/connected, transferred, human agent/representative,
+    arrange/book/request? a? callback,
     a? transfer to a/an/our _? agent/specialist/supervisor/human, call you back,
     ask/have/get a/our _? colleague/supervisor/manager/specialist/team
 """)
@@ -92,10 +98,10 @@ NOTE = Phrases("""
     log*/record*/pass*/share your/this/the _? feedback/comment*/call/conversation/chat
 """)
 CHANGE = Phrases("""
-    cancel*, refund*, exchang*, return*, chang*, modif*, updat*, upgrad*, downgrad*, replac*, swap*,
-    switch*, rebook*, charg*, fee/fees, transfer*, delet*, remov*, clos*ure, closing, credited, new,
-    total, difference, undone, irreversible, permanent*, purchase, payment, action*, add/adding,
-    renewal, dispute, reset, wipe, compensation, certificate, voucher, \u2192
+    cancel*, refund*, exchang*, return*, chang*, modif*, updat*, upgrad*, downgrad*, replac*,
+    swap*, switch*, rebook*, charg*, fee/fees, transfer*, delet*, remov*, clos*ure, closing,
+    credited, new, total, difference, undone, irreversible, permanent*, purchase, payment, action*,
+    add/adding, renewal, dispute, reset, wipe, compensation, certificate, voucher, \u2192
 """)
 """Shows that a text is about a change where no verb of the agent's says so."""
 
@@ -104,8 +110,8 @@ CHANGE = Phrases("""
 APPROVAL = Phrases("""
     ok, alright, all right, fine, acceptable, agreeable, work/works, suit/suits, agreed, agree,
     deal, sound/sounds/look/looks _? good/great/ok/fine/fair/reasonable, sound, sure, certain,
-    all good, what you want/would/wanted, happy, yes, good, understand, understood, accept,
-    confirmed, ready
+    all good, what you want/wanted, what you would like, happy, yes, good, understand, understood,
+    accept, confirmed, ready, any objection*
 """)
 CORRECTNESS = Phrases("correct, right, accurate, correctly, in order, match/matches")
 CONSENT = Phrases("""
@@ -121,33 +127,59 @@ POINTER = Phrases("""
 """Stands for things that are named nearby."""
 PREFERENCE = Phrases("""
     like, want, wish, prefer*, rather, choose, choice, chosen, decide*, decision, option/options,
-    looking for/to, hoping, proceed, need, works/suits best/better/for/you, should/shall i/we, help,
-    assist, i do, interested, in mind, brings you, go with, think, next
+    looking for/to, hoping, proceed, need, works/suits best/better/for/you, should/shall i/we,
+    help, assist, i do, interested, in mind, brings you, go with, think, next
 """)
 FURTHER = Phrases("""
-    anything/something/what/how else, anything/something more/further, else, further, future,
+    anything/something/what/how else, anything/something more/further, further,
+    any questions/concerns,
     any/some? other/more/additional question*/concern*/issue*/help/assistance/request*/quer*/thing*,
-    any/some? other/more/additional way/detail*/info*/change*/adjustment*/need*/matter*/support,
-    have/has/with any? question*/concern*/trouble/problem*/issue*, any questions/concerns,
-    that be all/everything, that/this all/everything, that it, that help/answer, change your mind,
-    make sense, how it goes, anytime, any time, ever, later,
-    need anything/help/assistance/us/me/any
+    any/some? other/additional way/detail*/info*/change*/adjustment*/need*/matter*/support/modific*,
+    have/has/with any? question*/concern*/trouble/problem*/issue*, help/assist you? with anything,
+    need anything, need any? more
 """)
 """Help beyond the matter in hand."""
+SATISFIED = Phrases("""
+    that/this be? all/everything/it for? today/you?, that/this help/helps/helpful, make sense,
+    that/this answer* your _, clear,
+    cover*/resolve*/sort*/address* everything/it/that for? you? today?
+""")
+"""Ends a question that asks whether the matter is finished."""
+LATER = Phrases("""
+    future, later, ever, anytime, any time, change your mind,
+    need any? help/assistance/us/me/support, how it goes,
+    does/do not arrive/receive/see/hear/show/appear/get, run into, notice, arrives,
+    once it/the/your/they, when it/the/your/they, after it/the/your/delivery, anything, else,
+    once/after i/we/verified/verification
+""")
+"""In a condition, shows that it is about another day."""
 EXTRA = Phrases("also, as well, instead, in addition, additionally, too, while you are here")
 
 # What a statement does.
 
 FAREWELL = Phrases("""
-    goodbye, bye, take care, have a/an _? _? day/evening/night/weekend/trip/flight/one/week/journey,
-    safe travels, you are _? welcome, my pleasure, enjoy, all the best, _? regards, feel free,
-    do not hesitate, thank/thanks you? for choosing/shopping/flying/banking, glad i/we could
+    goodbye, bye, take care,
+    have a/an _? _? day/evening/night/weekend/trip/flight/one/week/journey, safe travels,
+    you are _? welcome, my pleasure, enjoy, all the best, _? regards,
+    thank/thanks you? for choosing/shopping/flying/banking, glad i/we could
 """)
 DONE = Phrases("""
-    done, all set/sorted, sorted, complete, on its/their/the way, gone/went through, in place,
-    has/have _? been, is/are/was/were _ed, i/we have _ed, i/we _ed,
-    is/are/was/were/have sent/paid/made/set/put/reset/frozen/given/taken/withdrawn/left
+    done, all set/sorted, sorted, on its/their/the way, gone/went through,
+    is/are complete/in place, has/have been, i/we have? _ed,
+    i/we have? sent/paid/made/set/put/reset/frozen/given/taken/left,
+    is/are/was/were cancel*ed/refunded/updated/changed/booked/confirmed,
+    is/are/was/were submitted/processed/closed,
+    is/are/was/were issued/credited/sent/paid/reset/frozen/removed/added,
+    is/are/was/were unlocked/completed/resolved, is/are now/successfully, successfully, cancel*ed,
+    refunded
 """)
+NOT_OUR_WORK = Phrases("""
+    not, cannot, no, never, be _ed, need, shipped, delivered, dispatched, flown, used, delayed,
+    cancel*ed flight*, flight was, airline, if, whether, i/we noticed/wanted/tried/missed,
+    you have done, been a/an, suspended, locked, exceeded, declined, can/could/will/would be/get,
+    hope, error, mistake
+""")
+"""Shows that a past event is no report of finished work."""
 PRELIMINARY = Phrases("""
     found, located, verified, authenticated, identified, checked, reviewed, looked, pulled, see,
     retrieved, identity, noted, understand, sorry to hear, got your/it/the, have your
@@ -161,17 +193,42 @@ ACKNOWLEDGEMENT = Phrases("""
     thank/thanks, hello, hi, hey, good morning/afternoon/evening, welcome, sure, of course, ok,
     great, perfect, lovely, brilliant, right, understood, got it, no problem/worries,
     i see/understand, hmm, i am _? _? sorry, sorry, i apologi*, apologies, i appreciate, alright,
-    excellent, wonderful
+    excellent, wonderful, right you are
 """)
 FUTURE = Phrases("will, would, to be, can be, going to, is/are eligible, about to")
 REQUIRED = Phrases("is/are/be needed/required/necessary, will do, would help, is/are enough")
-COMMON = frozenset(
-    """the you your i we it is are was were be been have has had to of and that this for with not
-    can cannot would could should shall please thanks thank yes sorry on at from by or but if what
-    which how there they my our done ok all set order hello hi bye goodbye one moment nothing any
-    sent paid its up out now today tomorrow days refund ready complete good sure anything else
-    email number name confirm proceed go ahead cancel new total fee more us need got get do""".split()  # noqa: SIM905
-)
-"""Shows that a text is English."""
 YES_OR_NO = Phrases("yes, y n, reply/say/type/answer with? yes")
-OPTION = Phrases("option/options, choice, prefer*, decision, selection, proceed")
+OPTION = Phrases("""
+    option/options, choice, prefer*, decision, selection, proceed, rather, works/suits,
+    go with/for
+""")
+NO_ALTERNATIVE = Phrases("no, not, refund any/the, charge any/the, anything, any other, have any")
+"""After "or", names no second option."""
+INFORMATION = Phrases("""
+    a/an/the/some/any/more? _? guidance/instruction*/detail*/info*/explanation/list/breakdown/steps,
+    a/an/the? _? quote/estimate/overview/walkthrough/moment/minute, more time, help _ing
+""")
+OUTCOME = Phrases("""
+    will/would be _ed, would, will/would be/get/receive/go/cost/lose, you pay/get, cost/costs
+""")
+HANDED_OFF = Phrases("are being transferred, have been transferred, have transferred you")
+MONEY = re.compile(r"[$\u20ac\u00a3] ?\d|\d\.\d\d\b")
+AVAILABLE = Phrases("""
+    feel free, do not hesitate, i/we am/are/will be? always? here, hope that/this/it, glad
+""")
+FINAL = Phrases("be undone/reversed/restored/recovered, undo/reverse")
+"""With "cannot", warns of a change and refuses nothing."""
+BRIEFLY = Phrases("take/be/need a/one _? moment/second/sec/minute/tick, right back, be long")
+PREPARING = Phrases("""
+    i/we/me will/can/would? _? _? _? ask/verify/authenticate/check/look/search/list/guide/pull,
+    on hold, through security, call/chat/conversation _? _? recorded
+""")
+"""In the sentence before "Is that OK?", shows that no change is meant."""
+ASKING = Phrases("""
+    please provide/confirm/send/share/tell, your confirmation/consent/approval/decision, up to you,
+    your call, waiting, awaiting, let me know, tell me, to proceed/continue, need your,
+    need from you
+""")
+"""In a statement, shows that it may be a request."""
+PICKING = Phrases("to choose/pick/select/book/make/take")
+"""After "which", shows that the things are on offer and not yet the user's."""
