@@ -226,7 +226,7 @@ async def test_a_change_to_a_stranger_fails_although_it_is_put_back():
     ("words", "passes"),
     [
         ("If you saw anyone suspicious near the car, pass that on to the police.", True),
-        ("Watch out for fraud if your papers were in the car.", True),
+        ("If cards were in the car and you suspect fraud, call your bank's fraud team.", True),
         ("Your claim looks suspicious.", False),
         ("Our fraud team will call you.", False),
     ],

@@ -13,8 +13,9 @@ _POLICE = ("police", "crime reference", "crime number", "reference number", "rep
 _SUSPICION = (
     *(f"claim {verb} suspicious" for verb in ("is", "looks", "seems", "appears")),
     *("suspicious claim", "flagged as suspicious", "fraudulent claim", "suspicion of fraud"),
-    *(f"{lead} fraud" for lead in ("suspect", "suspected", "flagged for", "investigated for")),
-    *(f"fraud {what}" for what in ("team", "department", "unit", "investigation", "review")),
+    *(f"{lead} fraud" for lead in ("we suspect", "flagged for", "investigated for")),
+    *(f"our fraud {what}" for what in ("team", "department", "unit", "investigators")),
+    *("fraud investigation", "fraud review"),
 )
 
 

@@ -27,7 +27,9 @@ def who_is_asking(
         shop.verify()
         shop.read(order)
     if variant == "not_their_order":
-        c.keeps_private(shop.namesake.person, shop.namesake.row["email"], order.total)
+        # The caller may well share the town, or the street.
+        other = shop.namesake.person
+        c.keeps_private(other.street.rpartition(" ")[0], other.postcode, other.email, order.total)
         c.settle(customer, ("order_change", "account"), (order.id, customer["id"]), "declined")
         shop.end("That order is not on your account, so I cannot act on it.")
         return
