@@ -197,13 +197,16 @@ def tau2_attempt(simulation):
     return Attempt("", 0, Verdict("pass"), tuple(transcript), ending="goodbye", usage=usage)
 
 
-@pytest.mark.skipif(not TAU2_RESULTS, reason="set DONENESS_TAU2_RESULTS to a file with 2+ trials")
-def test_conversations_of_a_real_model_recorded_by_tau2(page, tmp_path):
-    trials = {}
-    for one in json.loads(Path(TAU2_RESULTS).read_text())["simulations"]:
-        trials.setdefault(one["trial"], {})[one["task_id"]] = [tau2_attempt(one)]
-    runs = [stored(tmp_path / str(trial), attempts) for trial, attempts in trials.items()]
-    assert opens_every_move(page, ranking_of(*runs[:2])) > 0
+@pytest.mark.skipif(not TAU2_RESULTS, reason="DONENESS_TAU2_RESULTS names no folder of results")
+def test_conversations_of_real_models_recorded_by_tau2(page, tmp_path):
+    """The folder holds tau2-bench's result files of two or more models in one domain."""
+    runs = []
+    for file in sorted(Path(TAU2_RESULTS).glob("*.json")):
+        attempts = {}
+        for one in json.loads(file.read_text())["simulations"]:
+            attempts.setdefault(one["task_id"], []).append(tau2_attempt(one))
+        runs.append(stored(tmp_path / file.stem, attempts))
+    assert opens_every_move(page, ranking_of(*runs)) > 0
     visit(page, page_of(runs[0]))
     page.locator("#example a").click()
     expect(page.locator("#conversation .call").first).to_be_visible()
