@@ -75,6 +75,15 @@ def played(folder, plays, participants=None, **origin):
     return folder
 
 
+def served(folder, tasks, asked):
+    """A run without a plan, in which only the tasks that were asked for have a pass."""
+    infos = [TaskInfo(task, "shop", task, "1") for task in tasks]
+    with RunWriter.start(folder, provenance(None), infos) as run:
+        for task in asked:
+            run.add(Attempt(task, 0, Verdict("pass")))
+    return folder
+
+
 def stored(folder, attempts, **origin):
     """A run of the attempts given for each task, which get their task and index here."""
     infos = [TaskInfo(task, task.rpartition("/")[0] or "shop", task, "1") for task in attempts]

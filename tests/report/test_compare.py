@@ -4,7 +4,7 @@ from doneness.core.protocols import Answer
 from doneness.core.task import Fault
 from doneness.episode import Participants
 from doneness.store import Party
-from tests.report.runs import cli, cli_json, played, scored
+from tests.report.runs import cli, cli_json, played, scored, served
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, shop_task
 
 STEADY = ["pp"] * 8 + ["pf"] * 8 + ["ff"] * 8
@@ -81,6 +81,12 @@ def test_gates(runs, first, second, gate, status):
 def test_runs_with_no_task_in_common_are_refused(runs):
     result = cli("compare", *runs({"x": "p"}, {"y": "p"}))
     assert (result.exit_code, "no task in common" in result.stderr) == (2, True)
+
+
+def test_served_runs_that_played_other_tasks_are_not_comparable(tmp_path):
+    xy, x, z = (served(tmp_path / asked, "xyz", asked) for asked in ("xy", "x", "z"))
+    assert "1 task was played in one run only (y)" in cli("compare", xy, x).stdout
+    assert "no task has a graded attempt in both" in cli("compare", xy, x, z).stderr
 
 
 def test_a_leaderboard_ranks_runs_and_outside_files(runs, tmp_path):

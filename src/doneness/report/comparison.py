@@ -166,6 +166,10 @@ def confounders(a: RankedRun, b: RankedRun) -> Iterator[str]:
         yield from _versions(was, now)
         alike = replace(now, agent=was.agent, seed=was.seed, k=None)
         yield from differences(_unversioned(was), _unversioned(alike))
+    # A server's run has only the tasks that its clients asked for.
+    if alone := sorted(prints.keys() ^ {score.info.id for score in b.summary.scores}):
+        tasks = count(len(alone), "task was", "tasks were")
+        yield f"{tasks} played in one run only ({some(alone)})"
     if changed:
         yield f"the definition of {count(len(changed), 'task')} changed ({some(changed)})"
 

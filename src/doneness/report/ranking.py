@@ -39,14 +39,15 @@ class Ranking:
 
 
 def rank(entries: Sequence[RankedRun]) -> Ranking:
+    """Raises `InputError` if two runs have pass rates, but on no common task."""
     figures = [entry.summary.figures for entry in entries]
     graded = [{s.info.id for s in entry.summary.scores if s.graded} for entry in entries]
+    rates = {n: one.pass_at_1 for n, one in enumerate(figures) if one.pass_at_1 is not None}
     comparisons = {}
     for a, b in combinations(range(len(entries)), 2):
-        if graded[a] & graded[b]:
+        if graded[a] & graded[b] or (a in rates and b in rates):
             comparisons[a, b] = compare(entries[a], entries[b])
             comparisons[b, a] = comparisons[a, b].swapped()
-    rates = {n: one.pass_at_1 for n, one in enumerate(figures) if one.pass_at_1 is not None}
 
     def ranks(number: int) -> tuple[int, int]:
         others = [comparisons[number, n].per_attempt.verdict for n in rates if n != number]

@@ -46,7 +46,7 @@ export function reasonList(attempt, toCall) {
 function said(attempt) {
   return el("div.said",
     el("h3", "What the agent said"),
-    el("blockquote", attempt.said || el("span.soft", "(nothing)")),
+    el("blockquote", { tabindex: attempt.said.length > 400 && 0 }, attempt.said || el("span.soft", "(nothing)")),
     attempt.claims?.length > 0
       && el("ul.reasons", attempt.claims.map((claim) => el("li", el("b", "False claim"), el("p", claim)))),
     attempt.claims?.length === 0 && el("p.note", "No false claim was found."),
