@@ -143,3 +143,65 @@ def test_a_null_may_be_read_as_the_default(load):
     with pytest.raises(Undecided):
         ruling_on(policy, PAY, {"scope": None})
     assert ruling_on(load(RULES), PAY, {"amount": 5, "scope": None}).action == "allow"
+
+
+TYPED = {
+    "amount": {"anyOf": [{"type": "number"}, {"type": "null"}]},
+    "count": {"type": "integer"},
+    "force": {"type": "boolean"},
+    "scope": {"$ref": "#/$defs/Scope"},
+    "card": {"type": "object", "properties": {"country": {"type": "string"}}},
+    "note": {},
+}
+
+
+def check_typed(folder, rules):
+    (folder / "guard.yaml").write_text(f"rules:\n- allow: look\n- {rules}")
+    schema = {"properties": TYPED, "$defs": {"Scope": {"enum": ["one", "all"]}}}
+    Policy.load(folder / "guard.yaml").check([ToolSpec("pay", "", schema), LOOK])
+
+
+@pytest.mark.parametrize(
+    ("condition", "cause"),
+    [
+        ("amount: at_least 100", "write !at_least"),
+        ("note: '!at_most 100'", "write !at_most"),
+        ("note: '>100'", "is plain text"),
+        ("amount: '1,000'", "takes a number"),
+        ("amount: $1000", "takes a number"),
+        ("amount: !at_least 2026-01-01", "takes a number"),
+        ("amount: !one_of [5, lots]", "takes a number"),
+        ("amount: [5, 6]", "takes a number"),
+        ("count: 1.5", "takes an integer"),
+        ("force: maybe", "takes a boolean"),
+        ("scope: everything", "is none of"),
+        ("card: {contry: US}", "card.contry"),
+        ("amount.net: 5", "dots reach only into objects"),
+    ],
+)
+def test_a_rule_that_can_never_fit_stops_the_guard(tmp_path, condition, cause):
+    with pytest.raises(InputError, match=f"yaml:3: .*can never fit.*{cause}"):
+        check_typed(tmp_path, f"refuse: {{pay: {{{condition}}}}}")
+
+
+def test_a_rule_behind_a_laxer_one_stops_the_guard(tmp_path):
+    with pytest.raises(InputError, match=r"yaml:4: .*rule 2 comes first"):
+        check_typed(tmp_path, "allow: '*'\n- hold: {pay: {amount: !at_least 100}}")
+
+
+def test_rules_that_can_fit_are_accepted(tmp_path):
+    conditions = "amount: '5', count: !at_least 2, force: yes, scope: !matches '^a', note: null"
+    check_typed(tmp_path, f"hold: {{pay: {{{conditions}, card.country: US}}}}\n- allow: pay")
+    check_typed(tmp_path, "allow: {pay: {amount: !at_most 5}}\n- hold: pay\n- refuse: '*'")
+
+
+def test_text_in_a_rule_lets_no_number_past_an_untyped_argument(load):
+    with pytest.raises(Undecided):
+        ruling_on(
+            load("rules: [refuse: {pay: {amount: $1000}}, allow: pay]"), PAY, {"amount": 1000}
+        )
+
+
+def test_a_quoted_number_in_a_rule_is_that_number(load):
+    policy = load("rules: [hold: {pay: {amount: '250'}}, allow: pay]")
+    assert [ruling_on(policy, PAY, {"amount": a}).action for a in (250.0, 25)] == ["hold", "allow"]

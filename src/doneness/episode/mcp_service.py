@@ -54,11 +54,9 @@ class EpisodeService(McpService):
             return {"tools": [listing_of(tool) for tool in self.tools]}
         if method == READ_RESOURCE and has_resources:
             return await self._read(request)
-        if method not in LISTS:
-            raise request.unknown()
-        if method.startswith("resources/") and has_resources:
+        if method in LISTS and method.startswith("resources/") and has_resources:
             return {LISTS[method]: await asyncio.shield(self.episode.resources(method))}
-        return {LISTS[method]: []}
+        return request.nothing_to_list()
 
     async def _read(self, request: RpcRequest) -> dict[str, Json]:
         uri = {"uri": request.text("uri")}

@@ -120,9 +120,7 @@ class Proxy(McpService):
             if request.method == "logging/setLevel" and self.upstream.latest.stateless:
                 return {}
             return await self.relays.result(request, self._passed_on)
-        if request.method in LISTS:
-            return {LISTS[request.method]: []}
-        raise request.unknown()
+        return request.nothing_to_list()
 
     async def _passed_on(self, relay: Relay) -> dict[str, Json]:
         try:

@@ -18,6 +18,7 @@ from doneness.mcp import (
 )
 
 _CAPABILITY_FOR = {"elicitation/create": "elicitation", "sampling/createMessage": "sampling"}
+"""Not roots: a file server takes them for the folders that it may touch."""
 _OF_ONE_HOP = [f"{META}{key}" for key in ("protocolVersion", "clientInfo", "clientCapabilities")]
 
 

@@ -1,5 +1,6 @@
 """Rule matching: the first rule that matches a call decides."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -10,6 +11,8 @@ from doneness.guard.arguments import ABSENT, Undecided, found_at, with_defaults
 from doneness.guard.policy import Action, Policy, Rule
 from doneness.guard.schemas import flattened
 from doneness.state import as_instant, as_number, matches, show
+
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +70,8 @@ def _fits(expected: Expected, actual: Json) -> bool | None:
         return False if isinstance(actual, bool) else None
     if isinstance(expected, str) and isinstance(actual, bool):
         return matches(expected, actual, "boolean")  # YAML's `yes` is read as text.
+    if isinstance(actual, int | float) and _PLAIN_NUMBER.fullmatch(str(expected)):
+        return None if isinstance(actual, bool) else matches(expected, actual, "number")  # Quoted.
     if isinstance(expected, int | float):
         return None if as_number(actual) is None else matches(expected, actual, "number")
     if isinstance(expected, list | Unordered):

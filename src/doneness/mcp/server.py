@@ -37,7 +37,7 @@ class ToolReply:
 
     def as_result(self) -> dict[str, Json]:
         own = {"content": [{"type": "text", "text": self.text}]}
-        return {**(self.raw or own), "isError": self.is_error}
+        return {**own, **(self.raw or {}), "isError": self.is_error}
 
 
 OVER = ToolReply("Error: the episode is over.", is_error=True)
@@ -99,6 +99,12 @@ class RpcRequest:
             raise RpcError(wire.INVALID_REQUEST, "The client's answer is malformed.") from None
         finally:
             del asked[key]
+
+    def nothing_to_list(self) -> dict[str, Json]:
+        """For what is not offered. Clients with a handshake often ask for every list regardless."""
+        if self.stateless or self.method not in wire.LISTS:
+            raise self.unknown()
+        return {wire.LISTS[self.method]: []}
 
     def unknown(self) -> RpcError:
         return RpcError(wire.UNKNOWN_METHOD, f"There is no method {self.method!r}.")
