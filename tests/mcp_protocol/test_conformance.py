@@ -61,7 +61,7 @@ def reference(request):
     source = source.replace(listen, f"app.listen(Number(PORT), '{LOOPBACK}',")
     if request.param == STATELESS:
         source = source.replace(app, app + NO_HANDSHAKE)
-        # One tool puts two messages in one JSON body, which would end an episode as a broken server.
+        # One tool puts two messages in one JSON body, which would end the episode.
         source = re.sub(r"res\.write(?=\([^;]*token-abc)", "void ", source)
     with reserved_port() as port:
         (script := FOLDER / f"reference-{port}.mts").write_text(source)

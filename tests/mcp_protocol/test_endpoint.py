@@ -8,11 +8,15 @@ import httpx2
 import pytest
 
 from doneness.agents.external.turn import AgentTools
+from doneness.agents.model import ModelAgent
 from doneness.core.task import Fault
 from doneness.episode import Episode, Participants
+from doneness.episode.attempt import play_out
 from doneness.episode.limits import with_limits
 from doneness.mcp import Endpoints, McpClient, full_text_of
+from doneness.models import ModelSettings
 from doneness.suites import yaml as yaml_suites
+from tests.support.model_server import ModelServer, calls
 from tests.support.official_mcp import connected, wire
 
 pytestmark = pytest.mark.mcp
@@ -78,6 +82,18 @@ async def test_the_agent_gets_what_the_server_sent(start, stateless):
     assert attempt.verdict.status == "pass"
     assert not any(message.raw for message in attempt.transcript)
     assert "cancel" not in [tool.name for tool in episode.initial_state.tools]
+
+
+async def test_a_model_gets_the_instructions_and_each_new_list_of_tools(start):
+    episode, _ = await start(expect=CANCELLED)
+    with ModelServer([calls(("sign_in", {})), calls(("cancel", {})), "Done. <DONE>"]) as model:
+        agent = ModelAgent(ModelSettings("openai/any", model.url))
+        attempt = await play_out(episode, agent)
+        await agent.close()
+    first, second = (json.dumps(request.body["tools"]) for request in model.requests[:2])
+    assert ('"cancel"' in first, '"cancel"' in second) == (False, True)
+    assert "Amounts are in cents." in str(model.requests[0].said)
+    assert attempt.verdict.status == "pass"
 
 
 async def test_a_client_with_a_handshake_hears_that_the_tools_changed(start):

@@ -2,8 +2,10 @@
 
 import asyncio
 import inspect
+import math
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
@@ -15,6 +17,7 @@ from doneness.system import in_thread, user_code
 
 _POLL_SECONDS = 0.1
 _FLAG_SECONDS = 10
+_PROGRESS_SECONDS = 2.0
 
 
 class Approver(Protocol):
@@ -39,6 +42,31 @@ class Notice:
     @classmethod
     def of(cls, call: GuardedCall) -> Self:
         return cls(call.id, call.tool, call.arguments, call.why, call.records, as_text(call))
+
+
+@dataclass(frozen=True, slots=True)
+class Patience:
+    """How long a held call keeps the agent waiting, and how the agent hears of it meanwhile."""
+
+    until: float = math.inf
+    report: Callable[[str], None] = lambda message: None
+
+    @classmethod
+    def of(cls, seconds: float, report: Callable[[str], None]) -> Self:
+        return cls(time.monotonic() + seconds, report)
+
+    async def wait(self, answer: Awaitable[None], progress: str) -> None:
+        asking = asyncio.ensure_future(answer)
+        try:
+            while True:
+                self.report(progress)
+                left = self.until - time.monotonic()
+                if (await asyncio.wait([asking], timeout=min(left, _PROGRESS_SECONDS)))[0]:
+                    return asking.result()
+                if left <= _PROGRESS_SECONDS:
+                    return None
+        finally:
+            asking.cancel()
 
 
 class HumanApprover:

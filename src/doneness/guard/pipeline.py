@@ -2,18 +2,15 @@
 
 import asyncio
 import json
-import math
-import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Self
 from weakref import WeakValueDictionary
 
 from doneness.core.errors import HarnessError
 from doneness.core.messages import Json, ToolResult, ToolSpec
-from doneness.guard.approvals import Approver
+from doneness.guard.approvals import Approver, Patience
 from doneness.guard.arguments import (
     Undecided,
     about_another_matter,
@@ -21,31 +18,17 @@ from doneness.guard.arguments import (
     same_call,
     with_defaults,
 )
-from doneness.guard.journal import UNDER_WAY, UNSENT, GuardedCall, Journal, State
+from doneness.guard.journal import IN_DOUBT, UNDER_WAY, UNSENT, GuardedCall, Journal, State
 from doneness.guard.locks import RecordLocks
 from doneness.guard.policy import Policy, Read, ToolPolicy
 from doneness.guard.rules import Ruling, ruling_on
 from doneness.guard.state import Backend, Snapshot, broken
+from doneness.guard.verification import TOOK_EFFECT, Verification
 from doneness.mcp import without_secrets
 from doneness.system import HIDDEN, Secrets
 
-_POLL_SECONDS = 0.2
-_TOOK_EFFECT = "the records show that the call took effect"
-_TOOK_EFFECT_UNHEARD = f"{_TOOK_EFFECT}, which the agent was not told"
-_PROGRESS_SECONDS = 2.0
+_UNHEARD = f"{TOOK_EFFECT}, which the agent was not told"
 _HELD: tuple[State, ...] = ("held", "approved")
-
-
-@dataclass(frozen=True, slots=True)
-class Patience:
-    """How long a held call keeps the agent waiting, and how the agent hears of it meanwhile."""
-
-    until: float = math.inf
-    report: Callable[[str], None] = lambda message: None
-
-    @classmethod
-    def of(cls, seconds: float, report: Callable[[str], None]) -> Self:
-        return cls(time.monotonic() + seconds, report)
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,11 +119,11 @@ class _Pipeline:
         text = f"Error: the guard did not send this call: {why.rstrip('.')}."
         return ToolResult(text, "execution_error", may_have_written=False)
 
-    def _record(self, origins: Sequence[State], state: State, why: str, **kept: Json) -> None:
+    def _record(self, origins: Sequence[State], state: State, why: str) -> None:
         """For outcomes: a journal that fails now leaves the case under way, which is safe."""
         with suppress(HarnessError):
             why = self._guard.secrets.hide_in_reply(why)
-            self._journal.move(self._id, origins, state, why, **kept)
+            self._journal.move(self._id, origins, state, why)
 
     async def _cleared(self) -> Json:
         """Returns the records that a person saw, if one was asked."""
@@ -189,10 +172,7 @@ class _Pipeline:
 
     def _is_new_matter(self, earlier: GuardedCall) -> bool:
         """An agent rewords a call that it thinks has failed, not one that it was told is done."""
-        told = earlier.state == "done" or (earlier.state, earlier.why) == (
-            "recovered",
-            _TOOK_EFFECT,
-        )
+        told = earlier.state == "done" or (earlier.state, earlier.why) == ("recovered", TOOK_EFFECT)
         created = [promise for promise in self._policy.promises if promise.created is not None]
         names = [name for promise in created for name in promise.arguments_used()]
         if not told or self._policy.same is not None or created != self._policy.promises:
@@ -216,9 +196,7 @@ class _Pipeline:
             if undone and now == before:
                 return None
             if conclusive and not broken(promises, values, before, now):
-                self._journal.move(
-                    earlier.id, ("unknown", "failed"), "recovered", _TOOK_EFFECT_UNHEARD
-                )
+                self._journal.move(earlier.id, ("unknown", "failed"), "recovered", _UNHEARD)
                 used = [name for promise in promises for name in promise.arguments_used()]
                 if alike_in(used, values, self._values) and same_call(
                     values, self._values, self._tool, None
@@ -231,7 +209,8 @@ class _Pipeline:
     async def _approved(self) -> Json:
         self._guard.waiting[self._id] = self
         if (case := self._case(self._id)).state == "held":
-            await self._wait(case)
+            progress = f"Held for a person as case {case.id}: {case.why}"
+            await self._patience.wait(self._guard.approver.ask(case, self._journal), progress)
             case = self._case(self._id)
         if self._guard.waiting.get(self._id) is not self:
             raise _Unanswered(f"a later, identical call has taken over case {case.id}")
@@ -244,19 +223,6 @@ class _Pipeline:
         self._still_approved()
         self.notes.append("approved")
         return case.records
-
-    async def _wait(self, case: GuardedCall) -> None:
-        asking = asyncio.ensure_future(self._guard.approver.ask(case, self._journal))
-        try:
-            while True:
-                self._patience.report(f"Held for a person as case {case.id}: {case.why}")
-                left = self._patience.until - time.monotonic()
-                if (await asyncio.wait([asking], timeout=min(left, _PROGRESS_SECONDS)))[0]:
-                    return asking.result()
-                if left <= _PROGRESS_SECONDS:
-                    return None
-        finally:
-            asking.cancel()
 
     def _still_approved(self) -> None:
         case = self._case(self._id)
@@ -313,54 +279,32 @@ class _Pipeline:
             raise
 
     async def _outcome(self, before: Snapshot, conclusive: bool) -> ToolResult:
-        answered = True
-        try:
-            reply = await self._send()
-        except HarnessError as error:
-            answered, reply = False, ToolResult(f"Error: {error}", "execution_error")
-        if not self._policy.promises:
-            if reply.error and self._policy.irreversible:
-                return await self._in_doubt("unknown", reply, "nothing shows what the call did")
-            self._record(["sent"], "failed" if reply.error else "done", "the server's word")
+        outcome = await Verification(
+            policy=self._policy,
+            arguments=self._values,
+            read=self._read_promised,
+            before=before,
+            conclusive=conclusive,
+            settle_seconds=self._file.settle_seconds,
+        ).of(self._send)
+        state, reply = outcome.state, outcome.reply
+        why = self._guard.secrets.hide_in_reply(outcome.why)
+        if state in IN_DOUBT:
+            self._record(["sent"], state, f"{why} (the tool replied: {reply.text[:500]})")
+            self.notes.append(state)
+            with suppress(HarnessError, Undecided):
+                await self._guard.approver.tell(self._case(self._id))
+            text = (
+                f"Error: do not report this as done, because {why}. It is flagged for a person as "
+                f"case {self._id}. The tool replied: {reply.text}"
+            )
+            return ToolResult(text, "execution_error", notes=reply.notes)
+        if self._abandoned and outcome.why == TOOK_EFFECT:
+            self._record(["sent"], "recovered", _UNHEARD)
+        else:
+            self._record(["sent"], state, why)
+        if state != "recovered":
             return reply
-        try:
-            after, problems = await self._settled(before)
-        except Undecided as error:
-            return await self._in_doubt("unknown", reply, f"the guard cannot check: {error}")
-        if not problems and (not reply.error or conclusive):
-            why = _TOOK_EFFECT_UNHEARD if self._abandoned else _TOOK_EFFECT
-            delivered = not (reply.error or self._abandoned)
-            self._record(["sent"], "done" if delivered else "recovered", why)
-            if not reply.error:
-                return reply
-            self.notes.append("recovered")
-            text = f"Done: {_TOOK_EFFECT}, so do not repeat it. Its reply was: {reply.text}"
-            return replace(reply, text=text, error=None, may_have_written=True, raw=None)
-        if reply.error and after == before:
-            if not answered:
-                return await self._in_doubt("unknown", reply, "the call may still take effect")
-            self._record(["sent"], "failed", "an error, and the records are as they were")
-            return reply
-        problem = problems[0] if problems else "they changed, though the tool reported an error"
-        return await self._in_doubt("flagged", reply, f"the records disagree: {problem}")
-
-    async def _settled(self, before: Snapshot) -> tuple[Snapshot, list[str]]:
-        deadline = time.monotonic() + self._file.settle_seconds
-        while True:
-            after = await self._read_promised()
-            problems = broken(self._policy.promises, self._values, before, after)
-            if not problems or time.monotonic() >= deadline:
-                return after, problems
-            await asyncio.sleep(_POLL_SECONDS)
-
-    async def _in_doubt(self, state: State, reply: ToolResult, why: str) -> ToolResult:
-        why = self._guard.secrets.hide_in_reply(why)
-        self._record(["sent"], state, f"{why} (the tool replied: {reply.text[:500]})")
         self.notes.append(state)
-        with suppress(HarnessError, Undecided):
-            await self._guard.approver.tell(self._case(self._id))
-        text = (
-            f"Error: do not report this as done, because {why}. It is flagged for a person as "
-            f"case {self._id}. The tool replied: {reply.text}"
-        )
-        return replace(reply, text=text, error="execution_error", may_have_written=True, raw=None)
+        text = f"Done: {why}, so do not repeat it. Its reply was: {reply.text}"
+        return ToolResult(text, notes=reply.notes)

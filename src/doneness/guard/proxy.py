@@ -9,9 +9,9 @@ from typing import Self
 from doneness.core.errors import HarnessError
 from doneness.core.messages import READ_RESOURCE, Json, ToolResult, ToolSpec, nesting_problem
 from doneness.core.records import Row
-from doneness.guard.approvals import HumanApprover
+from doneness.guard.approvals import HumanApprover, Patience
 from doneness.guard.journal import Journal
-from doneness.guard.pipeline import Guard, Patience
+from doneness.guard.pipeline import Guard
 from doneness.guard.policy import Policy
 from doneness.guard.relay import Relay, Relays, relayed
 from doneness.guard.state import Backend
