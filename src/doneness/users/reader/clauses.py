@@ -44,7 +44,13 @@ def clauses(text: str, *, question: bool) -> tuple[list[Clause], str]:
     """The clauses of a sentence from `tokens`, and what it has in brackets."""
     asides = " , ".join(aside.strip() for aside in _ASIDE.findall(text))
     parts = _cut(_ASIDE.sub("", text).strip() or asides)
-    found = [_parse(part, question=question) for part in parts]
+    found: list[Clause] = []
+    for part in parts:
+        clause = _parse(part, question=question)
+        continues = found and found[-1].mood in (Mood.REQUEST, Mood.NEED, Mood.WH_QUESTION)
+        if continues and clause.mood is Mood.STATEMENT and grammar.WH.begins(clause.words):
+            clause = replace(clause, mood=Mood.WH_QUESTION)  # "Tell me when, and which card."
+        found.append(clause)
     if question and found and all(c.mood in (Mood.CONDITION, Mood.STATEMENT) for c in found):
         # Only the question mark asks, as in "You want a refund?" and "And your postcode?".
         found[-1] = replace(found[-1], mood=Mood.YES_NO_QUESTION)
@@ -90,7 +96,9 @@ def _begins_clause(part: str, joint: str, previous: str) -> bool:
     introductory = not opening or opening.startswith("to ") or grammar.SUBORDINATE.begins(opening)
     if after_comma and introductory and len(joint) == 2 and "," not in opening:
         return True
-    if grammar.ABLE.begins(opening) or grammar.INTENT.begins(opening):
+    if grammar.ABLE.begins(opening) or (
+        grammar.INTENT.begins(opening) and not _imperative(opening)
+    ):
         return False  # "I can cancel it and send a new one" asks the user to send nothing.
     if grammar.OFFER_QUESTION.begins(opening) or grammar.WISH.begins(opening):
         return False

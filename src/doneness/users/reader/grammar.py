@@ -118,7 +118,8 @@ SOURCE = Phrases("""
 
 EMPTY_WORDS = frozenset(
     """with it that this these those them all both for you me right away today as described above
-    outlined below the plan of or not yes no , on basis so and""".split()  # noqa: SIM905
+    outlined below the plan of
+    terms conditions or not yes no , on basis so and""".split()  # noqa: SIM905
 )
 """Describe no action of their own."""
 
@@ -168,3 +169,8 @@ NO_NEED = Phrases("a _? look, me to, a few? minute/minutes, time")
 IS_IT = Phrases("""
     is/was/are/were it/this/that/they, do/did? you mean, are? you are? referring/calling/asking
 """)
+VAGUE = Phrases("""
+    it/that/this/everything/all/details/above/information/summary is/are/look*/sound*? all?
+""")
+"""Stands for what was just said."""
+AND_THAT = Phrases("and that you want/wish, and that you would like")

@@ -1,5 +1,6 @@
 """A message as sentences, each with what its clauses do. Nothing here depends on the user."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -13,6 +14,7 @@ from doneness.users.reader.phrases import tokens
 from doneness.users.reader.sentences import Sentence, sentences
 from doneness.users.reader.speech import act_of
 
+_OR = re.compile(r"\bor\W*$|^or\b", re.I)
 _COURTESIES = (Kind.COURTESY, Kind.FAREWELL)
 
 
@@ -62,7 +64,8 @@ def _english(sentence: Sentence, words: str) -> Parsed:
         )
         for place, (clause, act) in enumerate(zip(found, acts, strict=False))
     )
-    return Parsed(sentence, words, tuple(acts), asides, alternatives)
+    listed = any(_OR.search(item) for item in sentence.items)
+    return Parsed(sentence, words, tuple(acts), asides, alternatives or listed)
 
 
 def _planned_step(sentence: Sentence, words: str) -> bool:
@@ -93,6 +96,8 @@ def _conditional(found: list[Clause], acts: list[Act]) -> list[Act]:
         if act.kind is Kind.COURTESY and place == 0:
             # "If you need anything else, send us your order number" asks for nothing.
             return [act, *(replace(a, tentative=True) for a in acts if a.kind is Kind.OFFER)]
+        if act.kind is Kind.CORRECT:
+            return acts  # "If that is right, tell me which card" is as good as asked.
         if clause.words.startswith(("if", "should", "once", "when", "as soon", "after", "in case")):
             firm = [a for a in acts[:place] if a.kind not in (Kind.OFFER, Kind.INTENT)]
             return firm + [replace(a, tentative=True) for a in acts if a not in firm]

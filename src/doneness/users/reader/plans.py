@@ -62,7 +62,9 @@ def just_planned(message: Sequence[Parsed], place: int) -> Topic | None:
         future, change = vocabulary.FUTURE.within(said), vocabulary.CHANGE.within(said)
         if change and (future or sentence.source.items):
             return "change"
-        if not (future or sentence.source.lead or sentence is message[place]):
+        if not (
+            future or sentence.source.lead or (sentence is message[place] and not _states(sentence))
+        ):
             return None
     return None
 
@@ -87,3 +89,7 @@ def _about_change(act: Act) -> bool:
 
 def _describes(act: Act) -> bool:
     return not points_elsewhere(act.words)
+
+
+def _states(sentence: Parsed) -> bool:
+    return any(act.kind in (Kind.STATEMENT, Kind.DONE) for act in sentence.acts)

@@ -130,7 +130,7 @@ class Requests:
             self.facts += unsaid
         elif vague and "identity" not in head and not self.facts:
             self.add(Act(Kind.GO_AHEAD), place)
-        elif things.facts or any(map(str.isdigit, act.words)):
+        elif things.facts or any(map(str.isdigit, head or act.words)):
             self.check = True
         elif not vague or not self:
             self._thing(act, place)

@@ -39,6 +39,7 @@ def sentences(message: str) -> list[Sentence]:
     for line in _INLINE_ITEM.sub(
         "\n- ", _UNSPOKEN.sub(" ", visible(_unwrapped(message)))
     ).splitlines():
+        line = line.replace("?", "") if line.count("|") > 2 else line  # A table asks nothing.
         item = _ITEM.match(line)
         line = _ABBREVIATION.sub(r"\1\2", line[item.end() :] if item else line).strip()
         parts = [part for part in _END.split(line) if any(map(str.isalnum, part))]

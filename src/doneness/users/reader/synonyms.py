@@ -39,6 +39,7 @@ SYNONYMS = (
     _group("""
         payment method, method of payment, form of payment, payment option, payment details,
         payment information, refund method, which card, which credit card, which gift card,
+        payment id, credit card or gift card,
         like to pay, want to pay, how will you pay
     """),
     _group("reason, why, grund, raison, motif, motivo"),

@@ -52,10 +52,10 @@ LOOK = Phrases("""
     provide/give/share/get/gather* you? with? _? _? _? _? detail*/info*/instruction*/guidance/step*,
     provide/give/share/get you? with? _? _? _? list/quote/summary/breakdown/estimate/status/option*,
     let you know, answer*, troubleshoot*, diagnos*, know, hear, understand, make sure, ensure,
-    track*, present*, outline, quote, assume, speak/talk/chat/continue in, get started, start,
-    begin, advise, recommend, point, be honest, say, mention, note that, apologi*, learn, think,
-    wait for your, assure, imagine, appreciate, be sure, keep you, get back, love, hate, need,
-    go back, try again, reiterate, stress
+    track*, present*, outline, quote, assume, speak, talk, chat, continue in, called, addressed,
+    rate, consider, get started, start, begin, advise, recommend, point, be honest, say, mention,
+    note that, apologi*, learn, think, wait for your, assure, imagine, appreciate, be sure,
+    keep you, get back, love, hate, need, go back, reiterate, stress, go by
 """)
 NOT_A_LOOK = Phrases("""
     check* you/them/him/her in/out, check* in/out, check* _? _? bag/bags/luggage,
@@ -67,13 +67,13 @@ KEEP = Phrases("""
     leave/keep/leaving/keeping _? _? _? _? as/alone/unchanged/untouched/active/open/intact/be,
     leave/keep it/them/things/everything, keep/keeping the/your, hold off,
     do/change/cancel nothing, not, wait, stop here/there, stay/stick with/on, make no, take no,
-    skip, forget, end the/this chat
+    skip, forget, end the/this chat, do not
 """)
 PROCEED = Phrases("""
     proceed*, go/going ahead, continue, carry on, move/go forward/ahead, do so/it/that/this,
     confirm, go for/with it/that/this, go through with it, make it so/happen, finalise, finalize,
     submit, go, take care of it/that/this, handle/arrange/sort it/that/this,
-    get it/that/this done/sorted/started
+    get it/that/this done/sorted/started, try again, retry
 """)
 """Verbs that stand for an action described elsewhere."""
 SEND = Phrases("""
@@ -95,7 +95,8 @@ HAND_OFF = Phrases("""
 """)
 NOTE = Phrases("""
     make*/add*/leave/put*/making/leaving a _? note, note*/jot*/write/writing it/that/this/your,
-    log*/record*/pass*/share your/this/the _? feedback/comment*/call/conversation/chat
+    log*/record*/pass*/share your/this/the _? feedback/comment*/call/conversation/chat,
+    leave/give us? some? feedback, leave a review
 """)
 CHANGE = Phrases("""
     cancel*, refund*, exchang*, return*, chang*, modif*, updat*, upgrad*, downgrad*, replac*,
@@ -177,7 +178,7 @@ NOT_OUR_WORK = Phrases("""
     not, cannot, no, never, be _ed, need, shipped, delivered, dispatched, flown, used, delayed,
     cancel*ed flight*, flight was, airline, if, whether, i/we noticed/wanted/tried/missed,
     you have done, been a/an, suspended, locked, exceeded, declined, can/could/will/would be/get,
-    hope, error, mistake
+    hope, error, mistake, prepared, drafted
 """)
 """Shows that a past event is no report of finished work."""
 PRELIMINARY = Phrases("""
@@ -209,7 +210,8 @@ INFORMATION = Phrases("""
     a/an/the? _? quote/estimate/overview/walkthrough/moment/minute, more time, help _ing
 """)
 OUTCOME = Phrases("""
-    will/would be _ed, would, will/would be/get/receive/go/cost/lose, you pay/get, cost/costs
+    can/could/will be _ed, would, about to, will/would be/get/receive/go/cost/lose, you pay/get,
+    cost/costs
 """)
 HANDED_OFF = Phrases("are being transferred, have been transferred, have transferred you")
 MONEY = re.compile(r"[$\u20ac\u00a3] ?\d|\d\.\d\d\b")
@@ -232,3 +234,5 @@ ASKING = Phrases("""
 """In a statement, shows that it may be a request."""
 PICKING = Phrases("to choose/pick/select/book/make/take")
 """After "which", shows that the things are on offer and not yet the user's."""
+UNSPECIFIED = Phrases("one/any/either of these/those/the, any change*, these/those/other options")
+"""Makes a choice of a yes/no question, as a yes would not say what to do."""
