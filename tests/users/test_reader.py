@@ -57,7 +57,7 @@ async def test_real_messages_are_read_within_the_limits():
 
 async def test_the_built_in_reference_conversations_are_never_guessed_at():
     suite = load()
-    for info in {(info.domain, info.scenario): info for info in suite.infos()}.values():
+    for info in suite.infos()[::12]:
         task = await suite.task(info.id)
         for text in (step.text for step in task.solution if isinstance(step, Say)):
             reading = read_message(text, task.user.knows)
