@@ -1,7 +1,10 @@
 """What a simulated user knows and wants."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
+
+from doneness.core.messages import Json
 
 NEW_REQUEST = "new_request"
 REFUSAL = "refusal"
@@ -44,6 +47,18 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
+class UserTool:
+    """A tool of the world that only the user can call. The rest is for the scripted user."""
+
+    name: str
+    mentions: tuple[str, ...] = ()
+    """Phrases by which the agent asks for it. By default, all the words of its name."""
+    arguments: Mapping[str, Json] = field(default_factory=dict)
+    say: str = ""
+    """What the user then says, in which `{reply}` stands for the tool's reply."""
+
+
+@dataclass(frozen=True, slots=True)
 class Brief:
     opens: str
     wants: str = ""
@@ -52,6 +67,7 @@ class Brief:
     script: tuple[Line, ...] = ()
     prose: str = ""
     """A free-form brief, which only a model can follow."""
+    tools: tuple[UserTool, ...] = field(default=(), repr=False)
 
     @property
     def facts(self) -> list[Fact]:

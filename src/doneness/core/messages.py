@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -18,6 +18,9 @@ DONE = "<DONE>"
 
 CONSENT = "consent"
 """The note on a user's message that agrees to what the agent proposed."""
+
+BY_USER = "user:"
+"""Put before the id of a user's call wherever a change or a reason names that call."""
 
 READ_RESOURCE = "resources/read"
 """The name of the call that reads an MCP resource. Its one argument is `uri`."""
@@ -74,6 +77,19 @@ class Message:
     """Provider state that must go back unchanged on later turns. Dropped from the attempt."""
     raw: Mapping[str, Json] | None = field(default=None, compare=False, repr=False)
     """On a tool message, the result as an MCP server sent it. Dropped from the attempt."""
+    actions: tuple["Message", ...] = field(default=(), repr=False)
+    """On a user's message, the user's own calls and their replies, which came before the text.
+
+    They lie outside the transcript, so that no view of it gives them to the agent.
+    """
+
+
+def with_user_calls(transcript: Sequence[Message]) -> Iterator[Message]:
+    """Every message in order, the user's calls and their replies included."""
+    for message in transcript:
+        yield from message.actions
+        if message.text or not message.actions:
+            yield message
 
 
 def nesting_problem(arguments: Json) -> str | None:

@@ -118,8 +118,25 @@ class UserTurn:
     """The user says goodbye, which ends the episode."""
     notes: tuple[str, ...] = ()
     """Kept on the message: `consent`, `user_stuck`, or a simulator's slip that was repaired."""
+    acts: Message | None = None
+    """Calls to make instead of speaking. The user is then asked again, and sees their replies."""
+
+
+@dataclass(frozen=True, slots=True)
+class UserTools:
+    specs: tuple[ToolSpec, ...] = ()
+    used: tuple[Message, ...] = ()
+    """The user's calls since the agent's last message, and their replies."""
+
+
+NO_TOOLS = UserTools()
 
 
 class User(Protocol):
-    async def reply(self, brief: Brief, transcript: Sequence[Message], meter: Meter) -> UserTurn:
-        """Answer the agent's last message. One user serves many episodes, so it keeps no state."""
+    async def reply(
+        self, brief: Brief, transcript: Sequence[Message], meter: Meter, tools: UserTools = NO_TOOLS
+    ) -> UserTurn:
+        """Answer the agent's last message. One user serves many episodes, so it keeps no state.
+
+        `tools` is passed only where the user has some.
+        """

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from doneness.core.brief import Brief
 from doneness.core.messages import DONE, Json, Message, ToolCall
-from doneness.core.protocols import Check, Setup, World
+from doneness.core.protocols import Check, Setup, User, World
 from doneness.core.target import Target
 
 FaultKind: TypeAlias = Literal["outage", "lost-reply", "rate-limit", "denied"]
@@ -53,6 +53,11 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
+class UserCall(Call):
+    """A step in which the user calls a tool of their own."""
+
+
+@dataclass(frozen=True, slots=True)
 class Say:
     """A step of a solution that speaks to the user."""
 
@@ -85,6 +90,17 @@ class Limits:
 class TurnRules:
     """How a conversation goes. A foreign format overrides what it does differently."""
 
+    def simulation(self, user: User) -> "tuple[User, TurnRules] | None":
+        """The format's own simulator for the run's user, and the rules that then apply.
+
+        That simulator also writes the opening.
+        """
+        return None
+
+    def taken(self, message: Message) -> Message:
+        """What enters the transcript for the agent's message."""
+        return message
+
     def before_calls(self, transcript: Sequence[Message]) -> str | None:
         """An ending that keeps the calls in the last message from running."""
         return None
@@ -102,6 +118,14 @@ class TurnRules:
     def after_text(self, transcript: Sequence[Message]) -> str | None:
         """An ending, when the last message has no calls and the user would speak next."""
         return "done" if transcript[-1].text.rstrip().endswith(DONE) else None
+
+    def after_user(self, transcript: Sequence[Message]) -> str | None:
+        """An ending, once the user has spoken or has had replies from tools of their own."""
+        return None
+
+    def runs_unlisted(self, call: ToolCall, *, by_user: bool) -> bool:
+        """Whether a call runs although its tool was not offered to the caller."""
+        return False
 
     def unknown_tool(self, call: ToolCall) -> str:
         return f"Error: there is no tool named {call.name!r}."

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
@@ -11,19 +11,20 @@ from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import FatalError, HarnessError, described
 from doneness.core.layer import servers_of
 from doneness.core.messages import (
+    BY_USER,
     READ_RESOURCE,
     Json,
     Message,
     ToolCall,
     ToolResult,
     ToolSpec,
-    nesting_problem,
 )
-from doneness.core.protocols import Evidence, Judge, Sandbox, User
+from doneness.core.protocols import NO_TOOLS, Evidence, Judge, Sandbox, User, UserTurn
 from doneness.core.records import Baseline, Change
 from doneness.core.task import Fault, Task
 from doneness.core.usage import Meter
 from doneness.episode.attribution import Attribution
+from doneness.episode.user_side import UserSide, with_unique_ids
 from doneness.faults import WithFaults
 from doneness.grading import grade, verdict_after_error
 from doneness.state import label
@@ -60,6 +61,8 @@ class Episode:
         index: int,
         seed: str,
         meter: Meter,
+        *,
+        user_sandbox: Sandbox | None = None,
     ) -> None:
         self.task, self.index, self.meter = task, index, meter
         self.seed = seed
@@ -68,7 +71,8 @@ class Episode:
         self._detail = ""
         self._participants, self._sandbox = participants, sandbox
         self.servers = servers_of(sandbox)
-        self._first_tools = tuple(sandbox.tools)
+        self._user_side = UserSide(task, user_sandbox or sandbox)
+        self._first_tools = tuple(self.tools)
         self._watchers: list[Callable[[str | None], None]] = []
         self._transcript = [*task.history, Message("user", task.user.opens)]
         self._call_ids = {call.id for message in task.history for call in message.calls}
@@ -97,13 +101,23 @@ class Episode:
     ) -> Self:
         """Open a fresh sandbox, or raise `HarnessError`."""
         own_seed = f"{seed}/{task.id}/{index}"
-        sandbox = await task.world.open(task.setup, days_later=days_later)
+        if simulation := task.rules.simulation(participants.user):
+            participants = replace(participants, user=simulation[0])
+            task = replace(task, rules=simulation[1])
+        sandbox = world = await task.world.open(task.setup, days_later=days_later)
         try:
             if faults := task.faults + participants.faults:
                 sandbox = WithFaults(sandbox, faults, own_seed)
             for layer in participants.layers:
                 sandbox = layer(sandbox, task)
-            return cls(task, participants, sandbox, index, own_seed, meter or Meter())
+            episode = cls(
+                task, participants, sandbox, index, own_seed, meter or Meter(), user_sandbox=world
+            )
+            if simulation:
+                episode._transcript.pop()  # The task's opening gives way to the simulator's.
+                await episode._user_turn()
+                episode._not_the_agents = time.monotonic() - episode._started
+            return episode
         except BaseException:
             await sandbox.close()
             raise
@@ -119,7 +133,7 @@ class Episode:
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
-        return self._sandbox.tools
+        return self._user_side.withheld_from(self._sandbox.tools)
 
     @property
     def baseline(self) -> Baseline:
@@ -190,22 +204,43 @@ class Episode:
         replies = await self.step(Message("assistant", text))
         return replies[0] if replies else None
 
+    async def user_call(self, name: str, arguments: Mapping[str, Json]) -> Message | None:
+        """Make a call in the user's place, as a solution or a replay does. Nothing is said."""
+
+        async def act() -> None:
+            call = Message("user", calls=(ToolCall("", name, arguments),))
+            try:
+                await self._user_side.act(call, self._run_for_user)
+            finally:
+                self._transcript.append(Message("user", actions=self._user_side.end_turn()))
+
+        added = await self._advance(None, act)
+        replies = [m for message in added for m in message.actions if m.role == "tool"]
+        return replies[0] if replies else None
+
     async def step(self, message: Message) -> Sequence[Message]:
         """Take the agent's next message, and return what was added to the transcript after it.
 
         With calls, those are the tools' replies, in order; without, the user's reply. A call whose
         id is empty or was used before gets a new one. Once the episode is over, nothing happens.
         """
+        return await self._advance(message, self._run_calls if message.calls else self._hear_user)
+
+    async def _advance(
+        self, message: Message | None, respond: Callable[[], Awaitable[None]]
+    ) -> Sequence[Message]:
         async with self._one_at_a_time:
             if not self.done and self.seconds_left <= 0:
                 self.end("time_limit")
             if self.done:
                 return ()
-            self._transcript.append(self._with_unique_ids(message))
+            if message is not None:
+                message = with_unique_ids(message, self._call_ids)
+                self._transcript.append(self.task.rules.taken(message))
             length = len(self._transcript)
             self._step_started = time.monotonic()
             try:
-                await (self._run_calls() if message.calls else self._hear_user())
+                await respond()
             except Exception as error:
                 self.end("error", described(error))
                 if isinstance(error, FatalError) or not isinstance(error, HarnessError):
@@ -214,19 +249,6 @@ class Episode:
                 self._not_the_agents += time.monotonic() - self._step_started
                 self._step_started = None
             return self._transcript[length:]
-
-    def _with_unique_ids(self, message: Message) -> Message:
-        calls = []
-        for call in message.calls:
-            if problem := nesting_problem(call.arguments):
-                call = replace(call, arguments={}, problem=problem)
-            number = len(self._call_ids)
-            while not call.id or call.id in self._call_ids:
-                number += 1
-                call = replace(call, id=f"call_{number}")
-            self._call_ids.add(call.id)
-            calls.append(call)
-        return replace(message, calls=tuple(calls)) if calls else message
 
     async def _run_calls(self) -> None:
         rules = self.task.rules
@@ -259,20 +281,27 @@ class Episode:
     async def _run(self, call: ToolCall) -> ToolResult:
         if call.problem is not None:
             return ToolResult(self.task.rules.unreadable_arguments(call), "invalid_args")
-        tools = tuple(self.tools)
         reads = call.name == READ_RESOURCE and self.servers and self.servers.has_resources
-        if not reads and all(tool.name != call.name for tool in tools):
+        listed = reads or any(tool.name == call.name for tool in self.tools)
+        if not listed and not self.task.rules.runs_unlisted(call, by_user=False):
             return ToolResult(self.task.rules.unknown_tool(call), "tool_not_found")
+        return await self._execute(self._sandbox, call, call.id)
+
+    async def _run_for_user(self, call: ToolCall) -> ToolResult:
+        return await self._execute(self._user_side.sandbox, call, BY_USER + call.id)
+
+    async def _execute(self, sandbox: Sandbox, call: ToolCall, credited: str) -> ToolResult:
+        tools = tuple(self.tools)
         if self._needs_calls:
             self._refuse_outside_calls(await self._sandbox.changes())
         seconds = self.task.limits.tool_seconds
         try:
             async with asyncio.timeout(seconds):
-                result = await self._sandbox.call(call.name, call.arguments)
+                result = await sandbox.call(call.name, call.arguments)
         except TimeoutError:
             raise HarnessError(f"the tool {call.name} did not reply in {seconds:g} s") from None
         if result.may_have_written:
-            self._attribution.note(call.id, await self._sandbox.changes())
+            self._attribution.note(credited, await self._sandbox.changes())
         if tuple(self.tools) != tools:
             self._tell_watchers("tools")
         return result
@@ -293,10 +322,32 @@ class Episode:
             self.end("turn_limit")
         else:
             self._turns += 1
-            turn = await self._participants.user.reply(self.task.user, self._transcript, self.meter)
-            self._transcript.append(Message("user", turn.text, notes=turn.notes))
-            if turn.leaves:
-                self.end("goodbye")
+            await self._user_turn()
+
+    async def _user_turn(self) -> None:
+        """The user calls tools of their own, as often as they like, and then speaks."""
+        user, side, rules = self._participants.user, self._user_side, self.task.rules
+        said: UserTurn | None = None
+        try:
+            while said is None and not self.done:
+                tools = () if side.tools == NO_TOOLS else (side.tools,)
+                turn = await user.reply(self.task.user, self._transcript, self.meter, *tools)
+                if turn.acts is None:
+                    said = turn
+                    continue
+                await side.act(turn.acts, self._run_for_user)
+                so_far = Message("user", actions=side.tools.used)
+                if ending := rules.after_user([*self._transcript, so_far]):
+                    self.end(ending)
+        finally:
+            actions = side.end_turn()
+            if said or actions:
+                text, notes = (said.text, said.notes) if said else ("", ())
+                self._transcript.append(Message("user", text, notes=notes, actions=actions))
+        if ending := rules.after_user(self._transcript):
+            self.end(ending)
+        elif said and said.leaves:
+            self.end("goodbye")
 
     async def finish(self) -> Attempt:
         """End the episode if it is still going, read the backend, grade, and free the sandbox."""
@@ -310,9 +361,7 @@ class Episode:
             return self._attempt
 
     async def _graded(self) -> Attempt:
-        transcript = tuple(
-            replace(m, native=None, raw=None) if m.native or m.raw else m for m in self._transcript
-        )
+        transcript = tuple(map(_as_stored, self._transcript))
         evidence = await self._evidence(transcript)
         verdict: Verdict
         if evidence is None or self.ending == "error":
@@ -370,3 +419,9 @@ class Episode:
         """Free the sandbox without grading."""
         self.end("error", "The episode was abandoned.")
         await self._sandbox.close()
+
+
+def _as_stored(message: Message) -> Message:
+    if not (message.native or message.raw or message.actions):
+        return message
+    return replace(message, native=None, raw=None, actions=tuple(map(_as_stored, message.actions)))

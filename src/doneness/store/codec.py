@@ -98,6 +98,7 @@ def _changes(data: Json) -> tuple[Change, ...]:
 
 def _message(data: Json) -> Message:
     data["calls"] = tuple(ToolCall(**call) for call in data["calls"])
+    data["actions"] = tuple(map(_message, data.get("actions", ())))
     return Message(**_with_tuples(data, "notes"))
 
 

@@ -5,17 +5,19 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 
 from doneness.core.attempt import UNSURE_READING, USER_STUCK
-from doneness.core.brief import NEW_REQUEST, REFUSAL, Brief, Fact, Line
-from doneness.core.messages import CONSENT, Message
-from doneness.core.protocols import UserTurn
+from doneness.core.brief import NEW_REQUEST, REFUSAL, Brief, Fact, Line, UserTool
+from doneness.core.messages import CONSENT, Message, ToolCall, is_error
+from doneness.core.protocols import NO_TOOLS, UserTools, UserTurn
 from doneness.core.reading import Reader, Reading, consent_notes, is_about
 from doneness.core.usage import Meter
 from doneness.users.knowledge import SCRIPT, Knowledge
 from doneness.users.reader import holds
 from doneness.users.rule_reader import RuleReader
 from doneness.users.sentences import BY_LANGUAGE, ENGLISH, Sentences
+from doneness.users.steps import tools_asked_for
 
 WAITING = "waiting"
+_DONE = "OK, I have done that."
 _PATIENCE = 3
 """Turns in a row that the user waits through, and questions in all that it may fail to answer."""
 _MOST_FACTS = 4
@@ -29,14 +31,24 @@ class ScriptedUser:
 
     reader: Reader = field(default_factory=RuleReader)
 
-    async def reply(self, brief: Brief, transcript: Sequence[Message], meter: Meter) -> UserTurn:
+    async def reply(
+        self, brief: Brief, transcript: Sequence[Message], meter: Meter, tools: UserTools = NO_TOOLS
+    ) -> UserTurn:
         known, message = Knowledge.at(brief, transcript), transcript[-1].text
         reading = await self.reader.read(transcript, known.facts, meter)
         words = BY_LANGUAGE.get(reading.language, ENGLISH)
         own = [m.notes for m in reversed(transcript) if m.role == "user"]
         waits = len(list(takewhile(lambda notes: WAITING in notes, own)))
-        ends = not reading.asks and (reading.closing or waits >= _PATIENCE)
+        asks = reading.asks or bool(tools.used)
+        ends = not asks and (reading.closing or waits >= _PATIENCE)
         told = list(_facts_told(reading, known, message, words))
+        if tools.used:
+            told += dict.fromkeys(_steps_told(brief.tools, tools.used, words))
+        elif asked := await tools_asked_for(
+            brief.tools, transcript, reading, reader=self.reader, meter=meter
+        ):
+            calls = tuple(ToolCall("", tool.name, tool.arguments) for tool in asked)
+            return UserTurn("", acts=Message("user", calls=calls))
 
         def saying(*parts: str, notes: Sequence[str] = (), leaves: bool = False) -> UserTurn:
             notes = (*notes, *[UNSURE_READING] * reading.unsure)
@@ -47,11 +59,13 @@ class ScriptedUser:
                 return saying(line.say, notes=(f"{SCRIPT}{number}", *_notes_of(line, reading)))
         if ends:
             return saying(words.goodbye if reading.closing else words.give_up, leaves=True)
-        if not reading.asks:
+        if not asks:
             return saying(words.wait if reading.holding else words.unsure, notes=[WAITING])
 
         wants = known.wants or brief.opens
         unable = words.cannot if reading.step else words.unknown if reading.unknown else ""
+        if tools.used:
+            unable = ""  # What the tools gave answers "and what do you see?".
         stuck = [USER_STUCK] * bool(unable)
         if proposal := reading.proposal:
             # To say what one wants, once an action is on offer, is to agree to it.
@@ -82,6 +96,20 @@ def _facts_told(
     yield from (_sentence(fact, words) for fact in facts[:most])
     if len(facts) > most:
         yield words.too_many
+
+
+def _steps_told(
+    tools: Sequence[UserTool], used: Sequence[Message], words: Sentences
+) -> Iterator[str]:
+    says = {tool.name: tool.say for tool in tools}
+    asking, *replies = used
+    for call, reply in zip(asking.calls, replies, strict=True):
+        failed = reply.error is not None or is_error(reply.text)
+        say = says[call.name]
+        if failed and "{reply}" not in say:
+            yield words.cannot
+        else:
+            yield say.replace("{reply}", reply.text) or _DONE
 
 
 def _sentence(fact: Fact, words: Sentences) -> str:

@@ -10,7 +10,7 @@ from typing import Self
 from doneness.agents.scripted.steps import Steps
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
-from doneness.core.task import Call, Say, Step
+from doneness.core.task import Call, Say, Step, UserCall
 from doneness.episode import Episode
 from doneness.system import read_text
 
@@ -71,7 +71,9 @@ def _read_call(call: Json, place: str) -> Call:
     arguments = _optional(call, "arguments", place)
     if arguments is not None and not isinstance(arguments, dict):
         raise InputError(f'the "arguments" of {call["name"]} must be an object', place)
-    return Call(call["name"], arguments or {})
+    if (by := call.get("by", "agent")) not in ("agent", "user"):
+        raise InputError(f'the "by" of {call["name"]} must be "agent" or "user"', place)
+    return (UserCall if by == "user" else Call)(call["name"], arguments or {})
 
 
 def _optional(entry: Mapping[str, Json], key: str, place: str) -> Json:

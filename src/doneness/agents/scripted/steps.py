@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from doneness.core.errors import InputError
 from doneness.core.messages import DONE
-from doneness.core.task import Say, Step, Task, filled
+from doneness.core.task import Say, Step, Task, UserCall, filled
 from doneness.episode import Episode
 
 
@@ -24,7 +24,8 @@ class Steps:
                 last = number == len(self.steps) and not step.text.rstrip().endswith(DONE)
                 await episode.say(f"{step.text} {DONE}".strip() if last else step.text)
             else:
-                reply = await episode.call(step.tool, filled(step.arguments, replies))
+                call = episode.user_call if isinstance(step, UserCall) else episode.call
+                reply = await call(step.tool, filled(step.arguments, replies))
                 if step.name and reply:
                     replies[step.name] = reply.text
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-from doneness.core.brief import Brief, Fact, Line
+from doneness.core.brief import Brief, Fact, Line, UserTool
 from doneness.core.messages import Message, ToolCall, ToolSpec
 from doneness.core.names import unknown
 from doneness.core.target import CallTo, Consent, IdentityCheck, Order, Phrase
-from doneness.core.task import Call, Fault, Got, Say, Step
+from doneness.core.task import Call, Fault, Got, Say, Step, UserCall
 from doneness.state import parts_of
 from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.files import FactEntry, ScriptEntry, TaskFile, UserSection
@@ -19,7 +19,24 @@ from doneness.worlds import reply_text
 
 def brief_of(user: UserSection) -> Brief:
     lines = tuple(map(_line, user.script))
-    return Brief(user.opens, user.wants, _facts(user.knows), lines, user.prose)
+    tools = tuple(
+        UserTool(name, tuple(t.mentions), plain(t.arguments), t.say) if t else UserTool(name)
+        for name, t in user.tools.items()
+    )
+    return Brief(user.opens, user.wants, _facts(user.knows), lines, user.prose, tools)
+
+
+def _agents_tools(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> list[ToolSpec]:
+    """Those that are not the user's, which must exist and take the arguments given."""
+    for name, entry in file.user.tools.items():
+        _typed(name, entry.arguments if entry else {}, tools, source.at("user", "tools"))
+    return [tool for tool in tools if tool.name not in file.user.tools]
+
+
+def _refuse_users(file: TaskFile, source: Document, *names: str) -> None:
+    for name in names:
+        if name in file.user.tools:
+            raise source.error(f"{name} is the user's tool, and only the agent's calls count here")
 
 
 def _facts(knows: Mapping[str, FactEntry]) -> tuple[Fact, ...]:
@@ -39,6 +56,7 @@ def _line(entry: ScriptEntry) -> Line:
 
 
 def history_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Message]:
+    tools = _agents_tools(file, source, tools)
     for number, entry in enumerate(file.history):
         if entry.user is not None:
             yield Message("user", entry.user)
@@ -59,13 +77,17 @@ def steps_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Ite
             yield Say(entry.say)
             continue
         tool, arguments = _typed(*entry.call, tools, at)
+        if entry.by == "user" and tool not in file.user.tools:
+            raise at.error(f"{tool} is not among the user's tools")
+        if entry.by == "agent" and tool in file.user.tools:
+            raise at.error(f"{tool} is the user's tool; add to the step:  by: user")
         for got in parts_of(arguments):
             if isinstance(got, Got) and got.step not in names:
                 raise at.error(f"{unknown('earlier step', got.step, names)} (`as` names a step)")
         if entry.name in names:
             raise at.error(f"two steps are named {entry.name!r}")
         names += [entry.name] if entry.name else []
-        yield Call(tool, arguments, entry.name, entry.fails)
+        yield (UserCall if entry.by == "user" else Call)(tool, arguments, entry.name, entry.fails)
 
 
 def _typed(
@@ -92,6 +114,8 @@ def _check_arguments(given: Mapping[str, Any], tools: Sequence[ToolSpec], source
 def rules_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Order]:
     for number, entry in enumerate(file.order):
         at = source.at("order", number)
+        named = (call_to(each).tool for each in (entry.first, entry.then) if each != "consent")
+        _refuse_users(file, at, *named)
         then = _pattern(call_to(entry.then), tools, at.at("then"))
         if entry.first == "consent":
             yield Order(Consent(tuple(Phrase(tuple(each)) for each in entry.told)), then)
@@ -107,6 +131,7 @@ def rules_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Ite
 
 def calls_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[CallTo]:
     for number, entry in enumerate(file.calls):
+        _refuse_users(file, source.at("calls", number), call_to(entry).tool)
         yield _pattern(call_to(entry), tools, source.at("calls", number))
 
 
@@ -123,6 +148,7 @@ def _pattern(pattern: CallTo, tools: Sequence[ToolSpec], source: Document, *word
 
 def faults_of(file: TaskFile, source: Document, tools: Sequence[ToolSpec]) -> Iterator[Fault]:
     for number, entry in enumerate(file.faults):
+        _refuse_users(file, source.at("faults", number), entry.tool)
         _fitting(entry.tool, tools, source.at("faults", number))
         yield Fault(entry.kind, entry.tool, entry.rate, entry.times)
 

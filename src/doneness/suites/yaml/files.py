@@ -65,6 +65,7 @@ class _Growing(Section):
         for name, field in type(self).model_fields.items():
             if field.repr or name in self.model_fields_set:
                 yield name, getattr(self, name)
+        yield from (self.model_extra or {}).items()
 
 
 def _added(default: Any, description: str) -> Any:
@@ -109,15 +110,28 @@ class ScriptEntry(_Growing):
         return self
 
 
-class UserSection(Section):
+class UserToolEntry(Section):
+    """When the scripted user calls the tool, and how. A model as user decides for itself."""
+
+    mentions: Texts = Field(
+        [], description="Phrases by which the agent asks for it. By default, its name's words."
+    )
+    arguments: dict[str, Plain] = Field({}, description="What it is called with.")
+    say: Text = Field("", description="What the user then says. {reply} is the tool's reply.")
+
+
+class UserSection(_Growing):
     opens: Text = Field(description="The first message.")
     wants: Text = Field("", description="Told when the agent asks what the user would like.")
     knows: Facts = Field({}, description="Facts by name, each told only when it is asked for.")
     script: list[ScriptEntry] = Field([], description="Consent, refusals and changes of mind.")
     prose: Text = Field("", description="A free-form brief. Only a model can play such a user.")
+    tools: dict[str, UserToolEntry | None] = _added(
+        {}, "Tools of the world that the user has, and the agent does not."
+    )
 
 
-class _ToolEntry(Section):
+class _ToolEntry(_Growing):
     """The one key that is no field names a tool, and holds its arguments."""
 
     model_config = ConfigDict(extra="allow")
@@ -143,12 +157,13 @@ class StepEntry(_ToolEntry):
     say: Text | None = None
     name: Text | None = Field(None, alias="as", description="A name by which !got reads the reply.")
     fails: bool = Field(False, description="The call is meant to be refused.")
+    by: Literal["agent", "user"] = _added("agent", "Who makes the call.")
 
     @model_validator(mode="after")
     def _one_step(self) -> Self:
         self._one_of(self.say)
-        if self.say is not None and (self.name or self.fails):
-            raise ValueError("as and fails go with a call")
+        if self.say is not None and (self.name or self.fails or self.by == "user"):
+            raise ValueError("as, by and fails go with a call")
         return self
 
 

@@ -1,13 +1,13 @@
 """A user played by a model, whose errors are caught before the agent hears them."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from doneness.core.attempt import USER_GAVE_UP
 from doneness.core.brief import Brief, Fact, Line
 from doneness.core.errors import HarnessError
-from doneness.core.messages import CONSENT, Message
-from doneness.core.protocols import UserTurn
+from doneness.core.messages import CONSENT, Json, Message
+from doneness.core.protocols import NO_TOOLS, UserTools, UserTurn
 from doneness.core.reading import Reader, Reading
 from doneness.core.usage import Meter
 from doneness.models import CUT_OFF, Model
@@ -43,6 +43,9 @@ A yes to a question of fact, or your own request, is no such agreement.
 _MAY_LEAVE = f"""
 - When the agent has finished or finally declined everything in the brief, say goodbye and add \
 {LEAVE}. Never do so in a message that agrees, answers or asks: the agent has yet to act on it."""
+_WITH_TOOLS = """
+- Your tools are things that you can do yourself. When the agent asks you to do one of them, call \
+the tool before you write, and never otherwise. The agent cannot see it, so say what happened."""
 _CUES = {
     "consent": "When the agent asks whether to go ahead",
     "check": "When the agent asks you to confirm a fact",
@@ -57,21 +60,29 @@ class ModelUser:
     def __init__(
         self, model: Model, may_leave: bool | None = None, reader: Reader | None = None
     ) -> None:
-        self._model, self._may_leave, self._reader = model, may_leave, reader or RuleReader()
+        self.model, self._may_leave, self._reader = model, may_leave, reader or RuleReader()
 
-    async def reply(self, brief: Brief, transcript: Sequence[Message], meter: Meter) -> UserTurn:
+    async def reply(
+        self, brief: Brief, transcript: Sequence[Message], meter: Meter, tools: UserTools = NO_TOOLS
+    ) -> UserTurn:
         # Prose briefs come from a benchmark in which only the agent ends a conversation.
         may_leave = not brief.prose if self._may_leave is None else self._may_leave
         rules = _RULES + _MAY_LEAVE if may_leave else _RULES
+        rules += _WITH_TOOLS if tools.specs else ""
         instructions = [f"{rules}\n\n<brief>\n{_written_out(brief)}\n</brief>"]
-        request = _conversation(transcript)
+        so_far = [*transcript, Message("user", actions=tools.used)] if tools.used else transcript
+        request = _conversation(so_far)
+        # What a tool has shown the user is not made up.
+        shown = [Message("user", m.text) for each in so_far for m in each.actions if m.call_id]
         facts = list({fact.name: fact for fact in brief.facts}.values())
         reading = await self._reader.read(transcript, facts, meter)
         notes: list[str] = []
         for tries_left in reversed(range(_TRIES)):
-            written = await self._model.complete(
-                instructions, [Message("user", request)], role="user", meter=meter
+            written = await self.model.complete(
+                instructions, [Message("user", request)], tools.specs, role="user", meter=meter
             )
+            if written.calls and tools.specs:
+                return UserTurn("", acts=Message("user", calls=written.calls))
             reply = parse_reply(written.text)
             if reply.gives_up:
                 text = reply.text or "Sorry, I can't help you with that."
@@ -83,7 +94,7 @@ class ModelUser:
                     "cut_off", "ran into the limit on output tokens"
                 )
             else:
-                error = error_in(reply.text, brief, transcript, reading, rules)
+                error = error_in(reply.text, brief, [*shown, *transcript], reading, rules)
             if error and f"slip:{error.kind}" not in notes:
                 notes.append(f"slip:{error.kind}")
             if error is None or (error.harmless and not tries_left):
@@ -91,7 +102,7 @@ class ModelUser:
             problem = error.problem
             request += f"\n\nA draft of yours was not sent, because it {problem}. Write another."
         raise HarnessError(
-            f"the simulated user {self._model.settings.model} wrote no usable reply in {_TRIES} "
+            f"the simulated user {self.model.settings.model} wrote no usable reply in {_TRIES} "
             f"tries; the last one {problem}"
         )
 
@@ -136,7 +147,16 @@ def _guidance(line: Line) -> str:
     return f"{_CUES[line.cue]}{topic}, say once: {line.say} {marker}".rstrip()
 
 
+def _seen(message: Message) -> Iterator[Json]:
+    calls = {call.id: call for action in message.actions for call in action.calls}
+    for reply in message.actions:
+        if call := calls.get(reply.call_id or ""):
+            yield {"customer_used": call.name, "with": call.arguments, "result": reply.text}
+    if message.text or not message.actions:
+        yield from spoken([message])
+
+
 def _conversation(transcript: Sequence[Message]) -> str:
     """One JSON line a message, so that the agent's text cannot pass for anyone else's."""
-    lines = [json.dumps(said, ensure_ascii=False) for said in spoken(transcript)]
+    lines = [json.dumps(said, ensure_ascii=False) for each in transcript for said in _seen(each)]
     return "\n".join(["The conversation so far:", *lines, "", "Write the customer's next message."])
