@@ -18,6 +18,16 @@ _SUITE_FLAGS = (
         help="Draw an unseen set of built-in tasks. 0 is the fixed release.",
     ),
     click.option(
+        "--split",
+        metavar="train|test",
+        help="Only this part of the built-in suite or of tau2-bench, which has more splits.",
+    ),
+    click.option(
+        "--retrieval",
+        metavar="NAME",
+        help="tau2-bench: how banking's documents are searched. By default, bm25.",
+    ),
+    click.option(
         "--test-list",
         metavar="FILE|all",
         help="ThinkingBox: a YAML list of test ids. By default, the benchmark's 507.",

@@ -15,6 +15,9 @@ class SuiteOptions:
     tb_servers: str | None = None
     real_clock: bool = False
     search: str = "hybrid"
+    # A run resumes only on equal options, and one stored without a field holds None for it.
+    split: str | None = None
+    retrieval: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tags", tuple(self.tags))  # JSON gives a list back.

@@ -9,8 +9,9 @@ from pathlib import Path
 from doneness import domains
 from doneness.core.errors import InputError
 from doneness.core.suite import Suite
-from doneness.suites import thinkingbox, yaml
+from doneness.suites import tau2, thinkingbox, yaml
 from doneness.suites.options import SuiteOptions
+from doneness.suites.splits import builtin_split
 
 GROUP = "doneness.suites"
 
@@ -29,7 +30,12 @@ def _defined_in_python(name: str, _: SuiteOptions) -> Suite:
     )
 
 
-_BUILTIN = SuiteFormat(lambda domain, options: domains.load(domain or None, options.suite_seed))
+def _builtin(domain: str, options: SuiteOptions) -> Suite:
+    suite = domains.load(domain or None, options.suite_seed)
+    return suite if options.split is None else builtin_split(suite, options.split)
+
+
+_BUILTIN = SuiteFormat(_builtin)
 _YAML = SuiteFormat(
     lambda path, _: yaml.load(Path(path)),
     lambda path: path.is_file() or (path / "suite.yaml").exists(),
@@ -38,8 +44,12 @@ _THINKINGBOX = SuiteFormat(
     lambda path, options: thinkingbox.load(Path(path), options),
     lambda path: (path / "test_case").is_dir() or (path / "dataset/test_case").is_dir(),
 )
+_TAU2 = SuiteFormat(
+    lambda path, options: tau2.load(Path(path), options),
+    lambda path: (path / "src/tau2/domains").is_dir(),
+)
 _BY_NAME = {"builtin": _BUILTIN, "python": SuiteFormat(_defined_in_python)}
-_BY_PATH = (_YAML, _THINKINGBOX)
+_BY_PATH = (_YAML, _THINKINGBOX, _TAU2)
 
 
 def is_builtin(spec: str) -> bool:
@@ -70,11 +80,16 @@ def load_suite(spec: str | Path, options: SuiteOptions | None = None) -> Suite:
     absolute, spec, options = absolute_spec(spec), str(spec), options or SuiteOptions()
     name, _, argument = absolute.partition(":")
     found, argument = (_named(name), argument) if is_named(absolute) else (_at(spec), spec)
-    if found is not _THINKINGBOX and replace(options, suite_seed=0) != SuiteOptions():
+    others = replace(options, suite_seed=0, split=None, retrieval=None)
+    if found is not _THINKINGBOX and others != SuiteOptions():
         flags = "--test-list, --tag, --tb-agent, --tb-servers, --real-clock and --search"
         raise InputError(f"{flags} apply only to a ThinkingBox dataset", spec)
     if found is not _BUILTIN and options.suite_seed:
         raise InputError("--suite-seed applies only to the built-in suite", spec)
+    if found not in (_BUILTIN, _TAU2) and options.split is not None:
+        raise InputError("--split applies only to the built-in suite and to tau2-bench", spec)
+    if found is not _TAU2 and options.retrieval is not None:
+        raise InputError("--retrieval applies only to tau2-bench", spec)
     suite = found.load(argument, options)
     suite.loaded_from = absolute, asdict(options)
     return suite
@@ -83,11 +98,12 @@ def load_suite(spec: str | Path, options: SuiteOptions | None = None) -> Suite:
 def _at(spec: str) -> SuiteFormat:
     if not os.path.exists(spec):
         names = ", ".join(["builtin", "builtin:DOMAIN", *sorted(entry_points(group=GROUP).names)])
-        paths = "a suite.yaml or its folder, or a checkout of thinkingbox-data"
+        paths = "a suite.yaml or its folder, or a checkout of thinkingbox-data or tau2-bench"
         raise InputError(f"no such file or folder. A suite is {names}, {paths}", spec)
     if found := next((one for one in _BY_PATH if one.recognises(Path(spec))), None):
         return found
-    raise InputError("this folder holds neither a suite.yaml nor a ThinkingBox dataset", spec)
+    cause = "this folder holds neither a suite.yaml nor a ThinkingBox dataset, nor tau2-bench"
+    raise InputError(cause, spec)
 
 
 def _named(name: str) -> SuiteFormat:

@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -14,6 +13,7 @@ from pydantic import BaseModel
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.names import unknown
+from doneness.suites import extras
 from doneness.suites.thinkingbox.dataset import Dataset
 from doneness.suites.thinkingbox.files import Yaml, cache_folder
 from doneness.suites.thinkingbox.links import ChildProcess, DirectLink, Link, McpLink, ask
@@ -26,11 +26,7 @@ _NOT_CODE = frozenset({"__pycache__", "node_modules", "tests", "build"})
 
 
 def require_extra() -> None:
-    if missing := [name for name in _EXTRA if find_spec(name) is None]:
-        raise InputError(
-            f"ThinkingBox datasets need the thinkingbox extra ({missing[0]} is missing). "
-            'In your clone of Doneness, run: pip install ".[thinkingbox]"'
-        )
+    extras.require_extra("thinkingbox", _EXTRA, needed_by="ThinkingBox datasets")
 
 
 class _Server(BaseModel):

@@ -1,0 +1,1 @@
+raise RuntimeError("the package itself must never be imported")

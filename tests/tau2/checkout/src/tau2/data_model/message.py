@@ -1,0 +1,3 @@
+from types import SimpleNamespace
+
+AssistantMessage = ToolCall = ToolMessage = SimpleNamespace

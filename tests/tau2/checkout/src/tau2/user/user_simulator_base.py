@@ -1,0 +1,3 @@
+STOP = "[bye]"
+TRANSFER = "[passed on]"
+OUT_OF_SCOPE = "[lost]"
