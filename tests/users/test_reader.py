@@ -59,8 +59,9 @@ async def test_the_built_in_reference_conversations_are_never_guessed_at():
     suite = load()
     for info in suite.infos()[::12]:
         task = await suite.task(info.id)
+        facts = [*task.user.knows, *(fact for line in task.user.script for fact in line.knows)]
         for text in (step.text for step in task.solution if isinstance(step, Say)):
-            reading = read_message(text, task.user.knows)
+            reading = read_message(text, facts)
             assert not (reading.unsure or reading.unknown or reading.holding), text
             assert reading.closing == text.endswith("anything else?"), text
             assert reading.proposal or not text.endswith("go ahead?"), text
