@@ -1,8 +1,9 @@
 """Compare an attempt's changes with one outcome of a target.
 
 Only references make this a search: which new row is "the ticket" decides what a note must point
-to. Each referenced row is pinned in turn; a reference not yet pinned fits anything, so a choice
-that already has a fault can never lead to a pass.
+to. Following the links usually finds the rows, or shows that there are none. Otherwise each
+referenced row is pinned in turn; a reference not yet pinned fits anything, so a choice that
+already has a fault can never lead to a pass.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,11 +15,13 @@ from doneness.core.records import Baseline, Change
 from doneness.core.target import Outcome, Ref
 from doneness.state.created import NewRows
 from doneness.state.existing import ExistingRows
+from doneness.state.links import LinkedRows
 from doneness.state.matching import Bound, parts_of
 from doneness.state.snapshots import table_of
 
 _Pins: TypeAlias = Mapping[int, int | None]
 _MOST_TRIES = 20_000
+_MOST_EXPLANATIONS = 100
 
 
 def compare(outcome: Outcome, baseline: Baseline, changes: Sequence[Change]) -> list[Reason]:
@@ -54,7 +57,6 @@ class OutcomeComparison:
         self._named = [slot for slot, wanted in enumerate(outcome.created) if wanted.name in names]
         if unknown := names - {wanted.name for wanted in outcome.created}:
             raise HarnessError(f"the target refers to {min(unknown)!r}, which names no new row")
-        self._tries = 0
 
     def reasons(self, pins: _Pins) -> list[Reason]:
         bound = self._bound(pins)
@@ -69,30 +71,41 @@ class OutcomeComparison:
         """Backtrack for bindings of references to rows that pass, or else explain best."""
         if not self._named:
             return {}
-        if (exact := self._exact({})) is not None:
+        linked = LinkedRows(self._new)
+        rows = linked.guess()
+        guess = {slot: rows.get(slot) for slot in self._named}
+        if not self.reasons(guess):
+            return guess
+        if linked.possible() and (exact := self._exact(linked.candidates)) is not None:
             return exact
+        tables = (self._new.indexes.get(self._new.wanted[slot].table) for slot in self._named)
+        if sum(len(index.rows) for index in tables if index) > _MOST_EXPLANATIONS:
+            return guess
         pins: _Pins = {}
         for slot in self._named:
             choices = [*self._choices(slot, pins), {**pins, slot: None}]
             pins = min(choices, key=lambda choice: len(self.reasons(choice)))
         return pins
 
-    def _exact(self, pins: _Pins) -> _Pins | None:
-        self._tries += 1
-        if self._tries > _MOST_TRIES:
-            raise HarnessError("too many new rows look alike to match them with the target")
-        if self.reasons(pins):
-            return None
-        if len(pins) == len(self._named):
-            return pins
-        slot = self._named[len(pins)]
-        wanted, bound = self._new.wanted[slot], self._bound(pins)
-        for choice in self._choices(slot, pins):
-            if not self._new.off(wanted, choice[slot] or 0, bound) and (
-                found := self._exact(choice)
-            ):
-                return found
+    def _exact(self, candidates: Sequence[Sequence[int]]) -> _Pins | None:
+        stack: list[Iterator[_Pins]] = [iter([{}])]
+        tries = 0
+        while stack:
+            if (pins := next(stack[-1], None)) is None:
+                stack.pop()
+            elif (tries := tries + 1) > _MOST_TRIES:
+                raise HarnessError("too many new rows look alike to match them with the target")
+            elif not self.reasons(pins):
+                if len(pins) == len(self._named):
+                    return pins
+                stack.append(self._extensions(pins, candidates))
         return None
+
+    def _extensions(self, pins: _Pins, candidates: Sequence[Sequence[int]]) -> Iterator[_Pins]:
+        slot, bound, taken = self._named[len(pins)], self._bound(pins), set(pins.values())
+        for number in candidates[slot]:
+            if number not in taken and not self._new.off(self._new.wanted[slot], number, bound):
+                yield {**pins, slot: number}
 
     def _choices(self, slot: int, pins: _Pins) -> Iterator[_Pins]:
         for number, change in enumerate(self._new.rows):

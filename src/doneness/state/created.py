@@ -1,17 +1,21 @@
 """Check new rows, by bipartite matching with the rows that a target expects."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from doneness.core.attempt import Cause, Reason
 from doneness.core.errors import HarnessError
-from doneness.core.records import Change, Schema, Table
+from doneness.core.records import Change, Row, Schema, Table
 from doneness.core.target import Allowed, Created, Fields
+from doneness.state.index import RowIndex, signature
 from doneness.state.matching import Bound, fits, matches
 from doneness.state.pairing import pair, place
 from doneness.state.snapshots import table_of
 from doneness.state.values import column_of
 from doneness.state.wording import describe, label, show, show_fields
+
+_MOST_NEAR_MISSES = 40
 
 
 def with_defaults(wanted: Created, table: Table) -> Fields:
@@ -29,7 +33,7 @@ def with_defaults(wanted: Created, table: Table) -> Fields:
     return values
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class NewRows:
     schema: Schema
     wanted: Sequence[Created]
@@ -38,18 +42,41 @@ class NewRows:
     partial: bool = False
     """Columns that the target leaves out are not checked."""
 
+    @cached_property
+    def indexes(self) -> Mapping[str, RowIndex]:
+        tables: dict[str, dict[int, Row]] = {}
+        for number, change in enumerate(self.rows):
+            tables.setdefault(change.table, {})[number] = change.row
+        return {name: RowIndex(table_of(self.schema, name), rows) for name, rows in tables.items()}
+
+    def fitting(self, bound: Bound) -> Sequence[Sequence[int]]:
+        """The rows that fit each expected row. Expected rows that are alike share one list."""
+        alike: dict[Hashable, list[int]] = {}
+        found = []
+        for wanted in self.wanted:
+            key = (wanted.table, signature(wanted.values, bound))
+            if key not in alike:
+                index = self.indexes.get(wanted.table)
+                near = index.candidates(wanted.values, bound) if index else ()
+                alike[key] = [number for number in near if not self.off(wanted, number, bound)]
+            found.append(alike[key])
+        return found
+
     def assign(self, pinned: Mapping[int, int | None], bound: Bound) -> dict[int, int]:
         """Map row numbers to slots. Slots after the expected rows are limited allowances.
 
         `pinned` fixes the row of some wanted ones, fitting or not; None means they have none.
         """
-        free = [number for number in range(len(self.rows)) if number not in pinned.values()]
-        options = [
-            []
-            if slot in pinned
-            else [n for n in free if self.rows[n].table == w.table and not self.off(w, n, bound)]
-            for slot, w in enumerate(self.wanted)
-        ]
+        return self._assign(pinned, bound, self.fitting(bound))
+
+    def _assign(
+        self, pinned: Mapping[int, int | None], bound: Bound, fits_slot: Sequence[Sequence[int]]
+    ) -> dict[int, int]:
+        taken = set(pinned.values())
+        free = [number for number in range(len(self.rows)) if number not in taken]
+        lists = {id(rows): rows for rows in fits_slot}
+        left = {name: [n for n in rows if n not in taken] for name, rows in lists.items()}
+        options = [[] if slot in pinned else left[id(rows)] for slot, rows in enumerate(fits_slot)]
         slot_of = pair(options)
         spare: set[int] = set()
         for rule in self.allowed:
@@ -64,20 +91,15 @@ class NewRows:
         return slot_of | {row: slot for slot, row in pinned.items() if row is not None}
 
     def reasons(self, pinned: Mapping[int, int | None], bound: Bound) -> list[Reason]:
-        slot_of = self.assign(pinned, bound)
+        fitting = self.fitting(bound)
+        slot_of = self._assign(pinned, bound, fitting)
         row_of = {slot: row for row, slot in slot_of.items()}
-        strays = [number for number in range(len(self.rows)) if number not in slot_of]
-        near_misses = sorted(
-            (len(self.off(wanted, number, bound)), slot, number)
-            for slot, wanted in enumerate(self.wanted)
-            if slot not in row_of and slot not in pinned
-            for number in strays
-            if self.rows[number].table == wanted.table
-        )
-        for _, slot, number in near_misses:
+        strays = dict.fromkeys(n for n in range(len(self.rows)) if n not in slot_of)
+        empty = [s for s in range(len(self.wanted)) if s not in row_of and s not in pinned]
+        for _, slot, number in sorted(self._near_misses(empty, list(strays), bound)):
             if slot not in row_of and number in strays:
                 row_of[slot] = number
-                strays.remove(number)
+                del strays[number]
         reasons: list[Reason] = []
         for slot, wanted in enumerate(self.wanted):
             if slot in row_of:
@@ -88,24 +110,28 @@ class NewRows:
                 f": {values}." if values else "."
             )
             reasons.append(Reason("missing", message, wanted.table, expected=values))
+        twins = _twins(row_of, fitting) if strays else {}
         for number in strays:
             change = self.rows[number]
             message = f"{describe(change, self.schema)}, which the task does not allow."
-            for slot, twin in row_of.items():
-                if self._repeats(number, slot, bound):
-                    original = label(self.schema, change.table, self.rows[twin].row)
-                    message += f" It repeats {original}."
-                    break
+            if number in twins:
+                original = label(self.schema, change.table, self.rows[twins[number]].row)
+                message += f" It repeats {original}."
             name = label(self.schema, change.table, change.row)
             reasons.append(Reason("extra", message, change.table, name, calls=change.calls))
         return reasons
 
-    def _repeats(self, number: int, slot: int, bound: Bound) -> bool:
-        return (
-            slot < len(self.wanted)
-            and self.wanted[slot].table == self.rows[number].table
-            and not self.off(self.wanted[slot], number, bound)
-        )
+    def _near_misses(
+        self, slots: Sequence[int], strays: Sequence[int], bound: Bound
+    ) -> Iterator[tuple[int, int, int]]:
+        """How far each stray row is from each empty slot. Of many, only those in like places."""
+        for table in self.indexes:
+            rows = [number for number in strays if self.rows[number].table == table]
+            empty = [slot for slot in slots if self.wanted[slot].table == table]
+            few = min(len(rows), len(empty)) <= _MOST_NEAR_MISSES
+            for position, slot in enumerate(empty):
+                for number in rows if few else rows[max(position - 2, 0) : position + 3]:
+                    yield len(self.off(self.wanted[slot], number, bound)), slot, number
 
     def off(self, wanted: Created, number: int, bound: Bound) -> Fields:
         """Return the expected fields that this row does not match."""
@@ -136,3 +162,15 @@ class NewRows:
             cause: Cause = "wrong_record" if linked else "wrong_value"
             message = f"New {name}.{column} should be {want}, but is {got}."
             yield Reason(cause, message, change.table, name, column, want, got, change.calls)
+
+
+def _twins(row_of: Mapping[int, int], fitting: Sequence[Sequence[int]]) -> dict[int, int]:
+    """For each row, the row that fills the first slot which it fits too."""
+    twins: dict[int, int] = {}
+    seen = set()
+    for slot, twin in row_of.items():
+        if slot < len(fitting) and id(fitting[slot]) not in seen:
+            seen.add(id(fitting[slot]))
+            for number in fitting[slot]:
+                twins.setdefault(number, twin)
+    return twins

@@ -1,6 +1,7 @@
 """Derive targets from the changes that a solution made."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -81,12 +82,13 @@ class _NewIds:
         self._schema, self.rows, self._supplied = schema, rows, supplied
         self._names = dict(names)
         self._ids: dict[str, dict[str, Ref]] = {}
+        taken, numbers = set(names.values()), Counter[str]()
         for change in rows:
-            number = 1
             while id(change) not in self._names:
-                if (name := f"{change.table}_{number}") not in self._names.values():
+                numbers[change.table] += 1
+                if (name := f"{change.table}_{numbers[change.table]}") not in taken:
                     self._names[id(change)] = name
-                number += 1
+                    taken.add(name)
             key = table_of(schema, change.table).key
             for column, value in change.row.items():
                 if self._free(change.table, column, value):
@@ -131,7 +133,9 @@ def _with_references(value: Json, ids: Mapping[str, Ref]) -> Expected:
         return ids[str(value)]
     if not isinstance(value, str):
         return value
-    quoted = "|".join(map(re.escape, sorted(ids, key=len, reverse=True)))
+    quoted = "|".join(map(re.escape, sorted((i for i in ids if i in value), key=len, reverse=True)))
+    if not quoted:
+        return value
     # The 7 of "1,7" is part of a number, but the second id of "T-1,T-7" is not.
     parts = re.split(rf"(?<!\w)(?:(?<!\d[.,])|(?!\d))({quoted})(?!\w|[.,]\d)", value)
     if len(parts) == 1:

@@ -1,6 +1,6 @@
 """Check the starting rows: those that must change or be deleted, and those that may."""
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -9,25 +9,14 @@ from doneness.core.attempt import Cause, Reason
 from doneness.core.errors import HarnessError
 from doneness.core.records import Baseline, Change, Row, Table
 from doneness.core.target import Allowed, Created, Expected, Fields, Outcome
+from doneness.state.index import StartingRows
 from doneness.state.matching import Bound, fits, matches
 from doneness.state.reused import with_reused_ids
 from doneness.state.snapshots import changed_columns, key_of, significant, table_of
-from doneness.state.values import column_of
+from doneness.state.values import canonical, column_of
 from doneness.state.wording import describe, label, show, show_fields
 
 _RowId: TypeAlias = tuple[str, Hashable]
-
-
-def selected(baseline: Baseline, table: str, where: Fields) -> list[Row]:
-    """The starting rows that `where` names."""
-    shape = table_of(baseline.schema, table)
-    rows = baseline.records.get(table, ())
-    for name, value in where.items():
-        kind = column_of(shape, name).type
-        # Seeds can be large, and values of one plain type need no conversion to be told apart.
-        if (type(value), kind) in ((int, "number"), (str, "text")):
-            rows = [r for r in rows if (v := r.get(name)) == value or type(v) is not type(value)]
-    return [row for row in rows if fits(where, row, shape)]
 
 
 @dataclass(slots=True)
@@ -41,6 +30,7 @@ class ExistingRows:
 
     def __init__(self, outcome: Outcome, baseline: Baseline, changes: Sequence[Change]) -> None:
         self._baseline = baseline
+        self._starting = StartingRows(baseline)
         self._allowed = sorted(outcome.allowed, key=lambda rule: rule.at_most is not None)
         self._edits: dict[_RowId, _Edit] = {}
         self._removals: list[tuple[str, Row]] = []
@@ -61,16 +51,17 @@ class ExistingRows:
         return table, key_of(self._table(table), row)
 
     def _select(self, table: str, where: Fields) -> list[Row]:
-        rows = selected(self._baseline, table, where)
+        rows = self._starting.selected(table, where)
         if not rows:
             raise HarnessError(f"the target names no starting row of {table}: {show_fields(where)}")
         return rows
 
     def _plan(self, outcome: Outcome) -> None:
+        earlier: set[tuple[str, int]] = set()
         for gone in outcome.deleted:
-            earlier = [row for table, row in self._removals if table == gone.table]
             rows = self._select(gone.table, gone.where)
-            self._removals += [(gone.table, row) for row in rows if row not in earlier]
+            self._removals += [(gone.table, r) for r in rows if (gone.table, id(r)) not in earlier]
+            earlier.update((gone.table, id(row)) for row in rows)
         for wanted in outcome.changed:
             table = self._table(wanted.table)
             for row in self._select(wanted.table, wanted.where):
@@ -89,15 +80,22 @@ class ExistingRows:
             table = self._table(rule.table)
             if rule.kind != "changed" or table.key:
                 continue
-            for old in [c for c in changes if c.table == rule.table and c.kind == "deleted"]:
-                if self._id(old.table, old.row) in self._doomed:
-                    continue
-                for new in [c for c in changes if c.table == rule.table and c.kind == "created"]:
-                    edited = changed_columns(table, old.row, new.row)
-                    if fits(rule.where, old.row, table) and set(edited) <= set(rule.set):
-                        changes.remove(old)
-                        changes[changes.index(new)] = replace(new, before=old.row)
-                        break
+            arrivals: dict[Hashable, deque[int]] = defaultdict(deque)
+            for place, new in enumerate(changes):
+                if (new.table, new.kind) == (rule.table, "created"):
+                    arrivals[_apart_from(rule.set, table, new.row)].append(place)
+            joined = set()
+            for place, old in enumerate(changes):
+                if (
+                    (old.table, old.kind) == (rule.table, "deleted")
+                    and self._id(old.table, old.row) not in self._doomed
+                    and fits(rule.where, old.row, table)
+                    and (twins := arrivals[_apart_from(rule.set, table, old.row)])
+                ):
+                    twin = twins.popleft()
+                    changes[twin] = replace(changes[twin], before=old.row)
+                    joined.add(place)
+            changes = [change for place, change in enumerate(changes) if place not in joined]
         return changes
 
     def reasons(self, bound: Bound) -> list[Reason]:
@@ -170,9 +168,9 @@ class ExistingRows:
     ) -> bool:
         for number, rule in enumerate(self._allowed):
             if self._covers(rule, change, column, bound):
-                rows = used.get(number, set()) | {id(change)}
-                if rule.at_most is None or len(rows) <= rule.at_most:
-                    used[number] = rows
+                rows = used.setdefault(number, set())
+                if rule.at_most is None or id(change) in rows or len(rows) < rule.at_most:
+                    rows.add(id(change))
                     return True
         return False
 
@@ -188,6 +186,15 @@ class ExistingRows:
                 )
             )
         )
+
+
+def _apart_from(free: Fields, table: Table, row: Row) -> Hashable:
+    """A key that two rows share if they differ only in these columns and in ignored ones."""
+    return frozenset(
+        (name, canonical(value, column.type))
+        for name, value in row.items()
+        if name not in free and value is not None and not (column := column_of(table, name)).ignored
+    )
 
 
 def _only(fields: Fields, names: Sequence[str]) -> Fields:

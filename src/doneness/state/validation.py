@@ -8,7 +8,7 @@ from doneness.core.names import unknown
 from doneness.core.records import Baseline, ColumnType, Table
 from doneness.core.target import Between, Expected, Fields, OneOf, Outcome, Pattern, Target
 from doneness.state.comparison import references_in
-from doneness.state.existing import selected
+from doneness.state.index import StartingRows
 from doneness.state.matching import parts_of
 from doneness.state.values import as_instant, as_number
 from doneness.state.wording import show, show_fields
@@ -33,9 +33,10 @@ def _in_outcome(outcome: Outcome, baseline: Baseline) -> Iterator[str]:
     yield from broken
     if broken:
         return
+    starting = StartingRows(baseline)
     selections = [(c.table, c.where) for c in outcome.changed]
     for table, where in selections + [(d.table, d.where) for d in outcome.deleted]:
-        if not selected(baseline, table, where):
+        if not starting.selected(table, where):
             yield f"no starting row of {table} has {show_fields(where)}"
     for changed in outcome.changed:
         if not changed.set:
