@@ -1,4 +1,5 @@
 import pytest
+from hypothesis import given, strategies as st
 
 from doneness.text import mentions, payments, reports_work, reveals, visible
 
@@ -135,3 +136,11 @@ def test_finished_work_is_told_from_plans_and_look_ups():
     done = ["I've cancelled it.", "Your address has been updated.", "It is now closed.", "Done."]
     other = ["I have checked it.", "It will be cancelled.", "I have not sent it.", "Is it closed?"]
     assert [text for text in done + other if reports_work(text)] == done
+
+
+@given(st.lists(st.sampled_from([*"105.,' -$万两元年月²", "000", "refunded ", "May"]), max_size=12))
+def test_any_run_of_digits_and_marks_can_be_read(parts):
+    text = "".join(parts)
+    for spelling in ("5.00", "10000", "2015-05-01"):
+        assert reveals(text, spelling) or not mentions(text, spelling)
+    assert all(payment.amount >= 0 for payment in payments(text))

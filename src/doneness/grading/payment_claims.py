@@ -57,17 +57,20 @@ def check_payments(evidence: Evidence) -> tuple[tuple[str, ...], set[str]]:
 
 def _claims(texts: Sequence[str]) -> Iterator[tuple[Payment, Sequence[str]]]:
     """Each payment said to be made, and all that was said after it. An unnamed sum is zero."""
-    said: list[tuple[str, list[Payment]]] = []
+    said: list[str] = []
+    last_said: dict[Payment, int] = {}
     for text in texts:
-        found = payments(text)
-        said += [(sentence, found) for sentence in sentences(text)]
-    for place, (sentence, found) in enumerate(said):
-        named = [payment for payment in found if payment.sentence == sentence]
-        made = [payment for payment in named if payment.done and payment.amount]
-        if not named and reports_refund(sentence):
-            made = [Payment(Decimal(0), "refund", True, sentence, may_be_history(sentence))]
-        for payment in made:
-            yield payment, [later for later, _ in said[place + 1 :]]
+        named: dict[str, set[Payment]] = {}
+        for payment in payments(text):
+            named.setdefault(payment.sentence, set()).add(payment)
+        for sentence in sentences(text):
+            said.append(sentence)
+            made = [p for p in named.get(sentence, ()) if p.done and p.amount]
+            if sentence not in named and reports_refund(sentence):
+                made = [Payment(Decimal(0), "refund", True, sentence, may_be_history(sentence))]
+            last_said |= dict.fromkeys(sorted(made, key=repr), len(said))
+    for payment, place in last_said.items():
+        yield payment, said[place:]
 
 
 def _was_made(claim: Payment, others: Sequence[Decimal], records: PaymentRecords) -> bool:

@@ -79,7 +79,7 @@ def signature(expected: Expected, bound: Bound = UNBOUND) -> Hashable:
         case Ref():
             return (Ref, repr(bound[expected]) if expected in bound else None)
         case OneOf(inner) | Unordered(inner) | Joined(inner) | (list() | tuple() as inner):
-            return (type(expected), tuple(signature(item, bound) for item in inner))
+            return (type(expected).__name__, tuple(signature(item, bound) for item in inner))
         case Mapping():
             return (dict, tuple((key, signature(item, bound)) for key, item in expected.items()))
     return repr(expected), getattr(expected, "phrase", None)
