@@ -19,7 +19,7 @@ from statistics import median
 from benchmarks.kit.measure import DONENESS
 from benchmarks.kit.table import Targets, print_table
 
-ROUNDS = 7
+ROUNDS = 5
 PROVIDERS = ("openai", "anthropic")
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"} | {
     "OPENAI_API_KEY": "dummy",

@@ -62,6 +62,9 @@ class Responses:
             raise RequestFailure("filtered", f"the provider withheld the reply ({why})")
         if status != "completed" and not cut_off:
             raise RequestFailure("transient", f"the provider broke off the reply ({why or status})")
+        # llama.cpp calls a reply completed even when the limit ended it.
+        written = protocol.count(reply, "usage", "output_tokens")
+        cut_off = cut_off or written == self._options.get("max_output_tokens")
         if not isinstance(reply.get("output"), list):
             raise RequestFailure("transient", "the reply has no output")
 
