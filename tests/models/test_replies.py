@@ -46,6 +46,12 @@ async def test_a_reply_at_the_token_limit_is_noted(provider):
     assert notes == [(CUT_OFF,), ()]
 
 
+async def test_arguments_that_the_limit_cut_short_are_not_called_bad_json():
+    with ModelServer([calls(("a", {"x": 1}), ("b", '{"x":'), cut_off=True)]) as server:
+        reply, _ = await ask(server)
+    assert [call.problem for call in reply.calls] == [None, "the reply was cut off"]
+
+
 async def test_a_response_that_is_called_completed_at_the_limit_was_cut_off():
     with ModelServer([Reply("Once upon", tokens=(22, n, 0)) for n in (6, 5)]) as server:
         notes = [(await ask(server, "responses/m", max_tokens=6))[0].notes for _ in range(2)]

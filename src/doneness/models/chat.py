@@ -111,12 +111,9 @@ def _read_calls(
     for entry in entries:
         function = entry.get("function") or {}
         arguments = function.get("arguments")
-        call = protocol.read_call(
-            ids.claim(entry.get("id")),
-            function.get("name"),
-            arguments,
-            cut_off=cut_off and not arguments,
-        )
+        call = protocol.read_call(ids.claim(entry.get("id")), function.get("name"), arguments)
+        if cut_off and (not arguments or (call.problem and entry is entries[-1])):
+            call = protocol.read_call(call.id, call.name, arguments, cut_off=True)
         calls.append(call)
         # Whatever else the provider put on the call, such as Gemini's signature, goes back.
         extras = {k: v for k, v in entry.items() if v is not None and k != "index"}
