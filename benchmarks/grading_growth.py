@@ -22,7 +22,7 @@ _SCHEMA = {
     ),
 }
 _EMPTY = Baseline(_SCHEMA, {"notes": [], "tags": []})
-_SECONDS = 2.0
+_SECONDS = 1.0
 
 
 def _notes(count: int) -> list[Change]:
@@ -72,7 +72,7 @@ def main() -> int:
         small, large = build(size // 10), build(size)
         # Both sides run equally long and in turns, so that a busy machine slows them alike.
         times: list[tuple[float, float]] = []
-        while len(times) < 3 or sum(many for _, many in times) < _SECONDS:
+        while len(times) < 2 or sum(many for _, many in times) < _SECONDS:
             times.append((_seconds(small, faults, 10), _seconds(large, faults, 1)))
         few, many = map(min, zip(*times, strict=True))
         rows.append((name, size, f"{few * 1000:,.0f}", f"{many * 1000:,.0f}", many / few))
