@@ -130,6 +130,9 @@ class TurnRules:
     def unknown_tool(self, call: ToolCall) -> str:
         return f"Error: there is no tool named {call.name!r}."
 
+    def unknown_user_tool(self, call: ToolCall) -> str:
+        return self.unknown_tool(call)
+
     def unreadable_arguments(self, call: ToolCall) -> str:
         return f"Error: the arguments must be one JSON object ({call.problem})."
 

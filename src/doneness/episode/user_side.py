@@ -55,7 +55,7 @@ class UserSide:
             elif call.name in self._names or rules.runs_unlisted(call, by_user=True):
                 result = await run(call)
             else:
-                result = ToolResult(rules.unknown_tool(call), "tool_not_found")
+                result = ToolResult(rules.unknown_user_tool(call), "tool_not_found")
             self._actions.append(Message("tool", result.text, call_id=call.id, error=result.error))
 
     def end_turn(self) -> tuple[Message, ...]:

@@ -33,6 +33,9 @@ class ToolRules(TurnRules):
     def unknown_tool(self, call: ToolCall) -> str:
         return f"Error: Tool '{call.name}' not found."
 
+    def unknown_user_tool(self, call: ToolCall) -> str:
+        return self.unknown_tool(call) if self.user_names else "Error: User tools not available"
+
     def simulation(self, user: User) -> tuple[User, TurnRules] | None:
         if not isinstance(user, users.ModelUser):
             return None
