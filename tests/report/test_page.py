@@ -10,13 +10,15 @@ from playwright.sync_api import expect
 from doneness.core.attempt import UNDONE, Attempt, InitialState, Reason, Verdict
 from doneness.core.messages import Message, ToolCall
 from doneness.core.records import Baseline, Change
+from doneness.core.target import Created, Target
 from doneness.core.task import Call, Fault, Limits, Say, TaskInfo
 from doneness.core.usage import Usage
 from doneness.models import CUT_OFF
 from doneness.store import Party, RunWriter
+from doneness.suites.yaml.matchers import TASK_TAGS
 from tests.report.pages import HOSTILE, page_of, sticking_out, visit
 from tests.report.runs import called, failed, played, provenance, scored, stored
-from tests.support.corner_shop import CLOSE, MAIL, REFUND, shop_task
+from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, shop_task
 
 LOOK, SAID = Call("list_refunds", {"order": 7}), Say("I have refunded 59.90.")
 RIGHT = [LOOK, CLOSE, REFUND, MAIL, SAID]
@@ -221,6 +223,13 @@ def test_a_call_past_the_limit_is_marked_as_not_run(page, tmp_path):
     expect(page.locator(".step.call", has_text="not run").locator("header code")).to_have_text(
         ["refund"]
     )
+
+
+def test_a_contains_is_shown_in_words(page, tmp_path):
+    mail = Created("mails", {"customer": 1, "text": TASK_TAGS["!contains"]("59.90 back")})
+    task = shop_task(target=Target((replace(REFUNDED, created=(REFUNDED.created[0], mail)),)))
+    visit(page, page_of(played(tmp_path / "run", [(task, [RIGHT])])), "task=refund")
+    expect(page.locator("#verdict .reasons")).to_contain_text('text containing "59.90 back"')
 
 
 def test_each_call_is_compared_with_its_counterpart_and_none_blamed_is_folded(page, tmp_path):
