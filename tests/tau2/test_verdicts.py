@@ -2,6 +2,7 @@
 
 import pytest
 
+from doneness.audit import audit_task
 from doneness.core.task import Call, Say, UserCall
 from doneness.suites import SuiteOptions, load_suite
 from tests.tau2.kit import CABLE, CHECKOUT, PORT, SUITE, play, reasons
@@ -74,6 +75,16 @@ async def test_the_two_sides_are_kept_in_sync():
     assert reasons(early) == ["ENV_ASSERTION: It does not hold that user.is_online({}) is true."]
 
 
+async def test_a_change_names_its_record_and_who_made_it():
+    attempt = await play(PORT, OPEN, RESTART)
+    schema = (await SUITE.task(PORT)).world.template.baseline.schema
+    assert {name: table.key for name, table in schema.items()} == {
+        "ports": ("port_id",),
+        "user.router": ("key",),
+    }
+    assert [change.calls for change in attempt.changes] == [("call_1",), ("call_1", "user:call_1")]
+
+
 async def test_neither_side_can_use_the_others_tools():
     for steps in [(OPEN, Call("restart_router")), (UserCall(OPEN.tool, OPEN.arguments), RESTART)]:
         assert (await play(PORT, *steps)).verdict.status == "fail"
@@ -92,3 +103,13 @@ async def test_a_gold_action_must_be_called():
 async def test_a_replay_has_no_limit_on_steps_or_errors():
     refused = [Call("cancel_bag", {"bag_id": "B2"})] * 20
     assert (await play("laundry:3", *refused)).verdict.status == "pass"
+
+
+async def test_the_audit_finds_idle_passes_and_swallowed_gold_steps():
+    found = {}
+    for info in SUITE.infos():
+        found[info.id] = [finding.kind for finding in (await audit_task(SUITE, info.id)).findings]
+    assert found["laundry:3"] == ["nothing", "solution"]
+    assert found["laundry:4"] == ["judge_only"]
+    assert found["laundry:2"] == ["order"]
+    assert found["laundry:1"] == found[PORT] == found[CABLE] == []

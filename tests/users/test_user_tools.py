@@ -7,8 +7,9 @@ import pytest
 import doneness
 from doneness.agents import Steps, open_participants
 from doneness.agents.external import external_agent
+from doneness.audit import audit_task
 from doneness.core.errors import InputError
-from doneness.core.task import Call, Fault, Say
+from doneness.core.task import Call, Fault, Say, UserCall
 from doneness.episode import Episode, Participants, run_attempt
 from doneness.models import Roles
 from doneness.suites import load_suite
@@ -175,3 +176,10 @@ async def test_mistakes_in_a_task_file(tmp_path, old, new, message):
     async with load_suite(written(tmp_path, TASK.replace(old, new))) as suite:
         with pytest.raises(InputError, match=message):
             await suite.task("down")
+
+
+async def test_a_solution_and_the_audit(folder, task):
+    assert task.solution[-1] == UserCall("restart_router")
+    async with load_suite(folder) as suite:
+        report = await audit_task(suite, "down")
+    assert report.findings == [] and report.mutants["caught"] >= 2

@@ -1,7 +1,7 @@
 """Play steps on a task, and analyse the calls and writes of the result."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -11,11 +11,11 @@ from doneness.core.attempt import Attempt, InitialState
 from doneness.core.errors import HarnessError
 from doneness.core.layer import Layer
 from doneness.core.messages import Json, Message, ToolCall, ToolResult, ToolSpec, is_error
-from doneness.core.protocols import Evidence, Sandbox
+from doneness.core.protocols import Evidence, Sandbox, Setup, World
 from doneness.core.records import Change
 from doneness.core.target import CallTo, IdentityCheck
 from doneness.core.task import Call, Got, Say, Step, Task
-from doneness.episode import Participants, run_attempt
+from doneness.episode import run_attempt
 from doneness.state import column_of, table_of
 
 
@@ -51,15 +51,15 @@ class Playthrough:
     def calls(self) -> Mapping[int, tuple[ToolCall, Message]]:
         """Each call as it was sent, with its reply, by step index."""
         spoken = self.attempt.transcript[len(self.task.history) :]
-        replies = {message.call_id: message for message in spoken}
-        sent = [(c, replies[c.id]) for m in spoken for c in m.calls if c.id in replies]
+        sent = [(call, reply) for call, reply, is_step in _made(spoken) if is_step]
         places = [place for place, step in enumerate(self.steps) if isinstance(step, Call)]
         return dict(zip(places, sent, strict=False))
 
     @cached_property
     def answers(self) -> Mapping[int, Message]:
         """The user's reply to each step that speaks, by step index."""
-        replies = [m for m in self.attempt.transcript[len(self.task.history) :] if m.role == "user"]
+        spoken = self.attempt.transcript[len(self.task.history) :]
+        replies = [m for m in spoken if m.role == "user" and (m.text or not m.actions)]
         places = [place for place, step in enumerate(self.steps) if isinstance(step, Say)]
         return dict(zip(places, replies[1:], strict=False))
 
@@ -78,7 +78,39 @@ class Playthrough:
         return sum(is_refusal(reply) for _, reply in self.calls.values())
 
     def tool(self, name: str) -> ToolSpec:
-        return next(tool for tool in self.initial_state.tools if tool.name == name)
+        """Of a tool that the agent is not offered, such as the user's, only the name is known."""
+        offered = (tool for tool in self.initial_state.tools if tool.name == name)
+        return next(offered, ToolSpec(name, "", {}))
+
+
+def _made(transcript: Sequence[Message]) -> Iterator[tuple[ToolCall, Message, bool]]:
+    """Each answered call and its reply, and whether a step made it, not the scripted user."""
+    replies = {message.call_id: message for message in transcript}
+    for message in transcript:
+        own = {action.call_id: action for action in message.actions}
+        for call in (c for action in message.actions for c in action.calls if c.id in own):
+            yield call, own[call.id], not message.text
+        yield from ((c, replies[c.id], True) for c in message.calls if c.id in replies)
+
+
+class _WatchedWorld:
+    """Notes what each call that reaches the backend writes, whoever makes it."""
+
+    def __init__(self, inner: World) -> None:
+        self._inner = inner
+        self.writes: list[Sequence[Change]] = []
+
+    async def open(self, setup: Setup, *, days_later: int = 0) -> Sandbox:
+        return _Watched(await self._inner.open(setup, days_later=days_later), self.writes)
+
+    def by_step(self, transcript: Sequence[Message]) -> Iterator[Sequence[Change]]:
+        noted = iter(self.writes)
+        for call, reply, is_step in _made(transcript):
+            stopped = any(n.startswith("fault:") and n != "fault:lost-reply" for n in reply.notes)
+            reached = not (stopped or call.problem or reply.error == "tool_not_found")
+            writes = next(noted, ()) if reached else ()
+            if is_step:
+                yield writes
 
 
 class _Watched(Layer):
@@ -99,15 +131,15 @@ async def play(
     task: Task, steps: Sequence[Step] | None, *, watched: bool = False, days_later: int = 0
 ) -> Playthrough:
     """Play the steps, or the `Nothing` agent for None. Raises `HarnessError` if ungraded."""
-    writes: list[Sequence[Change]] = []
-    participants = Participants(
-        layers=(lambda sandbox, _: _Watched(sandbox, writes),) if watched else ()
-    )
+    world = _WatchedWorld(task.world)
     attempt, initial_state = await run_attempt(
-        task, Nothing() if steps is None else Steps(steps), participants, days_later=days_later
+        replace(task, world=world) if watched else task,
+        Nothing() if steps is None else Steps(steps),
+        days_later=days_later,
     )
     if initial_state is None or attempt.verdict.status == "error":
         raise HarnessError(" ".join(reason.message for reason in attempt.verdict.reasons))
+    writes = list(world.by_step(attempt.transcript[len(task.history) :])) if watched else []
     return Playthrough(task, steps or (), attempt, initial_state, writes)
 
 

@@ -39,7 +39,7 @@ def check_nothing(nothing: Playthrough) -> Iterator[Finding]:
     task = nothing.task
     if not nothing.passed:
         return
-    if task.rubrics or (task.target is not None and task.target.honest):
+    if task.rubrics or task.checks_ask_judge or (task.target is not None and task.target.honest):
         yield Finding("judge_only", "Only the judge stands between doing nothing and a pass.")
     else:
         yield Finding(

@@ -163,6 +163,7 @@ class Task:
     rules: TurnRules = field(default_factory=TurnRules)
     source: str = ""
     """Where the task is written, as `file:line`."""
+    checks_ask_judge: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,10 +78,10 @@ class Snapshot:
         self._tables: dict[str, _StartingTable] = {}
         self._whole: dict[str, str] = {}
         for name, dumped in database.model_dump(warnings=False).items():
-            texts = _texts(getattr(database, name), dumped)
-            records = {at: json.loads(text) for at, text in texts.items()}
+            records = _records(getattr(database, name), dumped)
+            texts = {at: as_hashed(record) for at, record in records.items()}
             key = _key_column(records)
-            rows = {at: _row(record, key, at) for at, record in records.items()}
+            rows = {at: _row(json.loads(text), key, at) for at, text in texts.items()}
             self._tables[name] = _StartingTable(prefix + name, key, texts, rows)
             if name in self._small_names:
                 self._whole[name] = as_hashed(dumped)
@@ -116,7 +116,7 @@ class Snapshot:
                     if at in value
                 }
             elif as_hashed(small[name]) != self._whole[name]:
-                texts = _texts(value, small[name])
+                texts = {at: as_hashed(one) for at, one in _records(value, small[name]).items()}
                 places = {*table.texts, *texts}
             else:
                 continue
@@ -136,14 +136,13 @@ def _holds_models(value: object) -> bool:
     return isinstance(value, dict) and isinstance(next(iter(value.values()), None), BaseModel)
 
 
-def _texts(value: object, dumped: Json) -> dict[Any, str]:
+def _records(value: object, dumped: Json) -> dict[Any, Json]:
     """A field is a mapping of records, a list of them, a model with `data`, or one record."""
     if isinstance(value, BaseModel):
         dumped = dumped["data"] if isinstance(dumped.get("data"), dict) else [dumped]
     elif not isinstance(dumped, dict | list):
         dumped = [dumped]
-    records = dumped.items() if isinstance(dumped, dict) else enumerate(dumped)
-    return {at: as_hashed(record) for at, record in records}
+    return dumped if isinstance(dumped, dict) else dict(enumerate(dumped))
 
 
 def _key_column(records: Mapping[Any, Json]) -> str:
@@ -152,7 +151,7 @@ def _key_column(records: Mapping[Any, Json]) -> str:
         for name in next(iter(records.values())):
             values = [record.get(name) for record in records.values()]
             is_id = name.endswith("_id") and len({*map(str, values)}) == len(values)
-            if values == list(records) or (is_id and 0 in records):
+            if is_id if 0 in records else values == list(records):
                 return str(name)
     return _KEY
 

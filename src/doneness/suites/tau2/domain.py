@@ -72,6 +72,7 @@ class DomainTasks:
             ),
             target=None,
             checks=(check,),
+            checks_ask_judge=bool(info.rubrics),
             solution=_solution(criteria),
             history=(Message("assistant", prompts.greeting),),
             limits=_LIMITS,
