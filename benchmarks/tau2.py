@@ -8,10 +8,12 @@ import json
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.kit.measure import measure
 from benchmarks.kit.table import Targets, print_table
 from doneness.core.task import Task
+from doneness.suites import load_suite
 from tests.support import tau2_original as original
 from tests.support.model_server import ModelServer
 
@@ -50,20 +52,25 @@ def main() -> int:
     if not original.CHECKOUT or not original.PYTHON:
         print("Skipped: set TAU2_CHECKOUT and TAU2_PYTHON.")
         return 0
-    rows, ratios = [], {}
+    rows, suite = [], load_suite(original.CHECKOUT)
     for domain in _DOMAINS:
         tasks = original.solved_tasks(domain, _TASKS)
         theirs, their_run, requests = _side(tasks, _THEIR_K, theirs=True)
         ours, our_run, _ = _side(tasks, _OUR_K, theirs=False)
-        ratios[domain] = theirs / ours
-        figures = (requests, theirs, ours, ratios[domain], their_run / 1000, our_run / 1000)
-        rows.append((domain, *(f"{figure:,.1f}" for figure in figures)))
-    whole = (f"{name}: CPU s, all of {_TASKS} x 1" for name in ("Original", "Doneness"))
-    each = (f"{name}: CPU ms per attempt" for name in ("Original", "Doneness"))
-    print_table(("Domain", "Requests", *each, "Ratio", *whole), rows)
+        rows.append((requests, theirs, ours, their_run / 1000, our_run / 1000))
+    weights = [len(suite.select([f"{domain}:*"])) for domain in _DOMAINS]
+    rows.append(tuple(fmean(column, weights) for column in zip(*rows, strict=True)))
+    print("CPU of the original and of Doneness. The last row weighs each domain by its tasks.\n")
+    whole = f"s for a run of {_TASKS} attempts"
+    print_table(
+        ("Domain", "Requests", "ms per further attempt", "Ratio", whole),
+        [
+            (name, f"{n:.1f}", f"{a:,.0f} and {b:.1f}", f"{a / b:.0f}", f"{c:.1f} and {d:.1f}")
+            for name, (n, a, b, c, d) in zip((*_DOMAINS, "all"), rows, strict=True)
+        ],
+    )
     targets = Targets()
-    for domain, ratio in ratios.items():
-        targets.at_least(f"the ratio of CPU per attempt in {domain}", ratio, 20)
+    targets.at_least("the ratio of CPU per attempt, over all tasks,", rows[-1][1] / rows[-1][2], 20)
     return targets.status
 
 

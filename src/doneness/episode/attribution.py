@@ -66,7 +66,11 @@ class Attribution:
                     yield state
             elif (end := last.after if last else state.before) is not None:
                 table = table_of(self._schema, state.table)
-                kept = changed_columns(table, state.before, end)
-                moved = changed_columns(table, state.before, state.after)
+                later = [n for n in {**state.after, **end} if state.after.get(n) != end.get(n)]
+                was, then, now = (
+                    {name: row.get(name) for name in later}
+                    for row in (state.before, state.after, end)
+                )
+                kept, moved = changed_columns(table, was, now), changed_columns(table, was, then)
                 if back := {name: state.after.get(name) for name in moved if name not in kept}:
                     yield replace(state, after={**state.before, **back})

@@ -73,18 +73,16 @@ class Snapshot:
     def __init__(self, database: BaseModel, prefix: str = "") -> None:
         self._database = database
         self._large = {name: value for name, value in database if _holds_models(value)}
-        self._small_names = {name for name, _ in database if name not in self._large}
-        self._small = pickle.dumps({name: getattr(database, name) for name in self._small_names})
+        self._small = {n: pickle.dumps(value) for n, value in database if n not in self._large}
+        # Equal pickles prove a table unchanged, far sooner than its records' texts would.
+        self._unchanged = {n: pickle.dumps(pickle.loads(data)) for n, data in self._small.items()}
         self._tables: dict[str, _StartingTable] = {}
-        self._whole: dict[str, str] = {}
         for name, dumped in database.model_dump(warnings=False).items():
             records = _records(getattr(database, name), dumped)
             texts = {at: as_hashed(record) for at, record in records.items()}
             key = _key_column(records)
             rows = {at: _row(json.loads(text), key, at) for at, text in texts.items()}
             self._tables[name] = _StartingTable(prefix + name, key, texts, rows)
-            if name in self._small_names:
-                self._whole[name] = as_hashed(dumped)
         self.baseline = Baseline(
             {table.name: _schema(table) for table in self._tables.values()},
             {table.name: tuple(table.rows.values()) for table in self._tables.values()},
@@ -99,11 +97,11 @@ class Snapshot:
         if plain:
             return copy.deepcopy(self._database)
         large = {name: _CopiedOnAccess(records) for name, records in self._large.items()}
-        return self._database.model_copy(update=pickle.loads(self._small) | large)
+        small = {name: pickle.loads(data) for name, data in self._small.items()}
+        return self._database.model_copy(update=small | large)
 
     def changes(self, database: BaseModel) -> Iterator[Change]:
         """In an order that depends only on the end state."""
-        small = database.model_dump(include=self._small_names, warnings=False)
         for name, table in self._tables.items():
             value = getattr(database, name)
             if name in self._large:
@@ -115,8 +113,9 @@ class Snapshot:
                     for at in places
                     if at in value
                 }
-            elif as_hashed(small[name]) != self._whole[name]:
-                texts = {at: as_hashed(one) for at, one in _records(value, small[name]).items()}
+            elif pickle.dumps(value) != self._unchanged[name]:
+                dumped = database.model_dump(include={name}, warnings=False)[name]
+                texts = {at: as_hashed(one) for at, one in _records(value, dumped).items()}
                 places = {*table.texts, *texts}
             else:
                 continue
