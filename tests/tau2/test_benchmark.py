@@ -67,3 +67,21 @@ def test_requests_equal_the_originals(domain, tmp_path):
     assert {body["model"] for body in ours} >= {"agent", "user"}
     assert (original.JUDGE in {body["model"] for body in ours}) == (domain == "retail")
     assert ours == theirs
+
+
+@needs_original
+def test_the_original_reads_an_export_and_grades_it_alike(tmp_path):
+    tasks = ("--task", "telecom:*airplane_mode_on|*PERSONA:Hard*", "-k", 2)
+    doneness("run", original.CHECKOUT, "--agent", "careless", *tasks, "--out", tmp_path / "run")
+    exported = doneness("export", tmp_path / "run", "--format", "tau2").stdout
+    (tmp_path / "ours.json").write_text(exported)
+    command = [original.PYTHON, "-m", "tau2.cli", "evaluate-trajs", "ours.json", "-o", "again"]
+    with ModelServer([]) as server:
+        environment = os.environ | original.environment(server.url)
+        subprocess.run(command, env=environment, cwd=tmp_path, check=True, capture_output=True)
+    (regraded,) = (tmp_path / "again").glob("*.json")
+    ours, theirs = (
+        {each["id"]: each["reward_info"]["reward"] for each in json.loads(text)["simulations"]}
+        for text in (exported, regraded.read_text())
+    )
+    assert ours == theirs and set(ours.values()) == {0, 1}

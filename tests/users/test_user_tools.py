@@ -12,8 +12,10 @@ from doneness.core.errors import InputError
 from doneness.core.task import Call, Fault, Say, UserCall
 from doneness.episode import Episode, Participants, run_attempt
 from doneness.models import Roles
+from doneness.report import open_results
 from doneness.suites import load_suite
 from tests.support.model_server import ModelServer, calls
+from tests.tau2.kit import doneness as command
 
 TOOLS = """
 def open_port(db):
@@ -183,3 +185,14 @@ async def test_a_solution_and_the_audit(folder, task):
     async with load_suite(folder) as suite:
         report = await audit_task(suite, "down")
     assert report.findings == [] and report.mutants["caught"] >= 2
+
+
+def test_a_replayed_call_of_the_users_is_stored_and_shown(folder, tmp_path):
+    line = {"task": "down", "calls": [{"name": "restart_router", "by": "user"}]}
+    (tmp_path / "calls.jsonl").write_text(json.dumps(line))
+    command("run", folder, "--agent", f"replay:{tmp_path}/calls.jsonl", "--out", tmp_path / "run")
+    with open_results(tmp_path / "run") as run:
+        (attempt,) = run.attempts()
+    assert used(attempt.transcript[-1]) == ["restart_router"]
+    shown = command("show", tmp_path / "run", "down").stdout
+    assert "restart_router" in shown and "BOOT-7731" in shown and "by the user" in shown

@@ -6,21 +6,35 @@ from pathlib import Path
 
 import click
 
+from doneness.core.errors import InputError
+
 
 @click.command()
 @click.argument("run", type=click.Path(path_type=Path))
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["jsonl", "csv", "thinkingbox"]),
+    type=click.Choice(["jsonl", "csv", "thinkingbox", "tau2"]),
     default="jsonl",
     show_default=True,
-    help="`jsonl` holds everything; `csv` is for a spreadsheet; `thinkingbox` for `tb agg`.",
+    help="`jsonl` holds everything; `csv` is for a spreadsheet; `thinkingbox` for `tb agg`; "
+    "`tau2` is one result file of tau2-bench.",
 )
-def command(run: Path, form: str) -> None:
+@click.option(
+    "--task", "globs", multiple=True, metavar="GLOB", help="With `tau2`: only these tasks."
+)
+def command(run: Path, form: str, globs: tuple[str, ...]) -> None:
     """Write one line per attempt to standard output."""
-    from doneness.report import open_results, write_csv, write_json_lines, write_thinkingbox
+    from doneness.report import (
+        open_results,
+        write_csv,
+        write_json_lines,
+        write_tau2,
+        write_thinkingbox,
+    )
 
+    if globs and form != "tau2":
+        raise InputError("applies only to --format tau2", "--task")
     writers = {
         "jsonl": write_json_lines,
         "csv": write_csv,
@@ -29,4 +43,7 @@ def command(run: Path, form: str) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     with open_results(run) as results:
-        writers[form](results, sys.stdout)
+        if form == "tau2":
+            write_tau2(results, sys.stdout, globs)
+        else:
+            writers[form](results, sys.stdout)

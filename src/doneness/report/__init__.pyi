@@ -10,6 +10,7 @@ from .diagnostics import example_sort_key as example_sort_key, last_words as las
 from .export import (
     write_csv as write_csv,
     write_json_lines as write_json_lines,
+    write_tau2 as write_tau2,
     write_thinkingbox as write_thinkingbox,
 )
 from .files import written as written

@@ -1,9 +1,10 @@
 """Diagnostics of an attempt that need no judge, such as silent failures."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from doneness.core.attempt import NORMAL_ENDINGS, SIMULATOR_FLAGS, Attempt, Verdict
-from doneness.core.messages import DONE, Message, ToolCall
+from doneness.core.messages import BY_USER, DONE, Message, ToolCall
 from doneness.core.records import Schema
 from doneness.models import CUT_OFF, PROMPT_CUT
 from doneness.report import words
@@ -109,6 +110,17 @@ def example_sort_key(attempt: Attempt) -> tuple[bool, ...]:
 def changes_known(attempt: Attempt, schema: Schema) -> bool:
     """Whether the changes were captured. Imported or broken attempts may lack them."""
     return bool(attempt.changes) or (bool(schema) and attempt.ending != "error")
+
+
+def shown_messages(attempt: Attempt) -> Iterator[Message]:
+    """The conversation with the user's own calls, whose ids are as the changes name them."""
+    for message in attempt.transcript:
+        for action in message.actions:
+            calls = tuple(replace(call, id=BY_USER + call.id) for call in action.calls)
+            call_id = None if action.call_id is None else BY_USER + action.call_id
+            yield replace(action, calls=calls, call_id=call_id)
+        if message.text or not message.actions:
+            yield message
 
 
 def shown_notes(message: Message) -> list[str]:

@@ -1,10 +1,11 @@
-"""Export attempts as JSON lines, CSV or ThinkingBox results."""
+"""Export attempts as JSON lines, CSV, or the results of ThinkingBox or tau2-bench."""
 
 import csv
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from fnmatch import fnmatchcase
 from typing import TextIO
 
 from doneness.core.attempt import EQUIVALENT, Attempt, Reason, Verdict
@@ -89,6 +90,16 @@ def write_thinkingbox(results: Results, out: TextIO) -> None:
             out.write(json.dumps(row, separators=(",", ":")) + "\n")
 
 
+def write_tau2(results: Results, out: TextIO, globs: Sequence[str] = ()) -> None:
+    """Write a result file of tau2-bench, with the tasks that are or fit any of the globs."""
+    from doneness.suites.tau2 import results_document
+
+    ids = [info.id for info in results.tasks]
+    chosen = [i for i in ids if any(i == glob or fnmatchcase(i, glob) for glob in globs or "*")]
+    attempts = [attempt for task in chosen for attempt in results.attempts(task)]
+    out.write(json.dumps(_finite(results_document(results.provenance, attempts))) + "\n")
+
+
 def _attempts(results: Results) -> Iterator[tuple[TaskInfo, Attempt]]:
     for info in results.tasks:
         for attempt in results.attempts(info.id):
@@ -131,6 +142,7 @@ def _message(message: Message) -> dict[str, Json]:
         "error": message.error,
         "reasoning": message.reasoning,
         "notes": message.notes,
+        "actions": [_message(action) for action in message.actions],
     }
     return {"role": message.role, "text": message.text} | {k: v for k, v in optional.items() if v}
 

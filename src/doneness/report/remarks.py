@@ -124,7 +124,7 @@ def remarks(summary: Summary) -> Iterator[Remark]:
         yield Remark("Changes undone", text, words.flag(UNDONE))
     if findings.equivalent:
         matching = count(findings.equivalent, "failure matches", "failures match")
-        text = f"{matching} the target once generated ids are renamed."
+        text = f"{matching} the target apart from generated ids or the order of a list."
         yield Remark("Equivalent", text, "equivalent")
     if findings.recovered_fault_failures:
         mistakes = count(findings.recovered_fault_failures, "failure")

@@ -97,9 +97,12 @@ def schema_of(results: Results, task: str) -> Schema:
 
 
 def _outside(path: Path) -> OutsideResults:
+    from doneness.suites.tau2 import are_results as are_tau2, read_results as read_tau2
     from doneness.suites.thinkingbox import are_results, read_results
 
     text = read_text(path)
+    if are_tau2(text):
+        return OutsideResults(*read_tau2(text, str(path)))
     if are_results(text):
         return OutsideResults(*read_results(text, str(path)))
     trials = read_trials(text, str(path))

@@ -9,10 +9,17 @@ from rich.table import Table
 from rich.text import Text
 
 from doneness.core.attempt import UNDONE, Attempt
-from doneness.core.messages import Message
-from doneness.core.records import Schema
+from doneness.core.messages import BY_USER, Message
+from doneness.core.records import Change, Schema
 from doneness.report import summary_text
-from doneness.report.diagnostics import calls_not_run, changes_known, last_words, marks, shown_notes
+from doneness.report.diagnostics import (
+    calls_not_run,
+    changes_known,
+    last_words,
+    marks,
+    shown_messages,
+    shown_notes,
+)
 from doneness.report.remarks import notices, remarks
 from doneness.report.struck_calls import unrecovered
 from doneness.report.summary import Summary
@@ -107,7 +114,10 @@ def print_said_and_done(
         text(f"{CAUSES[reason.cause].capitalize()}: ", "bold red") + text(reason.message)
         for reason in verdict.reasons
     ]
-    changes = [describe(change, schema) for change in significant(schema, attempt.changes)]
+    changes = [
+        describe(change, schema) + _by_whom(change)
+        for change in significant(schema, attempt.changes)
+    ]
     if verdict.status == "fail":
         shown += [
             text("Never made good: ", "bold yellow") + text(f"{name}, which a fault struck.")
@@ -135,7 +145,7 @@ def print_conversation(attempt: Attempt, out: Console, *, full: bool = False) ->
     table = Table.grid(padding=(0, 2))
     table.add_column(justify="right", no_wrap=True)
     table.add_column(overflow="fold")
-    for message in attempt.transcript:
+    for message in shown_messages(attempt):
         for label, line in _lines(message, pointers, full):
             table.add_row(text(label, "bold"), line)
     _print_table(table, out)
@@ -148,6 +158,11 @@ def print_attempts(attempts: Sequence[Attempt], out: Console) -> None:
         status = text(verdict.status, _STYLES[verdict.status])
         why = verdict.reasons[0].message.partition("\n")[0] if verdict.reasons else ""
         out.print(text(f"{attempt.index:3}  ") + status + text(why and f"  {why}"), soft_wrap=True)
+
+
+def _by_whom(change: Change) -> str:
+    users = [call.startswith(BY_USER) for call in change.calls]
+    return (" (by the user)" if all(users) else " (partly by the user)") if any(users) else ""
 
 
 def _capped(lines: list[Text], full: bool) -> list[Text]:
@@ -164,7 +179,8 @@ def _lines(message: Message, pointers: dict[str, str], full: bool) -> Iterable[t
         if len(reply) > _LONGEST_REPLY and not full:
             reply = f"{reply[:_LONGEST_REPLY]}... ({len(reply):,} characters; --full shows all)"
         style = "red" if message.error else "dim"
-        yield "error" if message.error else "tool", text(reply, style) + notes
+        whose = "user's " if (message.call_id or "").startswith(BY_USER) else ""
+        yield whose + ("error" if message.error else "tool"), text(reply, style) + notes
         return
     if message.reasoning and full:
         yield "thinks", text(message.reasoning, "dim italic")
@@ -173,4 +189,7 @@ def _lines(message: Message, pointers: dict[str, str], full: bool) -> Iterable[t
     for call in message.calls:
         arguments = call.raw or json.dumps(dict(call.arguments), ensure_ascii=False)
         mark = text(f"  <- {pointers[call.id]}" if call.id in pointers else "", "bold red")
-        yield "call", text(f"{call.name} {arguments}", "cyan") + mark
+        yield (
+            "user's call" if message.role == "user" else "call",
+            text(f"{call.name} {arguments}", "cyan") + mark,
+        )

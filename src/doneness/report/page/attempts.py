@@ -13,6 +13,7 @@ from doneness.report.diagnostics import (
     last_words,
     marks,
     replies_noted,
+    shown_messages,
     shown_notes,
 )
 from doneness.report.page.packs import Texts
@@ -105,7 +106,7 @@ def _steps(attempt: Attempt, struck: Container[str], texts: Texts) -> list[Json]
     steps: list[Json] = []
     calls: dict[str | None, Json] = {}
     not_run = calls_not_run(attempt)
-    for message in attempt.transcript:
+    for message in shown_messages(attempt):
         remarks = [printable(note) for note in shown_notes(message)]
         notes = {"notes": remarks} if remarks else {}
         if message.role == "tool":
@@ -127,6 +128,7 @@ def _steps(attempt: Attempt, struck: Container[str], texts: Texts) -> list[Json]
                 "id": one.id,
                 "name": printable(one.name),
                 "arguments": [["(unreadable)", texts(one.raw)]] if one.raw else arguments,
+                **({"byUser": True} if message.role == "user" else {}),
                 **({"unrecovered": True} if one.id in struck else {}),
                 **({"notRun": True} if one.id in not_run else {}),
             }

@@ -52,6 +52,7 @@ function callStep(step, attempt, counterpart) {
     el("div.body",
       el("header",
         el("code", step.name),
+        step.byUser && el("span.chip", "by the user, unseen by the agent"),
         step.error && !step.notes?.some((note) => TROUBLE.test(note)) && el("span.chip.error", step.error.replaceAll("_", " ")),
         notes(step),
         step.unrecovered && el("span.chip.fail", "never made good"),
