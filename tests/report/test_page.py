@@ -313,3 +313,11 @@ def test_reasoning_a_cut_off_reply_and_an_undone_change_are_shown(page, tmp_path
     page.wait_for_function("() => history.state.open.length")
     page.reload()
     expect(page.locator(".reasoning pre")).to_have_text("First I should look.")
+
+
+def test_trials_numbered_from_one_leave_no_gap(page, tmp_path):
+    (tmp_path / "t.csv").write_text("task,trial,reward\na,1,1\na,2,0\n")
+    visit(page, page_of(tmp_path / "t.csv"), "task=a")
+    expect(page.locator("#view")).to_contain_text("passed 1 of 2 attempts")
+    expect(page.get_by_role("link", name="Attempt 2: failed")).to_be_visible()
+    expect(page.locator(".cell.missing")).to_have_count(0)

@@ -72,6 +72,11 @@ def test_domains_that_number_their_tasks_alike_stay_apart():
     assert [(trial.task, trial.index) for trial in trials] == [("air/0", 0), ("shop/0", 0)]
 
 
+def test_trials_keep_their_numbers():
+    trials = read_trials("task,trial,reward\na,3,1\na,1.0,0\na,,1\na,,1\nb,first,1\n", "t")
+    assert [trial.index for trial in trials] == [3, 1, 0, 2, 0]
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -5,10 +5,10 @@ import io
 import json
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import count, islice
 from typing import TypeAlias
 
 from doneness.core.attempt import Status
@@ -37,6 +37,7 @@ _WORDS: Mapping[Status, Sequence[str]] = {
 _TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _DELIMITERS = ",;\t|"
 _MOST_TITLE_ROWS = 20
+_UNNUMBERED = -1
 _NUMBER = re.compile(r"([+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?)\s*(%?)")
 
 _Row: TypeAlias = tuple[str, Mapping[str, Json]]
@@ -53,15 +54,17 @@ class Trial:
 
 
 def read_trials(text: str, name: str) -> list[Trial]:
-    """Parse the trials, numbering each task's attempts from 0 in file order."""
+    """Parse the trials, keeping their numbers. Those without one are numbered in file order."""
     is_json = re.match(r"\s*(\{|\[\s*[{\]])", text)
     rows = list(_json_rows(text, name)) if is_json else _without_total(list(_csv_rows(text, name)))
     _check_task_column([row for _, row in rows], name)
     trials: list[Trial] = []
-    counts: Counter[tuple[str, str]] = Counter()
     places: dict[tuple[str, str, str], str] = {}
     for place, row in rows:
         task, label = _cell(row, _TASK), _cell(row, _ATTEMPT)
+        whole = re.fullmatch(r"(\d{1,4})(?:[.,]0+)?", label)
+        number = int(whole[1]) if whole else _UNNUMBERED
+        label = label if number == _UNNUMBERED else str(number)
         if not task:
             raise InputError(f"no task is named; {_needs(row)}", place)
         status = _status(row, place)
@@ -73,11 +76,10 @@ def read_trials(text: str, name: str) -> list[Trial]:
                 place,
             )
         places[domain, task, label] = place
-        trials.append(Trial(task, counts[domain, task], status, domain, _cell(row, ("scenario",))))
-        counts[domain, task] += 1
+        trials.append(Trial(task, number, status, domain, _cell(row, ("scenario",))))
     if not trials:
         raise InputError("there are no trials in this file", name)
-    return _told_apart(trials)
+    return _numbered(_told_apart(trials))
 
 
 def _check_task_column(rows: Sequence[Mapping[str, Json]], name: str) -> None:
@@ -96,6 +98,18 @@ def _check_task_column(rows: Sequence[Mapping[str, Json]], name: str) -> None:
                 f"If {other} does, rename {columns[0]} to domain; if not, rename {other} to row",
                 name,
             )
+
+
+def _numbered(trials: Sequence[Trial]) -> list[Trial]:
+    """Give each trial without a number the lowest that its task has free."""
+    taken = {(trial.task, trial.index) for trial in trials}
+    numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
+    return [
+        replace(trial, index=next(n for n in numbers[trial.task] if (trial.task, n) not in taken))
+        if trial.index == _UNNUMBERED
+        else trial
+        for trial in trials
+    ]
 
 
 def _without_total(rows: Sequence[_Row]) -> Sequence[_Row]:

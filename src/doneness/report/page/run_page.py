@@ -83,12 +83,18 @@ class _Indexer:
             "domain": score.info.domain,
             "group": score.group,
             "passed": score.passed,
-            "verdicts": "".join(verdicts),
+            "planned": score.planned,
+            "verdicts": _without_spare_gaps("".join(verdicts), score.planned),
             "why": printable(score.first_reason[:_LONGEST_REASON]),
             "tags": tags,
             "pack": pack,
             "instructions": [self._packs.text(text) for text in instructions],
         }
+
+
+def _without_spare_gaps(verdicts: str, planned: int) -> str:
+    """Another tool may number from 1, or skip numbers. A space marks a number that is not used."""
+    return verdicts.replace("-", " ", len(verdicts) - planned)
 
 
 def _tags(attempt: Attempt, marks: list[str]) -> Iterator[str]:

@@ -17,7 +17,8 @@ export function badge(letter) {
 /** `current` attempts are outlined. With `only`, all others are set aside. */
 export function cells(task, { current = [], only = null } = {}) {
   const stop = current[0] ?? only?.[0] ?? task.verdicts.search(/[pfe]/);
-  const row = [...task.verdicts].map((letter, index) => {
+  const row = [...task.verdicts].flatMap((letter, index) => {
+    if (letter === " ") return [];
     const { name, sign, word } = VERDICTS[letter];
     const title = `Attempt ${index}: ${word}`;
     if (letter === "-") return el("span.cell.missing", { title, role: "img" });

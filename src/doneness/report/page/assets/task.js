@@ -33,7 +33,7 @@ export async function taskView(query) {
   const tab = (text, current, target) => el("a", {
     href: onward({ task: task.id, ...target }), "aria-current": current, "data-keep": text,
   }, text);
-  const record = `passed ${task.passed} of ${counted(task.verdicts.length, "attempt")}`;
+  const record = `passed ${task.passed} of ${counted(task.planned, "attempt")}`;
   return [
     back,
     el("h1", { tabindex: -1 }, task.id),

@@ -86,7 +86,7 @@ function choiceName(kind, value) {
 }
 
 function passRate(task) {
-  return task.passed / task.verdicts.length;
+  return task.passed / task.planned;
 }
 
 /** The attempts that meet all the filters on attempts at once. Null where there is no such filter. */
@@ -114,7 +114,7 @@ function taskRow(task, only) {
       el("a", { href: onward({ task: task.id, attempt: only?.[0] }), "data-keep": task.id }, task.id),
       task.why !== "" && !only && el("p.note", { title: task.why }, task.why),
     ),
-    el("span.score", run.k > 1 && [el("b", task.passed), ` of ${task.verdicts.length}`]),
+    el("span.score", run.k > 1 && [el("b", task.passed), ` of ${task.planned}`]),
     cells(task, { only }),
   );
 }
