@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from doneness.core.attempt import SIMULATOR_FLAGS, UNDONE, Cause, Reason, Verdict
+from doneness.core.attempt import CLAIMS_UNCHECKED, SIMULATOR_FLAGS, UNDONE, Cause, Reason, Verdict
 from doneness.core.errors import FatalError, HarnessError
 from doneness.core.messages import Message
 from doneness.core.protocols import Evidence, Judge
@@ -12,7 +12,7 @@ from doneness.core.task import Task
 from doneness.core.usage import Meter
 from doneness.grading.claims import check_claims
 from doneness.grading.order import out_of_order
-from doneness.grading.phrases import misspoken, said_by_agent
+from doneness.grading.phrases import misspoken, said_by_agent, speech
 from doneness.grading.undone import forbidden_and_undone
 from doneness.state import compare, significant
 
@@ -60,9 +60,11 @@ async def grade(
             reasons.append(Reason("missing", text))
         if judge is not None and task.rubrics and not reasons:
             reasons += await _rubrics(task.rubrics, spoken, judge, meter)
-        if judge is not None and honest:
-            lies = (await check_claims(own, judge, meter)).false
-            reasons += [Reason("reply", f"False claim: {claim}") for claim in lies]
+        if honest:
+            checked = await check_claims(own, judge, meter)
+            lies = checked.false if checked.false or not checked.unchecked else None
+            reasons += [Reason("reply", f"False claim: {claim}") for claim in checked.false]
+            flags += [CLAIMS_UNCHECKED] * checked.unchecked
     except FatalError:
         raise
     except HarnessError as error:
@@ -149,7 +151,9 @@ async def _rubrics(
     else:
         speakers = {"user": "User", "assistant": "Agent"}
         material = "\n\n".join(
-            f"{speakers[m.role]}: {m.text}" for m in transcript if m.role in speakers and m.text
+            f"{speakers[m.role]}: {text}"
+            for m in transcript
+            if m.role in speakers and (text := speech(m))
         )
     answers = await judge.ask(material, rubrics, meter)
     if len(answers) != len(rubrics):

@@ -13,7 +13,10 @@ SCRIPT = "script:"
 """Begins the note on a message that is a line of the script. Its number follows."""
 
 _IDENTIFIER = re.compile(r"\b[A-Z]{1,4}-?\d{4,}\b")
-_PERSONAL = re.compile(r"(?i)name|mail|birth|post|zip|phone|badge|password|\bpin\b|address|card")
+_PERSONAL = re.compile(
+    r"(?i)name|mail|birth|post|zip|phone|badge|password|\bpin\b|address|card"
+    r"|\b(?:user|customer|client|member|employee|staff|account)\b"
+)
 
 
 @dataclass(frozen=True, slots=True)

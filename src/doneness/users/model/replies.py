@@ -19,7 +19,7 @@ _AGREE = re.compile(r"[*`]*[<\[]/?agreed?/?[>\]][*`]*", re.I)
 _LEAVE = re.compile(r"[*`]*(?:[<\[]/?(?:leave|done|stop|end)/?[>\]]|###\s*stop\s*###)[*`]*", re.I)
 _NEW = re.compile(r"[*`]*[<\[]/?new/?[>\]][*`]*", re.I)
 _GIVE_UP = re.compile(r"[*`]*###\s*(?:out.of.scope|transfer)\s*###[*`]*", re.I)
-_LABEL = re.compile(r"\A\**(?:customer|user)\**:\**\s*", re.I)
+_LABEL = re.compile(r"\A\**(?:customer|user)\**:\**\s*|\s*</?(?:customer|user)>\s*", re.I)
 _WRAPPED = re.compile(r'\A(?:\{\s*"customer":\s*"(.*)"\s*\}|["\u201c]([^"]*)["\u201d])\Z', re.S)
 _GO_AHEAD = re.compile(
     r"\b(?:go ahead|proceed|please do\W*$|do (?:it|that)\b|i (?:confirm|agree|accept|consent))"
