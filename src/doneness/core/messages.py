@@ -25,6 +25,9 @@ BY_USER = "user:"
 READ_RESOURCE = "resources/read"
 """The name of the call that reads an MCP resource. Its one argument is `uri`."""
 
+TOKEN_FIELDS = ("prompt_token_ids", "token_ids", "logprobs")
+"""As vLLM's Chat Completions names them. The last is OpenAI's too."""
+
 _MOST_NESTING = 50
 
 
@@ -82,6 +85,12 @@ class Message:
 
     They lie outside the transcript, so that no view of it gives them to the agent.
     """
+    tokens: Mapping[str, Json] | None = field(default=None, repr=False)
+    """On a model's message, those of `TOKEN_FIELDS` that its server sent, unchanged."""
+
+
+def tokens_in(*sources: Mapping[str, Json]) -> dict[str, Json] | None:
+    return {name: each[name] for each in sources for name in TOKEN_FIELDS if each.get(name)} or None
 
 
 def with_user_calls(transcript: Sequence[Message]) -> Iterator[Message]:

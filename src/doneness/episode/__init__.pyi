@@ -3,6 +3,13 @@ from .attempt import (
     run_attempt as run_attempt,
     ungraded_attempt as ungraded_attempt,
 )
+from .chat import (
+    chat_messages as chat_messages,
+    chat_tokens as chat_tokens,
+    chat_tools as chat_tools,
+    from_chat as from_chat,
+    to_chat as to_chat,
+)
 from .json_calls import (
     call_tool as call_tool,
     plain_tools as plain_tools,

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from doneness.core.messages import Json, Message, ToolCall, ToolSpec
+from doneness.core.messages import Json, Message, ToolCall, ToolSpec, tokens_in
 from doneness.models import protocol
 from doneness.models.failures import RequestFailure, failure_in
 from doneness.models.reasoning import split_reasoning
@@ -101,6 +101,7 @@ class ChatCompletions:
             reasoning=reasoning,
             notes=(protocol.CUT_OFF,) if cut_off else (),
             native={"chat": echo},
+            tokens=tokens_in(reply, choice),
         )
 
 

@@ -162,7 +162,8 @@ class Model:
     def _read(self, body: "ReplyBody", request: _Request) -> Message:
         try:
             parse = anthropic_stream.reply_of if body.streamed else protocol.from_json
-            reply = self._address.scrub_reply(parse(body.content))
+            sent = parse(body.content)
+            reply = self._address.scrub_reply(sent)
         except (ValueError, RecursionError, LookupError, TypeError, AttributeError):
             raise RequestFailure("transient", "the reply is cut off, or is not JSON") from None
         if not isinstance(reply, dict):
@@ -183,7 +184,10 @@ class Model:
             tools = request.endpoint.definitions(request.tools)
             prompt = Prompt(request.instructions, request.messages, tools)
             message = with_prompt_check(message, prompt, tokens, len(request.body))
-        return with_real_names(self._scrub_arguments(message), request.tools, request.messages)
+        scrubbed = self._scrub_arguments(message)
+        if message.tokens and (reply is not sent or scrubbed.calls != message.calls):
+            scrubbed = replace(scrubbed, tokens=None)  # They would spell the key out in pieces.
+        return with_real_names(scrubbed, request.tools, request.messages)
 
     def _meter(self, reply: Json, request: _Request) -> protocol.Tokens | None:
         """Add the reply's usage to the meter. None where it has no counts."""

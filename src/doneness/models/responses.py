@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from doneness.core.messages import Json, Message, ToolCall, ToolSpec
+from doneness.core.messages import Json, Message, ToolCall, ToolSpec, tokens_in
 from doneness.models import protocol
 from doneness.models.failures import RequestFailure
 from doneness.models.reasoning import split_reasoning
@@ -68,13 +68,14 @@ class Responses:
         if not isinstance(reply.get("output"), list):
             raise RequestFailure("transient", "the reply has no output")
 
-        texts, thoughts, calls, echo = [], [], [], []
+        texts, thoughts, calls, echo, logprobs = [], [], [], [], []
         for item in reply["output"]:
             if item["type"] == "message":
                 parts = item.get("content") or []
                 if refusals := [p["refusal"] for p in parts if p.get("refusal")]:
                     raise RequestFailure("filtered", f"the reply is a refusal: {refusals[0]}")
                 texts.append("".join(p.get("text") or "" for p in parts))
+                logprobs += [token for p in parts for token in p.get("logprobs") or ()]
                 if not texts[-1].strip():
                     continue  # Servers do not take an empty message back.
             elif item["type"] == "reasoning":
@@ -100,6 +101,7 @@ class Responses:
             reasoning=reasoning,
             notes=(protocol.CUT_OFF,) if cut_off else (),
             native={"responses": echo},
+            tokens=tokens_in({"logprobs": logprobs and {"content": logprobs}}),
         )
 
 

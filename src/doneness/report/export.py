@@ -141,6 +141,7 @@ def _message(message: Message) -> dict[str, Json]:
         "call_id": message.call_id,
         "error": message.error,
         "reasoning": message.reasoning,
+        "tokens": message.tokens,
         "notes": message.notes,
         "actions": [_message(action) for action in message.actions],
     }

@@ -10,8 +10,16 @@ from typing import Self
 from doneness.core.attempt import Attempt
 from doneness.core.errors import described
 from doneness.core.messages import Json, Message
-from doneness.episode import Episode, tool_call, ungraded_attempt
-from doneness.serve.chat import chat_tools, from_chat, to_chat
+from doneness.episode import (
+    Episode,
+    chat_messages,
+    chat_tokens,
+    chat_tools,
+    from_chat,
+    to_chat,
+    tool_call,
+    ungraded_attempt,
+)
 
 log = logging.getLogger("doneness.serve")
 _REWARDS = {"pass": 1.0, "fail": 0.0, "error": None}
@@ -50,8 +58,12 @@ class Rollout:
     @property
     def messages(self) -> list[dict[str, Json]]:
         """The instructions and the conversation so far: all that the policy may see."""
-        system = {"role": "system", "content": "\n\n".join(self.episode.instructions)}
-        return [system, *map(to_chat, self.episode.transcript)]
+        return chat_messages(self.episode.instructions, self.episode.transcript)
+
+    @property
+    def tokens(self) -> list[dict[str, Json]]:
+        """The token ids and log-probabilities that steps came with, and each `message`'s index."""
+        return chat_tokens(self.episode.transcript)
 
     @property
     def reward(self) -> float | None:
