@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from doneness.core.names import unknown
 from doneness.core.suite import Suite
 from doneness.episode import Agent
 from doneness.models import Roles
-from doneness.report import Summary, summarise
+from doneness.report import BaselineRun, EarlyStop, GateResult, Gates, Summary, summarise
 from doneness.runner import Budget, Progress, Resources, RunConfig, execute
 from doneness.store import RunReader
 from doneness.suites import SuiteSource
@@ -30,6 +30,12 @@ class Run:
     folder: Path
     stopped: str | None = None
     """Why the budget ended it early, if it did."""
+    _gates: Gates = field(default_factory=Gates, repr=False, compare=False)
+
+    @property
+    def gates(self) -> list[GateResult]:
+        """The `name`, `state` and `message` of each gate that `run` was given."""
+        return self._gates.check(self.summary.scores)
 
     @cached_property
     def summary(self) -> Summary:
@@ -70,6 +76,12 @@ def run(
     out: str | Path | None = None,
     reader: str | None = None,
     honest: bool = False,
+    min_rate: float | None = None,
+    min_task_rate: float | None = None,
+    min_always: float | None = None,
+    baseline: str | Path | None = None,
+    max_drop: float | None = None,
+    stop_early: bool = False,
 ) -> Run:
     """Do what `doneness run` does, and print nothing.
 
@@ -92,10 +104,14 @@ def run(
         faults=[faults] if isinstance(faults, str) else faults,
         resources=Resources(concurrency=concurrency, budget=Budget(max_cost, max_tokens)),
     )
-    progress = Progress()
-    stopped = _blocking(execute(config, progress))
+    for rate in (min_rate, min_task_rate, min_always, max_drop):
+        if rate is not None and not (isinstance(rate, int | float) and 0 <= rate <= 1):
+            raise InputError(f"a gate is a fraction from 0 to 1, such as 0.9, not {rate!r}")
+    gates = Gates(min_rate, min_task_rate, min_always, BaselineRun.of(baseline, max_drop, out))
+    progress, rule = Progress(), EarlyStop(gates, stop_early=stop_early)
+    stopped = _blocking(execute(config, progress, rule))
     assert progress.folder is not None
-    return Run(progress.folder, stopped)
+    return Run(progress.folder, stopped, rule.gates)
 
 
 def _blocking(work: Coroutine[Any, Any, str | None]) -> str | None:

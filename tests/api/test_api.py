@@ -45,7 +45,8 @@ def test_the_public_names_are_these():
 def test_the_parameters_of_run_are_these():
     assert " ".join(inspect.signature(doneness.run).parameters) == (
         "suite agent k tasks user judge rubrics base_url options claims seed faults "
-        "concurrency max_cost max_tokens out"
+        "concurrency max_cost max_tokens out reader honest "
+        "min_rate min_task_rate min_always baseline max_drop stop_early"
     )
 
 

@@ -32,6 +32,12 @@ def test_ungraded(doneness_task):
     doneness_task.check(agent, k=2, min_rate=0.5)
 
 @pytest.mark.doneness("corner")
+@pytest.mark.parametrize(("says", "rate"), [("Hello", 0.5), ("Bye", 1)])
+def test_early(doneness_task, says, rate):
+    agent = lambda turn: says + ". <DONE>"
+    assert len(doneness_task.check(agent, k=100, min_rate=rate, stop_early=True)) < 50
+
+@pytest.mark.doneness("corner")
 def test_forgets(doneness_task):
     pass
 
@@ -78,6 +84,12 @@ def test_a_rate(results):
     (missed,) = (text for name, text in rates.items() if "0.6" in name)
     assert met == ""
     assert "2 of 4 attempts passed" in missed
+
+
+def test_stopping_early(results):
+    met, missed = (text for name, text in results.items() if name.startswith("test_early"))
+    assert met == ""
+    assert "hi: 0 of 1 attempts passed, stopped early. Gate missed" in missed
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ import click
 from doneness.cli import UNGRADED
 
 if TYPE_CHECKING:
-    from doneness.report import GateResult, Summary
+    from doneness.report import BaselineRun, GateResult, Gates, Summary
 
 GATE_MISSED = 1
 OUTPUT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -45,6 +45,11 @@ class GateOptions:
     junit: Path | None = None
     markdown: Path | None = None
 
+    def gates(self, baseline: "BaselineRun | None" = None) -> "Gates":
+        from doneness.report import Gates
+
+        return Gates(self.min_rate, self.min_task_rate, self.min_always, baseline)
+
 
 _OPTIONS = (
     click.option("--min-rate", type=RATE, help="Gate: the lowest pass rate per attempt."),
@@ -68,11 +73,13 @@ def gate_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return gathered
 
 
-def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
+def conclude(
+    summary: "Summary", options: GateOptions, *, as_json: bool, gates: "Gates | None" = None
+) -> int:
     """Print the summary and the gates, write the files asked for, and give the exit status."""
-    from doneness.report import Gates, junit, markdown, written
+    from doneness.report import junit, markdown, written
 
-    gates = Gates(options.min_rate, options.min_task_rate, options.min_always)
+    gates = gates or options.gates()
     results = gates.check(summary.scores)
     if as_json:
         listed = [asdict(result) for result in results]
@@ -86,7 +93,8 @@ def conclude(summary: "Summary", options: GateOptions, *, as_json: bool) -> int:
         if path:
             with written(path) as out:
                 out.write(render(summary, gates))
-    return exit_status(results, complete=summary.figures.complete)
+    decided = bool(results and summary.stopped_early)
+    return exit_status(results, complete=summary.figures.complete or decided)
 
 
 def print_gates(results: "Sequence[GateResult]", *, as_json: bool) -> None:

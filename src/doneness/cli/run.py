@@ -1,16 +1,17 @@
 """`doneness run`."""
 
 import asyncio
+import json
 import os
 import signal
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from doneness.cli import UNGRADED
-from doneness.cli.gate_options import GateOptions, conclude, gate_options
+from doneness.cli.gate_options import RATE, GateOptions, conclude, gate_options
 from doneness.cli.model_options import model_options
 from doneness.cli.options import honest_option, suite_options, task_option
 from doneness.cli.run_options import limit_options, resources_options
@@ -21,7 +22,8 @@ from doneness.suites import SuiteOptions
 if TYPE_CHECKING:
     from doneness.guard import ApproverStyle
     from doneness.models import Roles
-    from doneness.runner import Progress, Resources, RunConfig
+    from doneness.report import Gates, Sample
+    from doneness.runner import Progress, Resources, RunConfig, StopRule
 
 
 @click.command()
@@ -63,6 +65,21 @@ if TYPE_CHECKING:
     help="The guard's scripted person. A careful one approves what the task's solution does. "
     "[default: careful]",
 )
+@click.option("--stop-early", is_flag=True, help="End the run as soon as its gates are decided.")
+@click.option(
+    "--baseline", metavar="RUN", help="Gate: an earlier run, paired with this one by task."
+)
+@click.option(
+    "--max-drop", type=RATE, help="Gate: how far the pass rate may fall below the baseline's."
+)
+@click.option(
+    "--estimate",
+    type=click.IntRange(min=1),
+    is_flag=False,
+    flag_value=12,
+    metavar="[N]",
+    help="Play only N attempts, and estimate the whole run's tokens, cost and time. [N: 12]",
+)
 @honest_option
 @model_options
 @limit_options
@@ -80,6 +97,10 @@ def command(
     faults: tuple[str, ...],
     claims: bool,
     honest: bool,
+    stop_early: bool,
+    baseline: str | None,
+    max_drop: float | None,
+    estimate: int | None,
     guard: Path | None,
     approver: "ApproverStyle | None",
     roles: "Roles",
@@ -94,7 +115,7 @@ def command(
     thinkingbox-data.
     """
     from doneness.agents import agent_spec
-    from doneness.report import printable
+    from doneness.report import BaselineRun, EarlyStop, Sample, printable
     from doneness.runner import Progress, RunConfig
     from doneness.suites import SuiteSource
 
@@ -119,13 +140,16 @@ def command(
 
         layer = GuardEvaluation(Policy.load(guard), approver or "careful")
         config = replace(config, layers=(layer,))
-    progress = Progress()
+    gated = EarlyStop(gates.gates(BaselineRun.of(baseline, max_drop, out)), stop_early=stop_early)
+    progress, sample = Progress(), Sample(estimate) if estimate else None
     with output_aside():
-        stopped = asyncio.run(_until_stopped(config, progress))
+        stopped = asyncio.run(_until_stopped(config, progress, sample or gated))
     status = UNGRADED
     try:
-        if progress.folder:
-            status = _sum_up(progress.folder, gates, as_json)
+        if progress.folder and sample:
+            status = _estimate(sample, config, progress.folder, as_json)
+        elif progress.folder:
+            status = _sum_up(progress.folder, gates, gated.gates, as_json)
     except KeyboardInterrupt:
         stopped = f"Interrupted. For the results: doneness report {progress.folder}"
     finally:
@@ -134,13 +158,13 @@ def command(
     raise click.exceptions.Exit(status)
 
 
-async def _until_stopped(config: "RunConfig", progress: "Progress") -> str | None:
+async def _until_stopped(config: "RunConfig", progress: "Progress", rule: "StopRule") -> str | None:
     """What to tell the user if the run stopped short."""
     from doneness.cli.progress import shown
     from doneness.runner import execute
 
     loop = asyncio.get_running_loop()
-    running = asyncio.create_task(execute(config, progress))
+    running = asyncio.create_task(execute(config, progress, rule))
 
     def interrupt(*_: object) -> None:
         for kind in before:
@@ -164,21 +188,33 @@ async def _until_stopped(config: "RunConfig", progress: "Progress") -> str | Non
     return stopped and f"Stopped: {stopped}."
 
 
-def _sum_up(folder: Path, gates: GateOptions, as_json: bool) -> int:
+def _estimate(sample: "Sample", config: "RunConfig", folder: Path, as_json: bool) -> int:
+    from doneness.runner import CONCURRENCY
+
+    counted = config.agent.scripted or config.agent.model is not None
+    found = sample.estimate(config.resources.concurrency or CONCURRENCY, agent_counted=counted)
+    click.echo(json.dumps(asdict(found), indent=2) if as_json else str(found))
+    advice = f"No gate was checked. To play the rest, leave out --estimate and give --out {folder}"
+    click.echo(advice if found.sampled else f"For the cause: doneness report {folder}", err=True)
+    return 0 if found.sampled else UNGRADED
+
+
+def _sum_up(folder: Path, options: GateOptions, gates: "Gates", as_json: bool) -> int:
     from doneness.report import open_results, summarise
     from doneness.report.page import PAGE_NAME, write_page
 
     with open_results(folder) as results:
         summary = summarise(results)
-        if not summary.figures.attempts and not as_json and gates == GateOptions():
+        if not summary.figures.attempts and not as_json and options == GateOptions():
             return UNGRADED  # A table of unknowns would only bury the cause.
         try:
             write_page(results, summary, folder / PAGE_NAME)
             page = f"Report: {folder / PAGE_NAME}"
         except InputError as error:
             page = f"No report page: {error}"  # A full disk must not hide the results.
-    status = conclude(summary, gates, as_json=as_json)
+    status = conclude(summary, options, as_json=as_json, gates=gates)
     click.echo(f"\nRun: {folder}\n{page}", err=True)
     if not summary.figures.complete:
-        click.echo(f"To go on, run the same command with --out {folder}", err=True)
+        without = ", and without --stop-early" * bool(summary.stopped_early)
+        click.echo(f"To go on, run the same command with --out {folder}{without}", err=True)
     return status

@@ -14,7 +14,7 @@ from doneness.core.attempt import Attempt
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.records import Schema
 from doneness.episode import Agent
-from doneness.report import falls_short, last_words, printable, schema_of
+from doneness.report import last_words, printable, schema_of
 from doneness.state import describe, significant
 from doneness.store import RunReader
 from doneness.suites import is_named, load_suite
@@ -53,25 +53,29 @@ class TaskTest:
         """Fail the test unless all `k` attempts are graded and at least `min_rate` of them pass.
 
         `options` are those of `doneness.run`, such as `user`, `judge`, `rubrics` and `faults`.
+        With `stop_early=True`, only as many attempts are played as it takes to decide.
         """
         if not 0 < min_rate <= 1:
             pytest.fail("min_rate is a fraction above 0 and up to 1, such as 0.8", pytrace=False)
         options.setdefault("out", self.folder / f"run-{len(self.runs) + 1}")
         try:
-            done = run(self.suite, agent, k=k, tasks=self.id, **options)
+            done = run(self.suite, agent, k=k, tasks=self.id, min_rate=min_rate, **options)
         except (InputError, HarnessError) as error:
             raise pytest.fail.Exception(f"not graded: {error}", pytrace=False) from None
         self.runs.append(done)
         attempts = list(done.attempts(self.id))
         statuses = [attempt.verdict.status for attempt in attempts]
-        passed, planned = statuses.count("pass"), max(k, len(attempts))
+        stopped_early = done.summary.stopped_early
+        passed, planned = statuses.count("pass"), max(0 if stopped_early else k, len(attempts))
         ungraded = planned - passed - statuses.count("fail")
-        if ungraded or falls_short(passed / planned, min_rate):
+        unmet = [gate for gate in done.gates if gate.state != "met"]
+        if ungraded or unmet:
             with RunReader.open(done.folder) as reader:
                 schema = schema_of(reader, self.id)
             headline = f"{self.id}: {passed} of {planned} attempts passed"
             headline += f"; {ungraded} not graded" if ungraded else ""
             headline += f" ({done.stopped})" if done.stopped else ""
+            headline += f", stopped early. {' '.join(map(str, unmet))}" if stopped_early else ""
             show = shlex.join(["doneness", "show", str(done.folder), self.id])
             lines = [headline, *_differences(attempts, schema), "", f"The conversation: {show}"]
             pytest.fail(printable("\n".join(lines)), pytrace=False)

@@ -1,3 +1,4 @@
+from .baseline import BaselineRun as BaselineRun
 from .ci_files import junit as junit, markdown as markdown
 from .comparison import compare as compare, entries_of as entries_of
 from .comparison_views import (
@@ -7,6 +8,8 @@ from .comparison_views import (
     print_leaderboard as print_leaderboard,
 )
 from .diagnostics import example_sort_key as example_sort_key, last_words as last_words
+from .early_stop import EarlyStop as EarlyStop
+from .estimate import Sample as Sample
 from .export import (
     write_csv as write_csv,
     write_json_lines as write_json_lines,

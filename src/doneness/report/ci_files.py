@@ -17,7 +17,8 @@ _MOST_TASKS = 25
 def junit(summary: Summary, gates: Gates) -> str:
     """One test case for each task and each gate.
 
-    A task fails below `min_task_rate`, or with no gate at all when any attempt fails.
+    A task fails below `min_task_rate`, or with no gate at all when any attempt fails. One that
+    an early stop left without any attempt is skipped.
     """
     root = ElementTree.Element("testsuites", name="doneness")
     suite = ElementTree.SubElement(root, "testsuite", name=printable(summary_text.title(summary)))
@@ -32,11 +33,13 @@ def junit(summary: Summary, gates: Gates) -> str:
 
     floor = 1.0 if gates == Gates() else gates.min_task_rate or 0.0
     for score in summary.scores:
-        tag = "error" if score.graded < score.planned else None
+        tag = "error" if score.errors or (score.missing and not summary.stopped_early) else None
+        if summary.stopped_early and score.missing == score.planned:
+            tag = "skipped"
         if falls_short(best_rate(score), floor):
             tag = "failure"
         group = score.info.domain or "doneness"
-        case(group, score.info.id, tag, _record(score), score.first_reason)
+        case(group, score.info.id, tag, _record(score, summary), score.first_reason)
     for result in gates.check(summary.scores):
         tag = {"missed": "failure", "undecided": "error"}.get(result.state)
         case("gates", result.name, tag, str(result))
@@ -45,6 +48,8 @@ def junit(summary: Summary, gates: Gates) -> str:
         element.set("tests", str(len(suite)))
         element.set("failures", str(len(suite.findall("*/failure"))))
         element.set("errors", str(len(suite.findall("*/error"))))
+        if summary.stopped_early:
+            element.set("skipped", str(len(suite.findall("*/skipped"))))
         element.set("time", f"{summary.spending.seconds or 0:.3f}")
     ElementTree.indent(root)
     body = ElementTree.tostring(root, encoding="unicode")
@@ -67,11 +72,16 @@ def _blocks(summary: Summary, gates: Sequence[GateResult]) -> Iterator[str]:
     for warning in (*summary_text.warnings(summary), *map(str, notices(summary))):
         yield f"> {_escaped(warning)}"
     short = sorted((score for score in summary.scores if not score.always), key=best_rate)
+    title = "Tasks that did not pass" + (" every time" if summary.figures.k > 1 else "")
+    if summary.stopped_early:
+        short = [score for score in short if score.failed or score.errors]
+        title = "Tasks with an attempt that did not pass"
     if short:
-        rows = tuple((s.info.id, _record(s), s.first_reason[:300]) for s in short[:_MOST_TASKS])
+        rows = tuple(
+            (s.info.id, _record(s, summary), s.first_reason[:300]) for s in short[:_MOST_TASKS]
+        )
         more = f"And {len(short) - _MOST_TASKS} more." if len(short) > _MOST_TASKS else ""
         header = ("Task", "Record", "First thing wrong")
-        title = "Tasks that did not pass" + (" every time" if summary.figures.k > 1 else "")
         yield _table(summary_text.Grid(title, header, rows, more), "---")
     for grid in summary_text.grids(summary):
         yield _table(grid, "---:")
@@ -84,10 +94,12 @@ def _blocks(summary: Summary, gates: Sequence[GateResult]) -> Iterator[str]:
         yield "\n".join(f"- {_escaped(line)}" for line in lines)
 
 
-def _record(score: TaskScore) -> str:
-    ungraded = score.planned - score.graded
+def _record(score: TaskScore, summary: Summary) -> str:
+    unplayed = score.missing if summary.stopped_early else 0
+    ungraded = score.planned - score.graded - unplayed
     rest = f", {ungraded} ungraded or missing" if ungraded else ""
-    return f"{score.passed} of {score.planned} passed{rest}"
+    rest += f", {unplayed} not played" if unplayed else ""
+    return f"{score.passed} of {score.planned - unplayed} passed{rest}"
 
 
 def _table(grid: summary_text.Grid, alignment: str) -> str:

@@ -128,7 +128,10 @@ def caveats(entries: Sequence[RankedRun]) -> Iterator[str]:
         if entry.left_out:
             tasks = count(len(entry.left_out), "task")
             yield f"Tasks differ: {tasks} of {entry.name} left out ({some(entry.left_out)})."
-        if not figures.complete:
+        if figures.stopped_early:
+            unplayed = count(figures.missing, "attempt")
+            yield f"{entry.name} stopped early, with {unplayed} not played."
+        if figures.errors or not (figures.complete or figures.stopped_early):
             short = count(figures.errors + figures.missing, "attempt")
             yield f"{entry.name} is incomplete: {short} ungraded or missing, and left out."
     yield from incomparable(entries)

@@ -33,6 +33,10 @@ def _tally(number: int | None) -> str:
     return "unknown" if number is None else f"{number:,}"
 
 
+def _of_tasks(number: int | None, summary: Summary) -> str:
+    return "unknown" if summary.stopped_early else f"{number:,} of {summary.figures.tasks:,}"
+
+
 def _false_claims(summary: Summary) -> str:
     found = summary.findings
     return (
@@ -44,8 +48,8 @@ def _false_claims(summary: Summary) -> str:
 
 _ROWS: Mapping[str, Callable[[Summary], str]] = {
     "Per attempt": lambda s: percent(s.figures.pass_at_1),
-    "At least once": lambda s: f"{s.figures.solved_once:,} of {s.figures.tasks:,}",
-    "Every time": lambda s: f"{s.figures.solved_always:,} of {s.figures.tasks:,}",
+    "At least once": lambda s: _of_tasks(s.figures.solved_once, s),
+    "Every time": lambda s: _of_tasks(s.figures.solved_always, s),
     "Attempts": lambda s: _tally(s.figures.attempts),
     "Errors": lambda s: _tally(s.figures.errors),
     "Silent failures": lambda s: _tally(s.findings.silent_failures),

@@ -60,7 +60,8 @@ class Figures:
     pass_at_1: float | None
     pass_at_1_ci: stats.Interval | None
     solved_once: int
-    solved_always: int
+    solved_always: int | None
+    """None where the run stopped early, since its k was not played."""
     pass_at_k: Mapping[int, float | None]
     pass_hat_k: Mapping[int, float | None]
     pass_hat_k_plugin: Mapping[int, float | None]
@@ -68,9 +69,11 @@ class Figures:
     scenarios: int
     unknown: Mapping[str, str]
     """Why a figure is None, by its name."""
+    stopped_early: str | None = None
+    """Why the missing attempts were left unplayed, if that was on purpose."""
 
 
-def figures_of(scores: Sequence[TaskScore], k: int) -> Figures:
+def figures_of(scores: Sequence[TaskScore], k: int, stopped_early: str | None = None) -> Figures:
     fewest = min((score.graded for score in scores), default=0)
     alike = Counter((score.graded, score.passed) for score in scores)
 
@@ -90,6 +93,10 @@ def figures_of(scores: Sequence[TaskScore], k: int) -> Figures:
     pass_hat_k = curve(stats.pass_hat_k)
     passed, failed = sum(s.passed for s in scores), sum(s.failed for s in scores)
     errors, missing = sum(s.errors for s in scores), sum(s.missing for s in scores)
+    stopped_early = stopped_early if missing else None
+    unknown = _why_unknown(scores, k, fewest, len(scenarios))
+    if stopped_early:
+        unknown["solved_always"] = "the run stopped early"
     return Figures(
         tasks=len(scores),
         k=k,
@@ -101,13 +108,14 @@ def figures_of(scores: Sequence[TaskScore], k: int) -> Figures:
         pass_at_1=pass_hat_k.get(1),
         pass_at_1_ci=stats.rate_interval(list(scenarios.values())) if fewest else None,
         solved_once=sum(score.passed > 0 for score in scores),
-        solved_always=sum(score.always for score in scores),
+        solved_always=None if stopped_early else sum(score.always for score in scores),
         pass_at_k=curve(stats.pass_at_k),
         pass_hat_k=pass_hat_k,
         pass_hat_k_plugin=curve(stats.pass_hat_k_plugin),
         missing=missing,
         scenarios=len(scenarios),
-        unknown=_why_unknown(scores, k, fewest, len(scenarios)),
+        unknown=unknown,
+        stopped_early=stopped_early,
     )
 
 

@@ -55,7 +55,7 @@ def rank(entries: Sequence[RankedRun]) -> Ranking:
 
     order = sorted(
         range(len(entries)),
-        key=lambda n: (rates.get(n, -1), figures[n].solved_always),
+        key=lambda n: (rates.get(n, -1), figures[n].solved_always or 0),
         reverse=True,
     )
     standings = tuple(Standing(n, entries[n], ranks(n) if n in rates else None) for n in order)

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from doneness import stats
 from doneness.report.comparison import Comparison
-from doneness.report.gates import GateResult, best_rate, falls_short, worst_rate
-from doneness.report.words import count, points
+from doneness.report.gates import GateResult, best_rate, drop_result, worst_rate
+from doneness.report.words import count
 
 
 def regression_gates(
@@ -29,11 +29,4 @@ def regression_gates(
     if max_drop is not None:
         low = fmean(map(worst_rate, b.scores)) - fmean(map(best_rate, a.scores))
         high = fmean(map(best_rate, b.scores)) - fmean(map(worst_rate, a.scores))
-        moved = f"{points(low)} to {points(high)}" if falls_short(low, high) else points(low)
-        message = f"the pass rate moved by {moved} points; the limit is {points(-max_drop)}."
-        if falls_short(high, -max_drop):
-            yield GateResult("drop", "missed", message)
-        elif gap or falls_short(low, -max_drop):
-            yield GateResult("drop", "undecided", f"{message} {gap}".rstrip())
-        else:
-            yield GateResult("drop", "met", message)
+        yield drop_result(low, high, max_drop, gap)

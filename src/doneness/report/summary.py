@@ -85,6 +85,10 @@ class Summary:
     writers: Writers = field(default_factory=Writers, compare=False)
 
     @property
+    def stopped_early(self) -> str | None:
+        return self.figures.stopped_early
+
+    @property
     def clean_record(self) -> int:
         """The fewest attempts at any always-passed task: k, except in an uneven replay."""
         return min((score.passed for score in self.scores if score.always), default=self.figures.k)
@@ -134,7 +138,8 @@ def summarise(results: Results, *, only: Container[str] | None = None) -> Summar
     made = (counts.total() for counts in tally.by_task.values())
     k = max([*(planned.get(info.id, 0) for info in tasks), *made], default=0)
     scores = tuple(tally.score(info, planned.get(info.id, k)) for info in tasks)
-    figures = figures_of(scores, k)
+    stopped_early = results.provenance.stopped_early if results.provenance else None
+    figures = figures_of(scores, k, stopped_early)
     by_domain: dict[str, list[TaskScore]] = {}
     for score in scores:
         if score.info.domain:
@@ -145,9 +150,9 @@ def summarise(results: Results, *, only: Container[str] | None = None) -> Summar
     return Summary(
         results.provenance,
         figures,
-        figures_of(strict, k) if figures.errors else None,
+        figures_of(strict, k, stopped_early) if figures.errors else None,
         {
-            name: figures if len(some) == len(scores) else figures_of(some, k)
+            name: figures if len(some) == len(scores) else figures_of(some, k, stopped_early)
             for name, some in by_domain.items()
         },
         scores,
@@ -262,7 +267,7 @@ class _Tally:
         agent = self._usage.get("agent", Usage(cost=0.0 if free else None)).cost
         total = None if agent is None else sum(self._usage.values(), Usage()).cost
 
-        def per(units: int) -> float | None:
+        def per(units: int | None) -> float | None:
             return agent / units if agent is not None and units else None
 
         usage = dict(sorted(self._usage.items()))

@@ -47,36 +47,47 @@ def extent(figures: Figures) -> str:
     outcomes = [f"{figures.passed:,} passed", f"{figures.failed:,} failed"]
     outcomes.append(count(figures.errors, "error"))
     if figures.missing:
-        outcomes.append(f"{figures.missing:,} missing")
+        outcomes.append(
+            f"{figures.missing:,} {'not played' if figures.stopped_early else 'missing'}"
+        )
     return (
         f"{count(figures.tasks, 'task')}, {_tries(figures)} each; "
         f"{graded:,} of {planned:,} graded: {', '.join(outcomes)}"
     )
 
 
+def shows_repeats(figures: Figures) -> bool:
+    """Whether "at least once" and "every time" say anything: k is above 1, and was played."""
+    return figures.k > 1 and not figures.stopped_early
+
+
 def headlines(figures: Figures) -> tuple[Headline, ...]:
-    """With one attempt at each task, "at least once" and "every time" only repeat the rate."""
     if figures.pass_at_1 is None:
         rate = f"because {figures.unknown['pass_at_1']}"
     elif figures.pass_at_1_ci:
         rate = f"of attempts pass; 95% interval {span(figures.pass_at_1_ci)}"
     else:
         rate = f"of attempts pass; {figures.unknown['pass_at_1_ci']}"
+    per_attempt = Headline("Per attempt", percent(figures.pass_at_1), rate)
+    if not shows_repeats(figures):
+        return (per_attempt,)
     tries = _tries(figures)
     once, always = (
         f"{n:,} of {figures.tasks:,}" for n in (figures.solved_once, figures.solved_always)
     )
     return (
-        Headline("Per attempt", percent(figures.pass_at_1), rate),
+        per_attempt,
         Headline("At least once", once, f"tasks passed at least once in {tries}"),
         Headline("Every time", always, f"tasks passed every time in {tries}"),
-    )[: 3 if figures.k > 1 else 1]
+    )
 
 
 def warnings(summary: Summary) -> Iterator[str]:
     """Yield warnings about missing and ungraded attempts."""
     figures = summary.figures
-    if figures.missing:
+    if figures.stopped_early:
+        yield f"Stopped early: {figures.stopped_early}. {_saving(summary)}"
+    elif figures.missing:
         short = some([score.info.id for score in summary.scores if score.missing], 3)
         missing = count(figures.missing, "attempt is", "attempts are")
         yield f"Incomplete: {missing} missing, at {short}."
@@ -86,6 +97,19 @@ def warnings(summary: Summary) -> Iterator[str]:
             f"Incomplete: {count(figures.errors, 'attempt is', 'attempts are')} ungraded. An error "
             f"is neither a pass nor a failure, and is left out of the rates.{first}"
         )
+
+
+def _saving(summary: Summary) -> str:
+    """Tokens and cost are scaled up from the attempts that were played."""
+    figures, spending = summary.figures, summary.spending
+    scale = figures.missing / max(figures.attempts, 1)
+    tokens = sum(used.input_tokens + used.output_tokens for used in spending.usage.values())
+    saved = [f"{tokens * scale:,.0f} tokens"] if tokens else []
+    saved += [dollars(spending.cost * scale)] if spending.cost else []
+    return (
+        f"{figures.missing:,} of {figures.attempts + figures.missing:,} attempts were not played"
+        + (f", which saved about {' and '.join(saved)}." if saved else ".")
+    )
 
 
 def causes(summary: Summary) -> Iterator[str]:
@@ -130,11 +154,11 @@ def domain_grid(summary: Summary) -> Grid:
             percent(one.pass_at_1),
             span(one.pass_at_1_ci) if one.pass_at_1_ci else "-",
             f"{one.solved_once:,}",
-            f"{one.solved_always:,}",
+            f"{one.solved_always or 0:,}",
         )
         for name, one in sorted(summary.domains.items(), key=lambda item: _worst_first(*item))
     )
-    shown = len(header) if summary.figures.k > 1 else -2
+    shown = len(header) if shows_repeats(summary.figures) else -2
     return Grid("By domain", header[:shown], tuple(row[:shown] for row in rows))
 
 
@@ -172,7 +196,7 @@ def estimate_grid(figures: Figures, heading: str = "Estimates over k attempts") 
 def grids(summary: Summary) -> Iterator[Grid]:
     if len(summary.domains) > 1:
         yield domain_grid(summary)
-    if summary.figures.k > 1:
+    if shows_repeats(summary.figures):
         yield estimate_grid(summary.figures)
-    if summary.errors_as_failures:
+    if summary.errors_as_failures and not summary.stopped_early:
         yield estimate_grid(summary.errors_as_failures, "With errors counted as failures")

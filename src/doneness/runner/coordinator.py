@@ -11,23 +11,34 @@ from doneness.runner.budget import BudgetTracker
 from doneness.runner.commands import Event, Halt, Play, WorkerLost
 from doneness.runner.config import Resources
 from doneness.runner.progress import Progress
-from doneness.runner.schedule import Schedule, Slot
+from doneness.runner.schedule import Schedule
+from doneness.runner.stop_rule import Slot, StopRule
 from doneness.runner.worker_pool import PooledWorker, WorkerPool
 from doneness.store import PackedAttempt, PackedInitialState, RunWriter, StoredResult, pack_attempt
 
 _MOST_ERRORS_IN_A_ROW = 50
 """This many attempts in a row that stay ungraded mean that going on only wastes money."""
+_RAMP = 3
+"""Under a stop rule, each finished attempt lets this many more run at once."""
 
 
 class Coordinator:
     def __init__(
-        self, run: RunWriter, pool: WorkerPool, resources: Resources, progress: Progress
+        self,
+        run: RunWriter,
+        pool: WorkerPool,
+        resources: Resources,
+        progress: Progress,
+        *,
+        rule: StopRule | None,
+        order: Sequence[Slot] | None,
     ) -> None:
         self._run = run
         self._pool = pool
         self._concurrency = resources.concurrency or 1
         self._progress = progress
-        self._schedule = Schedule(run, resources.retries)
+        self._schedule = Schedule(run, resources.retries, order)
+        self._rule = rule if order else None
         self._budget = BudgetTracker(resources.budget)
         self._fingerprints = {info.id: info.fingerprint for info in run.tasks}
         self._with_initial_states = run.tasks_with_initial_states()
@@ -42,7 +53,7 @@ class Coordinator:
             while True:
                 self._dispatch()
                 if not self._pool.running:
-                    if not self._schedule.peek():
+                    if not self._schedule.peek() or not self._wants(0):
                         return None
                     if not self._budget.allows(0):
                         return self._budget.why_stopped()
@@ -64,6 +75,12 @@ class Coordinator:
         self._progress.finished_before = self._progress.finished
         self._progress.began = time.monotonic()
 
+    def _wants(self, running: int) -> bool:
+        """Attempts under way are never cut short, so under a stop rule they start few at first."""
+        if self._rule and (self._rule.reason or running > _RAMP * self._progress.finished):
+            return False
+        return running < self._concurrency
+
     def _dispatch(self) -> None:
         pool = self._pool
         running = pool.running
@@ -71,7 +88,7 @@ class Coordinator:
         self._isolated = {worker for worker in self._isolated if worker.busy}
         workers = [worker for worker in pool.ready if worker not in self._isolated]
         commands = defaultdict(list)
-        while workers and running < self._concurrency and self._budget.allows(running):
+        while workers and self._wants(running) and self._budget.allows(running):
             slot = self._schedule.peek()
             worker = min(workers, key=lambda worker: len(worker.busy))
             if slot is None or len(worker.busy) >= share:
@@ -122,6 +139,7 @@ class Coordinator:
             self._errors_in_a_row = 0
         elif self._schedule.again_after_error(slot):
             self._progress.retried += 1
+            return
         else:
             self._progress.errors += 1
             # Errors met before do not count, or a stretch of broken tasks would bar the rest.
@@ -131,6 +149,8 @@ class Coordinator:
                 raise FatalError(
                     f"{_MOST_ERRORS_IN_A_ROW} attempts in a row were ungraded. The last: {last}"
                 )
+        if self._rule:
+            self._rule.add(result)
 
     def _count(self, result: StoredResult) -> None:
         self._budget.settle(result.usage, graded=result.status != "error")
@@ -141,7 +161,10 @@ class Coordinator:
         for slot in sorted(worker.busy, reverse=True):
             if not self._schedule.again_after_loss(slot):
                 cause = f"Every worker that played this attempt died: {loss}."
-                self._store([pack_attempt(ungraded_attempt(*slot, cause))])
+                packed = pack_attempt(ungraded_attempt(*slot, cause))
+                self._store([packed])
+                if self._rule:
+                    self._rule.add(packed.result)
                 self._progress.errors += 1
         worker.busy.clear()
         self._pool.replace(worker, loss)

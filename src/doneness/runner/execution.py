@@ -1,5 +1,6 @@
 """Starting or resuming a run: plan, validate, open the store, play."""
 
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
@@ -14,6 +15,7 @@ from doneness.runner.planning import new_folder, planned_attempts
 from doneness.runner.process import ProcessLink
 from doneness.runner.progress import Progress
 from doneness.runner.provenance import provenance_of
+from doneness.runner.stop_rule import StopRule
 from doneness.runner.validation import validate
 from doneness.runner.worker_pool import WorkerPool
 from doneness.store import Party, Provenance, RunWriter, is_run
@@ -22,8 +24,10 @@ from doneness.system import cores, make_room_for, workers_worth_starting
 CONCURRENCY = 16
 
 
-async def execute(config: RunConfig, progress: Progress) -> str | None:
-    """Play every attempt that is not graded yet. Returns why it stopped, if for the budget."""
+async def execute(
+    config: RunConfig, progress: Progress, rule: StopRule | None = None
+) -> str | None:
+    """Play the attempts that are not graded yet. Returns why it stopped, if for the budget."""
     async with AsyncExitStack() as stack:
         faults = config.parsed_faults
         suite = await stack.enter_async_context(config.suite.load())
@@ -31,6 +35,7 @@ async def execute(config: RunConfig, progress: Progress) -> str | None:
         planned = planned_attempts(config, suite, folder)
         tasks = [info for info in suite.infos() if info.id in planned]
         provenance = _provenance(config, suite, max(planned.values()))
+        order = rule.plan(tasks, planned, config.seed) if rule else None
 
         def open_store() -> RunWriter:
             run = stack.enter_context(RunWriter.start(folder, provenance, tasks, planned))
@@ -39,17 +44,29 @@ async def execute(config: RunConfig, progress: Progress) -> str | None:
 
         # An old run is opened first, to refuse at once; a new one last, so bad input leaves none.
         run = open_store() if is_run(folder) else None
-        left = dict(planned)
+        left = Counter(task for task, _ in order) if order else Counter(planned)
+        wanted, stored = set(order or ()), 0
         for result in run.results() if run else ():
-            left[result.task] -= result.status != "error"
+            if result.status != "error" and (not order or (result.task, result.index) in wanted):
+                left[result.task] -= 1
+                stored += 1
+                if rule and order:
+                    rule.add(result)
         unfinished = [info for info in tasks if left[info.id] > 0]
-        if not unfinished:
-            progress.reused = sum(planned.values())
-            return None
-        async with _workers(config, suite, sum(left.values())) as (pool, concurrency):
-            await validate(pool, unfinished, faults if unfinished == tasks else (), progress)
-            resources = replace(config.resources, concurrency=concurrency)
-            return await Coordinator(run or open_store(), pool, resources, progress).play()
+        stopped = None
+        if not unfinished or (rule and rule.reason):
+            progress.reused = stored
+        else:
+            async with _workers(config, suite, left.total()) as (pool, concurrency):
+                checked = unfinished if stored else tasks  # A sample's run is checked whole.
+                await validate(pool, checked, faults if checked == tasks else (), progress)
+                resources = replace(config.resources, concurrency=concurrency)
+                run = run or open_store()
+                coordinator = Coordinator(run, pool, resources, progress, rule=rule, order=order)
+                stopped = await coordinator.play()
+        if run and rule and rule.reason:
+            run.note_early_stop(rule.reason)
+        return stopped
 
 
 def _provenance(config: RunConfig, suite: Suite, k: int) -> Provenance:

@@ -18,7 +18,7 @@ class Progress:
     idle_passes: list[str] = field(default_factory=list)
     """The validated tasks that an agent passes by doing nothing."""
     reused: int = 0
-    """Set where the folder held a result for every attempt, so that none was played."""
+    """Set where the folder held every result that was needed, so that none was played."""
     planned: int = 0
     passed: int = 0
     failed: int = 0

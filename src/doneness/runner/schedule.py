@@ -1,28 +1,25 @@
 """Which attempt comes next."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
 
+from doneness.runner.stop_rule import Slot
 from doneness.store import RunReader
-
-Slot: TypeAlias = tuple[str, int]
-"""A task and an attempt's index."""
 
 _LOSSES = 3
 """An attempt that was on this many lost workers is probably what kills them."""
 
 
 class Schedule:
-    """Every task gets its first attempt before any gets its second.
+    """Unless an order is given, every task gets its first attempt before any gets its second.
 
-    So a run that stops early has spread its spending evenly. The store is asked as the schedule
+    So a run that is interrupted has spread its spending evenly. The store is asked as the schedule
     goes, which keeps memory the same for any k.
     """
 
-    def __init__(self, run: RunReader, retries: int) -> None:
+    def __init__(self, run: RunReader, retries: int, order: Sequence[Slot] | None) -> None:
         self._retries = retries
-        self._fresh = _ungraded(run)
+        self._fresh = (slot for slot in order or _in_rounds(run) if not run.is_graded(*slot))
         self._waiting: deque[Slot] = deque()
         self._errors: Counter[Slot] = Counter()
         self._losses: Counter[Slot] = Counter()
@@ -58,8 +55,8 @@ class Schedule:
         return allowed
 
 
-def _ungraded(run: RunReader) -> Iterator[Slot]:
+def _in_rounds(run: RunReader) -> Iterator[Slot]:
     for index in range(max(run.planned.values(), default=0)):
         for task, planned in run.planned.items():
-            if index < planned and not run.is_graded(task, index):
+            if index < planned:
                 yield task, index

@@ -8,7 +8,7 @@ from typing import Self
 from doneness.core.errors import HarnessError
 from doneness.runner.batch_queue import BatchQueue
 from doneness.runner.commands import Event, Link, Ready, WorkerLost
-from doneness.runner.schedule import Slot
+from doneness.runner.stop_rule import Slot
 
 _FAILED_STARTS = 3
 

@@ -2,10 +2,13 @@
 
 from doneness.stats.estimates import failure_bound, pass_at_k, pass_hat_k, pass_hat_k_plugin
 from doneness.stats.intervals import FEWEST_SCENARIOS, Interval, difference_interval, rate_interval
+from doneness.stats.sequential import CONFIDENCE, MeanTest
 
 __all__ = [
+    "CONFIDENCE",
     "FEWEST_SCENARIOS",
     "Interval",
+    "MeanTest",
     "difference_interval",
     "failure_bound",
     "pass_at_k",

@@ -59,6 +59,8 @@ class Provenance:
     restriction: str | None = None
     versions: Mapping[str, str] = field(default_factory=installed_versions)
     started: str = field(default_factory=now)
+    stopped_early: str | None = None
+    """Why attempts were left unplayed on purpose. Resuming the run clears it."""
 
 
 def differences(old: Provenance, new: Provenance) -> Iterator[str]:

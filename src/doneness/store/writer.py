@@ -93,6 +93,11 @@ class RunWriter(RunReader):
             self._packer = InitialStatePacker()  # The pieces that it handed out were not stored.
             raise
 
+    def note_early_stop(self, reason: str) -> None:
+        provenance = replace(self.provenance, stopped_early=reason)
+        with self._transaction() as db:
+            db.execute("UPDATE run SET provenance = ?", (codec.dump(provenance),))
+
     def add_task(self, info: TaskInfo) -> None:
         """Add a task that was not known at the start. This writer's `tasks` do not change."""
         position = "SELECT coalesce(max(rowid), 0) FROM tasks"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from doneness.report.summary import Summary
+from doneness.report.summary_text import shows_repeats
 from doneness.report.words import GROUPS, dollars, duration
 from doneness.state import show
 from doneness.store import COMMIT, Party
@@ -63,7 +64,7 @@ def spending(summary: Summary) -> Iterator[tuple[str, str]]:
     spent, figures = summary.spending, summary.figures
     yield "Cost per success", dollars(spent.cost_per_success) if figures.passed else "no success"
     always = dollars(spent.cost_per_always_solved) if figures.solved_always else "no such task"
-    if figures.k > 1:
+    if shows_repeats(figures):
         yield "Cost per always-solved task", always
     yield "Cost in all", dollars(spent.cost)
     timed = spent.seconds and figures.attempts and duration(spent.seconds / figures.attempts)
