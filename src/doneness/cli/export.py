@@ -14,19 +14,23 @@ from doneness.core.errors import InputError
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["jsonl", "csv", "thinkingbox", "tau2"]),
+    type=click.Choice(["jsonl", "csv", "chat", "thinkingbox", "tau2"]),
     default="jsonl",
     show_default=True,
-    help="`jsonl` holds everything; `csv` is for a spreadsheet; `thinkingbox` for `tb agg`; "
-    "`tau2` is one result file of tau2-bench.",
+    help="`jsonl` holds everything; `csv` is for a spreadsheet; `chat` for fine-tuning; "
+    "`thinkingbox` for `tb agg`; `tau2` is one result file of tau2-bench.",
 )
 @click.option(
     "--task", "globs", multiple=True, metavar="GLOB", help="With `tau2`: only these tasks."
 )
-def command(run: Path, form: str, globs: tuple[str, ...]) -> None:
+@click.option(
+    "--only", type=click.Choice(["pass", "fail"]), help="With `chat`: only these attempts."
+)
+def command(run: Path, form: str, globs: tuple[str, ...], only: str | None) -> None:
     """Write one line per attempt to standard output."""
     from doneness.report import (
         open_results,
+        write_chat,
         write_csv,
         write_json_lines,
         write_tau2,
@@ -35,6 +39,8 @@ def command(run: Path, form: str, globs: tuple[str, ...]) -> None:
 
     if globs and form != "tau2":
         raise InputError("applies only to --format tau2", "--task")
+    if only and form != "chat":
+        raise InputError("applies only to --format chat", "--only")
     writers = {
         "jsonl": write_json_lines,
         "csv": write_csv,
@@ -45,5 +51,8 @@ def command(run: Path, form: str, globs: tuple[str, ...]) -> None:
     with open_results(run) as results:
         if form == "tau2":
             write_tau2(results, sys.stdout, globs)
+        elif form == "chat":
+            if not write_chat(results, sys.stdout, only):
+                click.echo("The run has no such attempt, so nothing was written.", err=True)
         else:
             writers[form](results, sys.stdout)

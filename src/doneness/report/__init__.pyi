@@ -1,4 +1,5 @@
 from .baseline import BaselineRun as BaselineRun
+from .chat_export import write_chat as write_chat
 from .ci_files import junit as junit, markdown as markdown
 from .comparison import compare as compare, entries_of as entries_of
 from .comparison_views import (
