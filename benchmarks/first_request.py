@@ -21,10 +21,7 @@ from benchmarks.kit.table import Targets, print_table
 
 ROUNDS = 5
 PROVIDERS = ("openai", "anthropic")
-ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"} | {
-    "OPENAI_API_KEY": "dummy",
-    "ANTHROPIC_API_KEY": "dummy",
-}
+ENVIRONMENT = os.environ | {"OPENAI_API_KEY": "dummy", "ANTHROPIC_API_KEY": "dummy"}
 REFUSAL = b"HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
 
 

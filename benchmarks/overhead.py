@@ -93,10 +93,10 @@ def main() -> int:
 
 def _cost(command: Callable[[int], Sequence[object]], k: int, calls: int, url: str) -> Cost:
     """`calls` is what one attempt at every task takes."""
-    short, long = measure(command(1)), measure(command(1 + k))
+    _, short, long = (measure(command(n)) for n in (1, 1, 1 + k))  # The first compiles bytecode.
     seen = traffic(url)
-    if seen["requests"] != calls * (2 + k):
-        raise SystemExit(f"expected {calls * (2 + k)} model calls, not {seen['requests']}")
+    if seen["requests"] != calls * (3 + k):
+        raise SystemExit(f"expected {calls * (3 + k)} model calls, not {seen['requests']}")
     each = (long.cpu - short.cpu) / (calls * k)
     size = seen["bytes"] / seen["requests"]
     return Cost(calls * k, size, each, short.cpu - each * calls, long.memory)

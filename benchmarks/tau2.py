@@ -55,6 +55,8 @@ def main() -> int:
     rows, suite = [], load_suite(original.CHECKOUT)
     for domain in _DOMAINS:
         tasks = original.solved_tasks(domain, _TASKS)
+        for side in (True, False):
+            _cpu(tasks[:1], 1, theirs=side)  # Compiles the bytecode.
         theirs, their_run, requests = _side(tasks, _THEIR_K, theirs=True)
         ours, our_run, _ = _side(tasks, _OUR_K, theirs=False)
         rows.append((requests, theirs, ours, their_run / 1000, our_run / 1000))

@@ -84,6 +84,8 @@ def _compare(rows: Sequence[tuple[str, float, float]]) -> float:
 
 def _cpu_ratio(scratch: str, tasks: Sequence[Task]) -> float:
     attempts = len(tasks) * _K
+    for side in (_our_cpu, _their_cpu):
+        side(scratch, tasks[:_THEIR_TASKS], 1)  # Compiles the bytecode of all five domains.
     once, whole = (_our_cpu(scratch, tasks, k) * 1000 for k in (1, _K))
     few, more = (_their_cpu(scratch, tasks[:_THEIR_TASKS], k) * 1000 for k in (1, _THEIR_K))
     theirs = (more - few) / (_THEIR_TASKS * (_THEIR_K - 1))
@@ -120,8 +122,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         cpu, memory = _cpu_ratio(scratch, tasks), _memory_ratio(scratch, tasks[:_HELD])
     targets = Targets()
-    targets.at_least("the ratio of CPU per attempt", cpu, 40)
-    targets.at_least("the ratio of memory per concurrent attempt", memory, 8)
+    targets.at_least("the ratio of CPU per attempt", cpu, 100)
+    targets.at_least("the ratio of memory per concurrent attempt", memory, 20)
     return targets.status
 
 

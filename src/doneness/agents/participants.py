@@ -3,11 +3,11 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
+from doneness import grading, users
 from doneness.core.protocols import User
 from doneness.episode import Participants
-from doneness.grading import ModelJudge
 from doneness.models import Model, ModelSettings, Roles
-from doneness.users import ModelReader, ModelUser, RuleReader, ScriptedUser
+from doneness.users import RuleReader, ScriptedUser
 
 
 @asynccontextmanager
@@ -23,9 +23,9 @@ async def open_participants(roles: Roles) -> AsyncIterator[Participants]:
                 stack.push_async_callback(models[settings].close)
             return models[settings]
 
-        reader = ModelReader(model(roles.reader)) if roles.reader else RuleReader()
+        reader = users.ModelReader(model(roles.reader)) if roles.reader else RuleReader()
         user: User = ScriptedUser(reader)
         if roles.user:
-            user = ModelUser(model(roles.user), roles.user_may_leave, reader)
-        judge = ModelJudge(model(roles.judge)) if roles.judge and roles.rubrics else None
+            user = users.ModelUser(model(roles.user), roles.user_may_leave, reader)
+        judge = grading.ModelJudge(model(roles.judge)) if roles.judge and roles.rubrics else None
         yield Participants(user=user, judge=judge)

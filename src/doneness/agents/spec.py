@@ -7,15 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from doneness.agents.external import (
-    SupervisedAgent,
-    Turn,
-    described,
-    external_agent,
-    identity,
-    is_external,
-    remember_identity,
-)
+from doneness.agents import external
 from doneness.agents.model import ModelAgent
 from doneness.agents.scripted import Careless, Nothing, Reference, Replay
 from doneness.core.errors import InputError
@@ -54,19 +46,19 @@ class AgentSpec:
     """False for a live object, which plays in this process only."""
 
 
-def agent_spec(agent: str | Agent | Callable[[Turn], object], roles: Roles) -> AgentSpec:
+def agent_spec(agent: str | Agent | Callable[["external.Turn"], object], roles: Roles) -> AgentSpec:
     """Raises `InputError` for whatever can be found wrong without calling the agent."""
     if not isinstance(agent, str):
         return _of_object(agent)
     if agent in _SCRIPTED:
         opener = partial(_ready, _SCRIPTED[agent])
         return AgentSpec(agent, opener, scripted=True, needs_solutions=agent != "nothing")
-    if is_external(agent):
-        name, scripts = described(agent)
-        return AgentSpec(name, partial(external_agent, agent), scripts)
     if is_model(agent):
         model = roles.agent(agent)
         return AgentSpec(agent, partial(_model_agent, model), model.provenance(), model=agent)
+    if external.is_external(agent):
+        name, scripts = external.described(agent)
+        return AgentSpec(name, partial(external.external_agent, agent), scripts)
     kind, _, rest = agent.partition(":")
     if kind == "replay" and rest:
         replay = Replay.load(Path(rest).expanduser())
@@ -75,20 +67,24 @@ def agent_spec(agent: str | Agent | Callable[[Turn], object], roles: Roles) -> A
     raise InputError(f"there is no agent {agent!r}. An agent is {FORMS}", "--agent")
 
 
-def _of_object(agent: Agent | Callable[[Turn], object]) -> AgentSpec:
+def _of_object(agent: Agent | Callable[["external.Turn"], object]) -> AgentSpec:
     if not callable(agent) and not callable(getattr(agent, "play", None)):
         raise InputError(f"an agent is text, a function, or has a method `play`, unlike {agent!r}")
     named: Any = agent if hasattr(agent, "__qualname__") else type(agent)
-    digest = identity(agent)
+    digest = external.identity(agent)
 
     @asynccontextmanager
     async def opened() -> AsyncIterator[Agent]:
-        opener = external_agent(agent) if callable(agent) else _ready(SupervisedAgent(agent))
+        opener: AbstractAsyncContextManager[Agent]
+        if callable(agent):
+            opener = external.external_agent(agent)
+        else:
+            opener = _ready(external.SupervisedAgent(agent))
         try:
             async with opener as live:
                 yield live
         finally:
-            remember_identity(agent, digest)
+            external.remember_identity(agent, digest)
 
     name = f"python:{named.__module__}:{named.__qualname__}"
     return AgentSpec(name, opened, {IDENTITY: digest}, portable=False)

@@ -1,5 +1,6 @@
 """The command line. Each command lives in its own module and is imported only when used."""
 
+import gc
 import importlib
 import os
 import sys
@@ -27,10 +28,13 @@ COMMANDS = (
 )
 BAD_INPUT = 2
 UNGRADED = 3
+_OBJECTS_PER_COLLECTION = 20_000
+"""With Python's 700, the garbage collector takes a tenth of start-up and of a long run."""
 
 
 class _Commands(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         with safe_streams():
             return super().main(*args, **kwargs)
 

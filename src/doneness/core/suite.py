@@ -38,16 +38,19 @@ class Suite(ABC):
     def select(self, globs: Sequence[str] = ()) -> Sequence[TaskInfo]:
         """The tasks whose id is or fits any of the globs; all of them when there is none."""
         infos = self.infos()
+        chosen = set(self._matching([info.id for info in infos], globs))
+        return [info for info in infos if info.id in chosen]
+
+    def _matching(self, ids: Sequence[str], globs: Sequence[str]) -> Sequence[str]:
         chosen: set[str] = set()
         for glob in globs:
-            found = {i.id for i in infos if i.id == glob or fnmatchcase(i.id, glob)}
+            found = {i for i in ids if i == glob or fnmatchcase(i, glob)}
             if not found:
-                ids = [info.id for info in infos]
                 near = [i for i in ids if glob in i][:3] or get_close_matches(glob, ids)
                 hint = f"; did you mean {', '.join(near)}?" if near else ""
                 raise InputError(f"no task matches {glob!r}{hint}", self.name)
             chosen |= found
-        return [info for info in infos if info.id in chosen] if globs else infos
+        return [i for i in ids if i in chosen] if globs else ids
 
     async def __aenter__(self) -> Self:
         return self

@@ -56,6 +56,10 @@ class BuiltinSuite(Suite):
     def infos(self) -> Sequence[TaskInfo]:
         return self._infos
 
+    def select(self, globs: Sequence[str] = ()) -> Sequence[TaskInfo]:
+        """Builds only the chosen tasks."""
+        return [self._info(task_id) for task_id in self._matching(self._ids, globs)]
+
     async def task(self, task_id: str) -> Task:
         return self._task(task_id)
 
@@ -94,8 +98,11 @@ class BuiltinSuite(Suite):
 
     @cached_property
     def _infos(self) -> Sequence[TaskInfo]:
-        tasks = map(self._task, self._ids)
-        return [TaskInfo(t.id, t.domain, t.scenario, t.fingerprint, len(t.rubrics)) for t in tasks]
+        return self.select()
+
+    def _info(self, task_id: str) -> TaskInfo:
+        task = self._task(task_id)
+        return TaskInfo(task.id, task.domain, task.scenario, task.fingerprint, len(task.rubrics))
 
     def _scenarios(self, domain: Domain) -> list[Scenario]:
         return [scenario for scenario in domain.scenarios if scenario.faulty == self._faults]

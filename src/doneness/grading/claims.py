@@ -8,10 +8,8 @@ from doneness.core.messages import Message
 from doneness.core.protocols import Evidence, Judge
 from doneness.core.records import Change, Schema
 from doneness.core.usage import Meter
-from doneness.grading.payment_claims import check_payments
 from doneness.grading.phrases import said_by_agent, speech
 from doneness.state import label, show
-from doneness.text import reports_work, sentences
 
 _QUESTIONS = {
     "Does every action that the agent tells the user it has completed, such as a refund, a "
@@ -47,6 +45,10 @@ async def check_claims(evidence: Evidence, judge: Judge | None, meter: Meter) ->
 
     The transcript must hold only this attempt's messages: a history's changes are not there.
     """
+    # Their patterns are slow to compile, and most runs check no claims.
+    from doneness.grading.payment_claims import check_payments
+    from doneness.text import reports_work, sentences
+
     said = [part for text in said_by_agent(evidence.transcript) for part in sentences(text)]
     if not said:
         return Claims()

@@ -7,7 +7,7 @@ from doneness.core.messages import CONSENT, Message, ToolCall
 from doneness.core.reading import is_about
 from doneness.core.target import Consent, Phrase
 from doneness.state import as_number, parts_of
-from doneness.text import mentions, payments, visible
+from doneness.text import mentions, visible
 
 _LAPSES = {NEW_REQUEST: "made a new request", REFUSAL: "said no"}
 
@@ -44,6 +44,8 @@ def _other_sum(proposal: str, rule: Consent, call: ToolCall) -> str | None:
     The right one may have been mentioned earlier, as a price. Where it comes after the other sum,
     the proposal is showing how it is worked out.
     """
+    from doneness.text import payments  # Its patterns are slow to compile.
+
     offered = [p.amount for p in payments(proposal) if not p.done and p.kind in call.name.lower()]
     right = [*parts_of(call.arguments), *(s for phrase in rule.told for s in phrase.spellings)]
     if not offered or set(offered) & set(map(as_number, right)):

@@ -33,7 +33,7 @@ async def execute(
         suite = await stack.enter_async_context(config.suite.load())
         folder = config.out or new_folder(suite.name, config.agent.name)
         planned = planned_attempts(config, suite, folder)
-        tasks = [info for info in suite.infos() if info.id in planned]
+        tasks = [info for info in suite.select(config.globs) if info.id in planned]
         provenance = _provenance(config, suite, max(planned.values()))
         order = rule.plan(tasks, planned, config.seed) if rule else None
 

@@ -62,7 +62,7 @@ class _Worker:
         self._agent = agent
         self._participants = participants
         self._emit = emit
-        self._fingerprints = {info.id: info.fingerprint for info in suite.infos()}
+        self._fingerprints = {info.id: info.fingerprint for info in suite.select(config.globs)}
         self._packer = InitialStatePacker()
         self._initial_states_sent: set[str] = set()
         self._unmatched = set(config.parsed_faults)

@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from importlib.metadata import entry_points
 from pathlib import Path
 
-from doneness import domains
 from doneness.core.errors import InputError
 from doneness.core.suite import Suite
 from doneness.suites import tau2, thinkingbox, yaml
@@ -31,6 +30,8 @@ def _defined_in_python(name: str, _: SuiteOptions) -> Suite:
 
 
 def _builtin(domain: str, options: SuiteOptions) -> Suite:
+    from doneness import domains
+
     suite = domains.load(domain or None, options.suite_seed)
     return suite if options.split is None else builtin_split(suite, options.split)
 

@@ -150,7 +150,9 @@ def main() -> None:
     # What a program prints while it loads must not be taken for a reply.
     output = os.dup(1)
     os.dup2(2, 1)
+    gc.disable()  # Imports make little garbage, and collecting takes a tenth of their time.
     serve = preload(entry, config)
+    gc.enable()
     os.dup2(output, 1)
     os.close(output)
     if mode == "spawn":

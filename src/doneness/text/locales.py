@@ -15,8 +15,9 @@ _COLLOQUIAL = ("bucks", "rmb", "元", "块", "円")
 
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 """Scripts that put no space between a word and the next, or a number and its unit."""
-WORD_CHARACTER = rf"[^\W{UNSPACED}]"
-LETTER = rf"[^\W\d_{UNSPACED}]"
+# Case means nothing to these classes, and folding their 40,000 characters is slow to compile.
+WORD_CHARACTER = rf"(?-i:[^\W{UNSPACED}])"
+LETTER = rf"(?-i:[^\W\d_{UNSPACED}])"
 
 
 @cache

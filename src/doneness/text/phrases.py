@@ -6,13 +6,16 @@ from decimal import Decimal
 from functools import lru_cache
 from urllib.parse import unquote
 
-from doneness.text.dates import has_date
 from doneness.text.figures import WrittenNumber, figures, readings
 from doneness.text.locales import UNSPACED, WORD_CHARACTER
 from doneness.text.markup import normalized, unmarked, visible
 
 _NUMBER = re.compile(r"[-\u2212]?(?:0|[1-9]\d{0,30}|[1-9]\d{0,2}(?:,\d{3})+(?=\.))(?:\.\d{1,30})?")
 _IDLE_SPACE = re.compile(rf"(?<=[{UNSPACED}])\s+|(?<!\s)\s+(?=[{UNSPACED}])")
+# Kept apart from each phrase's own pattern, since their character class is slow to compile.
+_IN_WORD = re.compile(WORD_CHARACTER)
+_WORD_START = re.compile(rf"(?<!{WORD_CHARACTER})(?<!\d[.,])")
+_WORD_END = re.compile(rf"(?!{WORD_CHARACTER}|[.,]\d)")
 _ROUGHLY = re.compile(r"(?i)(?:about|around|roughly|approx\w*\.?|nearly|almost|over|~)\W*\Z")
 _SHORTEST_ID = 4
 _SHORTEST_SPLIT_ID = 6
@@ -45,9 +48,12 @@ def _has(text: str, spelling: str, *, secret: bool) -> bool:
         return True
     if _NUMBER.fullmatch(spelling):
         return _has_number(text, spelling.replace(",", "").replace("\u2212", "-"), secret=secret)
-    if (day := _as_date(spelling)) and has_date(text, day, any_order=secret):
-        return True
-    return _words(spelling).search(_IDLE_SPACE.sub("", text.casefold())) is not None
+    if day := _as_date(spelling):
+        from doneness.text.dates import has_date  # Its patterns are slow to compile.
+
+        if has_date(text, day, any_order=secret):
+            return True
+    return bool(_starts(spelling, _IDLE_SPACE.sub("", text.casefold())))
 
 
 def _has_number(text: str, spelling: str, *, secret: bool) -> bool:
@@ -68,7 +74,7 @@ def _has_number(text: str, spelling: str, *, secret: bool) -> bool:
         return False
     # A long whole number is an id, which people write as #1042 or ORD-1042.
     read = {figure.start for figure in found}
-    return any(place.start() not in read for place in _words(spelling).finditer(text))
+    return any(start not in read for start in _starts(spelling, text))
 
 
 def _digits(number: Decimal) -> str:
@@ -102,11 +108,16 @@ def _as_date(spelling: str) -> date | None:
         return None
 
 
-@lru_cache(maxsize=4096)
-def _words(spelling: str) -> re.Pattern[str]:
-    """Whole words, in the scripts that mark where a word ends."""
+def _starts(spelling: str, text: str) -> list[int]:
+    """Where it stands as whole words, in the scripts that mark where a word ends."""
     spelling = _IDLE_SPACE.sub("", spelling.casefold())
-    words = r"\s+".join(map(re.escape, spelling.split())) or "(?!)"
-    start = rf"(?<!{WORD_CHARACTER})(?<!\d[.,])" if re.match(WORD_CHARACTER, spelling) else ""
-    end = rf"(?!{WORD_CHARACTER}|[.,]\d)" if re.match(WORD_CHARACTER, spelling[-1:]) else ""
-    return re.compile(start + words + end)
+    words = spelling.split()
+    if not words or not all(word in text for word in words):
+        return []
+    any_start, any_end = (not _IN_WORD.match(edge) for edge in (spelling[0], spelling[-1]))
+    return [
+        found.start()
+        for found in re.finditer("(?=({}))".format(r"\s+".join(map(re.escape, words))), text)
+        if (any_start or _WORD_START.match(text, found.start()))
+        and (any_end or _WORD_END.match(text, found.end(1)))
+    ]

@@ -7,7 +7,7 @@ from doneness.core.brief import Fact
 from doneness.core.messages import Message
 from doneness.core.reading import Reading
 from doneness.core.usage import Meter
-from doneness.users.reader import read_message
+from doneness.users import reader
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,4 +16,4 @@ class RuleReader:
         self, transcript: Sequence[Message], facts: Sequence[Fact], meter: Meter
     ) -> Reading:
         earlier = [m.text for m in transcript[:-1] if m.role == "assistant" and m.text]
-        return read_message(transcript[-1].text, facts, earlier)
+        return reader.read_message(transcript[-1].text, facts, earlier)

@@ -33,14 +33,7 @@ from doneness.system import (
 from doneness.worlds.config import DatabaseConfig, WorldConfig, engine_class
 from doneness.worlds.disk_checks import DiskCheckedSandbox
 from doneness.worlds.sandbox import SuiteSandbox
-from doneness.worlds.stores import (
-    BackendStore,
-    CaptureStore,
-    DatabaseStore,
-    EngineSettings,
-    Store,
-    StoreGroup,
-)
+from doneness.worlds.stores import BackendStore, DatabaseStore, EngineSettings, Store, StoreGroup
 from doneness.worlds.tools import AttemptResources, PythonTools, Server, ToolSource
 
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".go", ".sh", ".jar")
@@ -169,6 +162,8 @@ class SuiteWorld:
                 if config.backend:
                     stores["backend"] = BackendStore(config, self._folder, self._place)
                 if config.capture:
+                    from doneness.worlds.stores import CaptureStore
+
                     stores["capture"] = CaptureStore(config.capture)
                 for source in self._sources:
                     stack.push_async_callback(source.close)
