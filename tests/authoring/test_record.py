@@ -98,8 +98,14 @@ async def test_the_start_is_carried_over(written):
         user:
           opens: Refund it.
           wants: Money.
-          knows: {zip: {value: 02139, aliases: postcode}}
-          script: [{when: consent, mentions: fee, say: No., agrees: false}]
+          knows: {zip: {value: 02139, aliases: postcode, say: It is 02139., identifies: true}}
+          script:
+            - {when: consent, mentions: fee, say: No., agrees: false}
+            - {mentions: colour, say: Blue.}
+            - {mentions: delay, say: Forget it., agrees: false}
+            - {when: closing, say: And this., wants: A case., knows: {topic: late}}
+          tools: {erase: null, cancel: {mentions: press, arguments: {order_id: 2}, say: Pressed.}}
+        given: {orders: {where: {id: 2}, set: {total: 5.50}}}
         expect: {}
         """,
         call("refund", order_id=1, amount="1"),
@@ -107,9 +113,17 @@ async def test_the_start_is_carried_over(written):
     )
     for part in ("limits", "faults", "history", "user"):
         assert getattr(new, part) == getattr(old, part)
-    assert new.setup.now == old.setup.now
+    assert (new.setup.now, new.setup.given) == (old.setup.now, old.setup.given)
     assert new.solution[0].fails
     assert notes[0].startswith("Nothing changed")
+
+
+async def test_the_users_own_calls_are_part_of_the_target(written):
+    task = "{user: {opens: Hi., tools: {open_case: {mentions: press, arguments: {topic: a}}}}, "
+    steps = "Please press the button.", call("cancel", order_id=1), "Done."
+    _, new, text, notes = await recorded(written, task + "expect: {}}", *steps)
+    assert notes == [] and "- open_case: {topic: a}\n    by: user" in text
+    assert (await status(new, *steps), await status(new, *steps[1:])) == ("pass", "fail")
 
 
 async def test_nothing_is_overwritten_and_nothing_is_not_recorded(written):

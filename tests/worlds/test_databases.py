@@ -127,6 +127,14 @@ async def test_given_rows_replace_by_key_and_keep_their_children(either):
     assert sorted(row["order_id"] for row in records["lines"]) == [1, 4]
 
 
+async def test_a_patch_keeps_the_columns_that_it_does_not_set(either):
+    patch = {"where": {"status": "paid"}, "set": {"status": "sent"}}
+    sandbox = await either.sandbox(given={"orders": [patch, {"id": 3, "status": "paid"}]})
+    assert sorted(tuple(row.values()) for row in sandbox.baseline.records["orders"]) == [
+        *((1, "sent", "ring twice"), (2, "sent", None), (3, "paid", None))
+    ]
+
+
 async def test_tasks_and_attempts_on_a_large_table(either):
     seed = f"""{ORDERS}
         WITH RECURSIVE n(i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < 5000)

@@ -9,7 +9,7 @@ from doneness.agents import Path, leaves
 from doneness.core.attempt import Attempt
 from doneness.core.messages import DONE, Json, Message, ToolCall, ToolSpec, is_error
 from doneness.core.records import Schema
-from doneness.core.task import Call, Got, Say, Step, Task
+from doneness.core.task import Call, Got, Say, Step, Task, UserCall
 from doneness.state import as_document, table_of
 
 
@@ -26,17 +26,30 @@ def steps_of(task: Task, attempt: Attempt, tools: Sequence[ToolSpec], schema: Sc
         text = message.text.replace(DONE, "").strip()
         if message.role == "assistant" and text and not message.calls:
             steps.append(Say(text))
+        if by_user := list(_user_calls(message.actions)):
+            # A step with `by: user` stands for the request as well, or the call is made twice.
+            steps[len(steps) - (bool(steps) and isinstance(steps[-1], Say)) :] = by_user
         for call in (call for call in message.calls if call.id in replies):
             reply = replies[call.id]
             failed = reply.error is not None or is_error(reply.text)
             struck = {note for note in reply.notes if note.startswith("fault:")}
             if failed and call.id not in wrote and not struck & certain:
                 continue
-            arguments = _followed(_known(call, schemas[call.name]), "", new_ids)
+            arguments = followed(known_arguments(call, schemas[call.name]), new_ids)
             name = f"step_{len(steps) + 1}"
             steps.append(Call(call.name, arguments, name, failed and struck <= certain))
             for key, path in _new_ids(reply, attempt, schema):
                 new_ids.setdefault(key, Got(name, path))
+    return without_unused_names(steps)
+
+
+def _user_calls(actions: Sequence[Message]) -> Iterator[Step]:
+    failed = {m.call_id for m in actions if m.call_id and (m.error or is_error(m.text))}
+    calls = (call for message in actions for call in message.calls if call.id not in failed)
+    return (UserCall(call.name, call.arguments) for call in calls)
+
+
+def without_unused_names(steps: Sequence[Step]) -> list[Step]:
     used = repr(steps)
     return [
         replace(s, name=None) if isinstance(s, Call) and f"step={s.name!r}" not in used else s
@@ -44,7 +57,7 @@ def steps_of(task: Task, attempt: Attempt, tools: Sequence[ToolSpec], schema: Sc
     ]
 
 
-def _known(call: ToolCall, schema: Mapping[str, Json]) -> dict[str, Json]:
+def known_arguments(call: ToolCall, schema: Mapping[str, Json]) -> dict[str, Json]:
     if schema.get("additionalProperties") or "properties" not in schema:
         return dict(call.arguments)
     return {name: value for name, value in call.arguments.items() if name in schema["properties"]}
@@ -63,11 +76,12 @@ def _new_ids(
             yield from (((change.table, str(value)), path) for path in paths[:1])
 
 
-def _followed(value: Json, name: str, new_ids: Mapping[tuple[str, str], Got]) -> Any:
+def followed(value: Json, new_ids: Mapping[tuple[str, str], Got], name: str = "") -> Any:
+    """The arguments, with `Got` for each id of a new row. `new_ids` is by table and id."""
     if isinstance(value, dict):
-        return {key: _followed(item, key, new_ids) for key, item in value.items()}
+        return {key: followed(item, new_ids, key) for key, item in value.items()}
     if isinstance(value, list):
-        return [_followed(item, name, new_ids) for item in value]
+        return [followed(item, new_ids, name) for item in value]
     for (table, key), got in new_ids.items():
         # A quantity of 1 is not the new row's id 1, so a number counts only under the table's name.
         stem = re.sub(r".*\.|(ie|e)?s$", "", table.lower())

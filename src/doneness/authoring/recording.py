@@ -1,8 +1,8 @@
 """Record a finished attempt as a task file."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,11 @@ from doneness.authoring.new_files import check_free, write_new
 from doneness.authoring.recorded_steps import steps_of
 from doneness.authoring.yaml_text import block
 from doneness.core.attempt import Attempt
-from doneness.core.brief import Brief
+from doneness.core.brief import Brief, Fact, Line, UserTool
 from doneness.core.errors import InputError
-from doneness.core.records import Schema
+from doneness.core.records import Change, Schema
 from doneness.core.target import Fields, Outcome, Target
-from doneness.core.task import Limits, Say, Step, Task
+from doneness.core.task import Limits, Say, Step, Task, UserCall
 from doneness.episode import run_attempt
 from doneness.state import as_document, column_of, compare, outcome_of, table_of
 from doneness.suites.yaml import (
@@ -32,22 +32,36 @@ from doneness.suites.yaml import (
 
 
 async def record(path: Path, task: Task, attempt: Attempt) -> list[str]:
-    """Write a task with the setup of `task`, and the attempt as its solution and target.
-
-    It is replayed first. Returns what the author should look at, which the file repeats.
-    """
+    """Write a task with the setup of `task`, and the attempt as its solution and target."""
     check_free(path)
+    sandbox = await task.world.open(task.setup)
+    await sandbox.close()
+    steps = steps_of(task, attempt, sandbox.tools, sandbox.baseline.schema)
+    if not steps:
+        raise InputError("nothing was done or said, so there is nothing to record", str(path))
+    return await write_task(path, task, steps, attempt.changes)
+
+
+async def write_task(
+    path: Path,
+    task: Task,
+    steps: Sequence[Step],
+    changes: Sequence[Change],
+    remarks: Sequence[str] = (),
+) -> list[str]:
+    """Write `task` with the steps as its solution, and what they change as its target.
+
+    They are replayed first, and should make `changes` again. Returns what the author should look
+    at, which the file repeats.
+    """
     notes = []
     sandbox = await task.world.open(task.setup)
     try:
         tools, baseline = sandbox.tools, sandbox.baseline
-        steps = steps_of(task, attempt, tools, baseline.schema)
-        if not steps:
-            raise InputError("nothing was done or said, so there is nothing to record", str(path))
         task = replace(task, solution=tuple(steps), checks=(), rubrics=())
         solved = await replay_in(sandbox, task)
     except StepFailed as error:
-        solved = Replayed(baseline, attempt.changes, ())
+        solved = Replayed(baseline, changes, ())
         notes.append(f"Mend the solution before you run it: {error}")
     finally:
         await sandbox.close()
@@ -62,13 +76,13 @@ async def record(path: Path, task: Task, attempt: Attempt) -> list[str]:
     outcome = freed(outcome, {(column.table, column.column) for column in loose})
     if not notes:
         again, _ = await run_attempt(replace(task, target=Target((outcome,))), Reference())
-        reasons = again.verdict.reasons or compare(outcome, baseline, attempt.changes)
+        reasons = again.verdict.reasons or compare(outcome, baseline, changes)
         notes += [f"A replay ends otherwise: {reason.message}" for reason in reasons]
     notes += [f"{column}, so it is !any." for column in loose]
     if outcome == Outcome():
         notes.append("Nothing changed, so an idle agent passes. Add what it must tell to `says`.")
 
-    notes = [" ".join(note.split()) for note in notes]
+    notes = [" ".join(note.split()) for note in (*remarks, *notes)]
     content = _content(path, task, _expectation(outcome, baseline.schema))
     write_new({path: "\n".join([*(f"# {note}" for note in notes), *block(content), ""])})
     return notes
@@ -116,16 +130,28 @@ def _filled(entries: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _user(brief: Brief) -> dict[str, Any]:
-    knows = {
-        fact.name: {"value": fact.value, "aliases": fact.aliases} if fact.aliases else fact.value
-        for fact in brief.knows
+    parts = {
+        "knows": _facts(brief.knows),
+        "script": [_line(line) for line in brief.script],
+        "tools": {tool.name: _details(tool) for tool in brief.tools},
     }
-    script = [
-        _filled({"when": e.cue, "mentions": e.mentions, "say": e.say, "agrees": e.agrees})
-        for e in brief.script
-    ]
-    parts = {"opens": brief.opens, "wants": brief.wants, "knows": knows, "script": script}
-    return _filled(parts | {"prose": brief.prose})
+    return _filled({field.name: getattr(brief, field.name) for field in fields(brief)} | parts)
+
+
+def _details(named: Fact | UserTool) -> dict[str, Any]:
+    """All that is set, less the name."""
+    return {key: value for key, value in asdict(named).items() if value and key != "name"}
+
+
+def _facts(facts: Sequence[Fact]) -> dict[str, Any]:
+    return {f.name: f.value if len(_details(f)) == 1 else _details(f) for f in facts}
+
+
+def _line(line: Line) -> dict[str, Any]:
+    # With a mention, `agrees: false` is a change of mind, which sets `wants`.
+    agrees = line.agrees if line.agrees or line.cue == "consent" else None
+    parts = {"when": line.cue, "mentions": line.mentions, "say": line.say, "agrees": agrees}
+    return _filled(parts | {"wants": line.wants, "knows": _facts(line.knows)})
 
 
 def _history(task: Task) -> Iterator[dict[str, Any]]:
@@ -140,4 +166,6 @@ def _history(task: Task) -> Iterator[dict[str, Any]]:
 def _step(step: Step) -> dict[str, Any]:
     if isinstance(step, Say):
         return {"say": step.text}
-    return {step.tool: step.arguments} | _filled({"as": step.name, "fails": step.fails or None})
+    by = "user" if isinstance(step, UserCall) else None
+    options = {"as": step.name, "fails": step.fails or None, "by": by}
+    return {step.tool: step.arguments} | _filled(options)

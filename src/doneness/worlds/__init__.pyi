@@ -3,7 +3,8 @@ from .memory import MemoryWorld as MemoryWorld
 from .queries import ReadOnlyDatabase as ReadOnlyDatabase, parameters_in as parameters_in
 from .seeds.csv_files import read_csv as read_csv
 from .seeds.dumps import is_postgres_dump as is_postgres_dump
-from .seeds.rows import csv_seed as csv_seed, fitted as fitted
+from .seeds.patches import is_patch as is_patch
+from .seeds.rows import csv_seed as csv_seed, fitted as fitted, untyped_csv as untyped_csv
 from .sqlite.schema import quoted as quoted
 from .stores.contents import STRUCTURE as STRUCTURE
 from .tools.functions import FunctionTool as FunctionTool, reply_text as reply_text

@@ -8,9 +8,9 @@ from typing import Any
 
 from doneness.core.names import unknown
 from doneness.core.task import fingerprint
+from doneness.suites.yaml.cases import TEMPLATE_TAGS, expanded
 from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.files import TaskFile
-from doneness.suites.yaml.matchers import TASK_TAGS
 from doneness.suites.yaml.reader import read_yaml
 from doneness.system import function_source, source_of, with_local_imports
 from doneness.worlds import read_csv
@@ -59,19 +59,27 @@ def task_files(patterns: Sequence[str], suite: Document) -> Iterator[Path]:
 
 
 def read_definitions(path: Path, folder: Path) -> Iterator[TaskDefinition]:
-    document = read_yaml(path, TASK_TAGS)
+    document = read_yaml(path, TEMPLATE_TAGS)
     several = isinstance(document.data, list)
     if document.data == []:
         raise document.error("the file lists no task")
     for source in map(document.at, range(len(document.data))) if several else [document]:
-        task = definition_of(source, folder)
-        if task.file.id is None and several:
+        tasks = definitions_of(source, folder)
+        if several and source.data.get("id") is None:
             raise source.error("each task in a list needs an id")
-        yield task
+        yield from tasks
 
 
-def definition_of(
+def definitions_of(
     source: Document, folder: Path, *, checks: Sequence[Callable[..., Any]] = ()
+) -> list[TaskDefinition]:
+    """The task, or one for each of its cases."""
+    documents = expanded(source, lambda name, at: existing(name, folder, at))
+    return [_definition(document, folder, checks) for document in documents]
+
+
+def _definition(
+    source: Document, folder: Path, checks: Sequence[Callable[..., Any]]
 ) -> TaskDefinition:
     file = source.parse(TaskFile)
     sheets = {

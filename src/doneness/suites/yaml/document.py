@@ -42,6 +42,8 @@ class Document:
     """Names a definition in Python, which has no file or lines."""
     keys: tuple[Key, ...] = ()
     """The way from the top to this part."""
+    case: str | None = None
+    """The place of the row of `cases` that was filled in."""
 
     def at(self, *keys: Key) -> Self:
         """The part under these keys. One that the file's shorthand leaves out is skipped."""
@@ -54,10 +56,10 @@ class Document:
 
     def place(self, *keys: Key) -> str:
         """`file:line`, or for a definition in Python its name and the field."""
-        part = self.at(*keys)
+        part, case = self.at(*keys), f" (for the case at {self.case})" if self.case else ""
         if self.label is None:
-            return f"{self.path}:{part.line}"
-        return f"{self.label}, {'.'.join(map(str, part.keys))}".removesuffix(", ")
+            return f"{self.path}:{part.line}{case}"
+        return f"{self.label}, {'.'.join(map(str, part.keys))}".removesuffix(", ") + case
 
     def error(self, cause: str, *keys: Key) -> InputError:
         return InputError(cause, self.place(*keys))

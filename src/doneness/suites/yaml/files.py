@@ -236,6 +236,10 @@ class TaskFile(_Growing):
     )
     domain: Text | None = Field(None, description="Groups tasks in reports.")
     scenario: Text | None = Field(None, description="Shared by variants of one situation.")
+    # Expanded, and taken out, before the task is parsed.
+    cases: list[dict[str, Any]] | str | None = _added(
+        None, "Rows, or a CSV file. Each gives one task, with its cells in place of $column."
+    )
     now: Instant | None = Field(None, description="The present, which servers get as {now}.")
     given: dict[
         str,
@@ -245,7 +249,11 @@ class TaskFile(_Growing):
                 _rows, json_schema_input_type=list[dict[str, Any]] | dict[str, Any] | str
             ),
         ],
-    ] = Field({}, description="By table: rows, or a CSV file, that add to or replace the seed's.")
+    ] = Field(
+        {},
+        description="By table: rows, or a CSV file, that add to or replace the seed's. "
+        "{where: ..., set: ...} changes only those columns of seeded rows.",
+    )
     history: list[HistoryEntry] = Field([], description="Messages before the opening.")
     user: UserSection = Field(description="Who the agent talks to.")
     expect: Outcomes | None = Field(

@@ -11,7 +11,8 @@ from typing import Any
 from doneness.core.errors import InputError
 from doneness.core.names import unknown
 from doneness.core.suite import Suite
-from doneness.suites.yaml.definitions import by_id, definition_of
+from doneness.suites.yaml.cases import TEMPLATE_TAGS, DeferredTag
+from doneness.suites.yaml.definitions import by_id, definitions_of
 from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.files import SuiteFile
 from doneness.suites.yaml.matchers import TASK_TAGS, listed
@@ -49,7 +50,7 @@ def define_suite(
             raise InputError("each task needs an id", f"{place}, task {number}")
         at = f"{place}, task {fields['id']}"
         source = Document(folder, _as_data(fields, at), label=at)
-        definitions.append(definition_of(source, folder, checks=checks))
+        definitions += definitions_of(source, folder, checks=checks)
     if not definitions:
         raise InputError("the suite has no task", place)
     built = build_world(file.world, folder, f"{place}, world", functions=functions, sql=sql)
@@ -64,7 +65,7 @@ def tag(name: str, value: Any = None) -> Any:
     if f"!{name}" not in TASK_TAGS:
         raise InputError(unknown("tag", name, [known[1:] for known in TASK_TAGS]))
     try:
-        return TASK_TAGS[f"!{name}"](_as_data(value, f"the tag {name}"))
+        return TEMPLATE_TAGS[f"!{name}"](_as_data(value, f"the tag {name}"))
     except ValueError as error:
         raise InputError(f"the tag {name} {error}") from None
 
@@ -92,7 +93,7 @@ def _as_data(value: Any, place: str) -> Any:
             return str(value)
         case Decimal():
             return resolved(str(value))
-    if isinstance(value, str | int | float | None) or (
+    if isinstance(value, str | int | float | DeferredTag | None) or (
         is_dataclass(value) and type(value).__module__.startswith("doneness.core.")
     ):
         return value

@@ -26,16 +26,19 @@ from doneness.suites.yaml.conversation import (
 from doneness.suites.yaml.definitions import (
     TaskDefinition,
     by_id,
+    definitions_of,
     existing,
     read_definitions,
     task_files,
 )
+from doneness.suites.yaml.document import Document
+from doneness.suites.yaml.expectations import ChangedEntry
 from doneness.suites.yaml.files import SuiteFile
 from doneness.suites.yaml.reader import checked_text, read_yaml
 from doneness.suites.yaml.replay import StepFailed, replay_in
 from doneness.suites.yaml.targets import outcomes_of
 from doneness.suites.yaml.typed_values import for_row, plain
-from doneness.worlds import SuiteWorld, build_world, csv_seed, read_csv
+from doneness.worlds import SuiteWorld, build_world, csv_seed, is_patch, read_csv
 
 ENDING_NOTE = (
     "Every message that you write goes to the user, who answers it. When the request has been "
@@ -46,7 +49,7 @@ ENDING_NOTE = (
 SUITE_FILE = "suite.yaml"
 
 
-def load(path: Path) -> Suite:
+def load(path: Path) -> "DeclaredSuite":
     """The suite in this file or folder. Reads and checks every file, and starts nothing."""
     path = path / SUITE_FILE if path.is_dir() else path
     source, folder = read_yaml(path), path.parent
@@ -114,6 +117,12 @@ class DeclaredSuite(Suite):
             if task_id not in self._tasks:
                 self._tasks[task_id] = await self._prepared(self._definitions[task_id])
         return self._tasks[task_id]
+
+    async def blank_task(self) -> Task:
+        """A task that starts from the seed and asks for nothing, to build new ones on."""
+        content = {"id": "blank", "user": {"opens": "Hello."}, "expect": {}}
+        (written,) = definitions_of(Document(self._folder, content, label=self.name), self._folder)
+        return await self._prepared(written)
 
     async def _prepared(self, written: TaskDefinition) -> Task:
         try:
@@ -191,6 +200,14 @@ class DeclaredSuite(Suite):
         await self._world.close()
 
 
+def _entry(row: Row, table: str, schema: Schema, source: Document) -> Row:
+    if not is_patch(row, schema[table]):
+        return for_row(row, table, schema, source)
+    if not source.parse(ChangedEntry).set:
+        raise source.error("set names no column", "set")
+    return {part: for_row(row[part], table, schema, source.at(part)) for part in ("where", "set")}
+
+
 def _given(written: TaskDefinition, table: str, schema: Schema | None) -> list[Row]:
     """Without a schema, the rows go to a team's own backend, which takes any table or field."""
     rows, source = written.file.given[table].rows, written.source.at("given", table)
@@ -199,7 +216,7 @@ def _given(written: TaskDefinition, table: str, schema: Schema | None) -> list[R
         return list(read_csv(sheet).values()) if sheet else plain(rows)
     for_row({}, table, schema, source)
     if sheet is None:
-        return [for_row(row, table, schema, source.at(number)) for number, row in enumerate(rows)]
+        return [_entry(row, table, schema, source.at(number)) for number, row in enumerate(rows)]
     _, cells = csv_seed(sheet, {sheet.stem: schema[table]})
     return [
         {name: cell.hex() if isinstance(cell, bytes) else cell for name, cell in row.items()}

@@ -15,7 +15,7 @@ from doneness.worlds.postgres.restore import Restore
 from doneness.worlds.postgres.schema import Relation, read_relations
 from doneness.worlds.postgres.script import statements
 from doneness.worlds.postgres.server import Connection, remedy_for
-from doneness.worlds.seeds import as_json, csv_seed, is_csv, is_postgres_dump
+from doneness.worlds.seeds import RowPatch, as_json, csv_seed, is_csv, is_postgres_dump
 
 _NEXTVAL = re.compile(r"nextval\('((?:[^']|'')+)'::regclass\)")
 
@@ -139,7 +139,8 @@ def _replace(connection: Connection, relation: Relation, key: Sequence[str], row
     key = [*key, *(name for name in identities if name in row)]
     others = [name for name in relation.fields if name not in (*key, *identities)]
     settings = each("{0} = given.{0}", [name for name in others if name in row])
-    settings += each("{0} = DEFAULT", [name for name in others if name not in row])
+    if not isinstance(row, RowPatch):
+        settings += each("{0} = DEFAULT", [name for name in others if name not in row])
     where = sql.SQL(" AND ").join([*each("own.{0} = given.{0}", key), relation.is_own])
     pattern = "UPDATE {0} own SET {1} FROM {2} WHERE {3}"
     statement = sql.SQL(pattern if settings else "SELECT FROM {0} own, {2} WHERE {3}").format(

@@ -8,7 +8,7 @@ from pathlib import Path
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.names import unknown
-from doneness.core.records import ColumnType, Row, Schema, Table
+from doneness.core.records import Column, ColumnType, Row, Schema, Table
 from doneness.state import BOOLEANS, as_instant, as_number
 from doneness.worlds.seeds.csv_files import read_delimited
 
@@ -52,6 +52,21 @@ def csv_seed(path: Path, schema: Schema) -> tuple[str, dict[int, Row]]:
     if delimiter != ",":
         _check_points(table, rows, path)
     return name, rows
+
+
+def untyped_csv(path: Path) -> dict[int, Row]:
+    """Rows of text by line, for columns of unknown types. Doubtful numbers are refused."""
+    delimiter, rows = read_delimited(path)
+    for line, row in rows.items():
+        try:
+            for cell in row.values():
+                _check_cell(cell, "any")
+        except ValueError as error:
+            raise InputError(str(error), f"{path}:{line}") from None
+    if delimiter != ",":
+        columns = {name: Column("number") for row in rows.values() for name in row}
+        _check_points(Table(columns), rows, path)
+    return rows
 
 
 def _check_points(table: Table, rows: Mapping[int, Row], path: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from doneness.core.errors import InputError
 from doneness.core.records import Records, Row, Schema
 from doneness.system import read_text
-from doneness.worlds.seeds import as_json, csv_seed, is_csv, is_postgres_dump
+from doneness.worlds.seeds import RowPatch, as_json, csv_seed, is_csv, is_postgres_dump
 from doneness.worlds.sqlite.schema import quoted, read_schema
 
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|;""", re.DOTALL)
@@ -97,9 +97,12 @@ def _replace(connection: sqlite3.Connection, name: str, key: tuple[str, ...], ro
     """Update the row with this key. A delete would fire triggers and break foreign keys."""
     if not key or any(column not in row for column in key):
         return False
-    defaults = connection.execute("SELECT name, dflt_value FROM pragma_table_info(?)", [name])
+    defaults = connection.execute(
+        "SELECT name, dflt_value FROM pragma_table_info(?)", [name]
+    ).fetchall()
     settings = [f"{quoted(column)} = ?" for column in row]
-    settings += [f"{quoted(c)} = ({default or 'NULL'})" for c, default in defaults if c not in row]
+    if not isinstance(row, RowPatch):
+        settings += [f"{quoted(c)} = ({value or 'NULL'})" for c, value in defaults if c not in row]
     where = " AND ".join(f"{quoted(column)} = ?" for column in key)
     statement = f"UPDATE {quoted(name)} SET {', '.join(settings)} WHERE {where}"
     return connection.execute(statement, _values(row) + [row[c] for c in key]).rowcount > 0

@@ -16,6 +16,7 @@ from doneness.core.records import Baseline, Change, Column, Records, Row, Schema
 from doneness.state import diff, key_of
 from doneness.system import finished, in_thread, load, place_of, source_of, to_completion, try_lock
 from doneness.worlds.config import WorldConfig
+from doneness.worlds.seeds import is_patch
 from doneness.worlds.stores.protocol import StoreCopy
 from doneness.worlds.stores.schema_settings import configured
 
@@ -44,6 +45,10 @@ class BackendStore:
             return known or (await self.copy(given, stack)).baseline
 
     async def copy(self, given: Records, stack: AsyncExitStack) -> StoreCopy:
+        for name, rows in given.items():
+            if any(row.keys() == {"where", "set"} and is_patch(row, Table({})) for row in rows):
+                cause = "only a database's rows can be patched; a backend's reset takes whole rows"
+                raise InputError(cause, f"given.{name}")
         if not self._backend.isolated:
             await self._wait_for_turn(stack)
         handle = await to_completion(

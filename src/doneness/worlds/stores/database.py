@@ -10,11 +10,11 @@ from typing import Any, Protocol
 
 from doneness.core.errors import InputError
 from doneness.core.names import unknown
-from doneness.core.records import Baseline, Change, Records, Schema
+from doneness.core.records import Baseline, Change, Records, Row, Schema, Table
 from doneness.state import key_of
 from doneness.system import Workspace, to_completion
 from doneness.worlds.config import WorldConfig
-from doneness.worlds.seeds import fitted
+from doneness.worlds.seeds import fitted, is_patch, patches_of
 from doneness.worlds.stores.contents import STRUCTURE, STRUCTURE_TABLE, Contents, changes_between
 from doneness.worlds.stores.protocol import StoreCopy
 from doneness.worlds.stores.schema_settings import configured
@@ -41,7 +41,10 @@ class Engine(Protocol):
     def clone(self, name: str) -> str: ...
 
     def give(self, name: str, schema: Schema, given: Records) -> None:
-        """Add the rows, each replacing any that has its key, or raise `InputError`."""
+        """Add the rows, each replacing any that has its key, or raise `InputError`.
+
+        A `RowPatch` only sets the columns that it holds.
+        """
 
     def read(self, name: str, start: Contents | None, last: Contents | None = None) -> Contents:
         """All that is committed, at one moment.
@@ -118,11 +121,9 @@ class DatabaseStore:
         }
         rows = {}
         for table in given:
-            columns = own[table].columns
-            for column in {name for row in given[table] for name in row} - columns.keys():
-                raise InputError(unknown(f"column of {table}", column, columns), "given")
+            seeded = seed.contents.tables[table].rows
             try:
-                rows[table] = [fitted(own[table], row) for row in given[table]]
+                rows[table] = list(_given_rows(table, own[table], given[table], seeded))
             except ValueError as error:
                 raise InputError(str(error), f"given.{table}") from None
             # Numbered rows first, so that one left to take the next number cannot take theirs.
@@ -150,6 +151,18 @@ class DatabaseStore:
             schema = {**schema, name: replace(table, key=())}
         records = {name: stored.rows for name, stored in contents.tables.items()}
         return Baseline(schema, {**records, STRUCTURE: contents.structure})
+
+
+def _given_rows(
+    name: str, table: Table, entries: Sequence[Row], seeded: Sequence[Row]
+) -> Iterator[Row]:
+    for entry in entries:
+        if is_patch(entry, table):
+            yield from patches_of(entry, table, seeded)
+            continue
+        for column in entry.keys() - table.columns.keys():
+            raise InputError(unknown(f"column of {name}", column, table.columns), "given")
+        yield fitted(table, entry)
 
 
 class _DatabaseCopy(StoreCopy):
