@@ -1,12 +1,15 @@
 import asyncio
 import json
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 
 import doneness
 from doneness.cli import main
+from doneness.core.task import TaskInfo
+from doneness.report import EarlyStop, Gates
 from doneness.runner import shuffled
 from doneness.stats import MeanTest
 from tests.support.model_server import ModelServer
@@ -70,6 +73,26 @@ def test_a_rate_that_is_met_early_exits_with_0(tmp_path):
     summary = json.loads(done.stdout)
     assert (done.exit_code, summary["complete"]) == (0, False)
     assert summary["attempts"] < 50 and "at 95% confidence" in summary["gates"][0]["message"]
+    reports = [
+        CliRunner().invoke(main, ["report", str(tmp_path), "--json", "--min-rate", rate])
+        for rate in ("0.5", "0.99")
+    ]
+    assert [report.exit_code for report in reports] == [0, 3]
+    assert json.loads(reports[0].stdout)["gates"] == summary["gates"]
+
+
+def test_no_view_shows_every_time_for_a_k_that_was_not_played(tmp_path):
+    whole = doneness.run(suite(6), Passes(6), k=2, out=tmp_path / "a")
+    gate = {"min_rate": 0.2, "stop_early": True}
+    run = doneness.run(suite(6), Passes(6), k=50, out=tmp_path / "b", **gate)
+    page, markdown = tmp_path / "page.html", tmp_path / "summary.md"
+    words = ["report", run.folder, "--html", page, "--markdown", markdown]
+    printed = CliRunner().invoke(main, map(str, words)).stdout
+    for text in (printed, markdown.read_text(), page.read_text()):
+        assert "Stopped early: every gate was met, at 95% confidence." in text
+        assert "every time in" not in text and "Incomplete: " not in text
+    compared = CliRunner().invoke(main, ["compare", str(whole.folder), str(run.folder)]).stdout
+    assert "Every time 6 of 6 unknown" in " ".join(compared.split())
 
 
 def test_quick_failures_do_not_decide_before_slow_passes(tmp_path):
@@ -112,6 +135,15 @@ def test_a_baseline_of_other_tasks_is_refused_before_anything_is_played(tmp_path
     assert not (tmp_path / "b").exists()
 
 
+def test_a_baseline_is_another_run_and_a_changed_setting_is_named(tmp_path):
+    words = [*RETAIL, "--agent", "reference", "--out"]
+    cli(*words, tmp_path / "a")
+    gate = ["--baseline", tmp_path / "a", "--max-drop", 0]
+    assert "its own baseline" in cli(*words, tmp_path / "a", *gate).stderr
+    done = cli(*words, tmp_path / "b", *gate, "--honest")
+    assert "From the baseline to this run, the setting honest was False" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("flags", "cause"), [(["--stop-early"], "needs a gate"), (["--max-drop", "5%"], "together")]
 )
@@ -130,6 +162,21 @@ def test_an_estimate_scales_a_few_attempts_and_keeps_them(tmp_path):
         whole = json.loads(cli(*words).stdout)
     assert len(server.requests) == 20
     assert estimate["cost"]["total"] == pytest.approx(whole["cost"], rel=0.05) and whole["cost"]
+
+
+@pytest.mark.parametrize("gate", [0.5, 0.5001])
+def test_decisions_hold_with_uneven_tasks_errors_and_failures_that_finish_first(gate):
+    """The mean over tasks is 0.5, though three attempts in four pass."""
+    planned = {"t0": 60, "t1": 20}
+    tasks = [TaskInfo(task, "", task, fingerprint="") for task in planned]
+    wrong = 0
+    for seed in range(100):
+        rule, dice = EarlyStop(Gates(min_rate=gate), stop_early=True), Random(seed)
+        for task, index in sorted(rule.plan(tasks, planned, seed), key=lambda s: s[0] == "t0"):
+            status = "error" if dice.random() < 0.02 else "pass" if task == "t0" else "fail"
+            rule.add(SimpleNamespace(task=task, index=index, status=status))
+        wrong += any((one.state == "met") != (gate == 0.5) for one in rule.gates.sampled)
+    assert wrong <= 2
 
 
 def test_the_test_is_rarely_wrong_right_at_the_threshold():

@@ -15,7 +15,7 @@ from doneness.core.errors import InputError
 @gate_options
 def command(source: Path, as_json: bool, html: Path | None, gates: GateOptions) -> None:
     """Summarise a run, or another tool's trials (CSV or JSON lines)."""
-    from doneness.report import open_results, summarise
+    from doneness.report import open_results, summarise, with_sample
 
     for path in (html, gates.junit, gates.markdown):
         if path and path.exists() and source.exists() and path.samefile(source):
@@ -27,4 +27,5 @@ def command(source: Path, as_json: bool, html: Path | None, gates: GateOptions) 
 
             write_page(results, summary, html)
             click.echo(f"Report: {html}", err=True)
-    raise click.exceptions.Exit(conclude(summary, gates, as_json=as_json))
+    sampled = with_sample(gates.gates(), source) if summary.stopped_early else None
+    raise click.exceptions.Exit(conclude(summary, gates, as_json=as_json, gates=sampled))

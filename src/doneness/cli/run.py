@@ -200,7 +200,7 @@ def _estimate(sample: "Sample", config: "RunConfig", folder: Path, as_json: bool
 
 
 def _sum_up(folder: Path, options: GateOptions, gates: "Gates", as_json: bool) -> int:
-    from doneness.report import open_results, summarise
+    from doneness.report import open_results, printable, summarise
     from doneness.report.page import PAGE_NAME, write_page
 
     with open_results(folder) as results:
@@ -213,6 +213,8 @@ def _sum_up(folder: Path, options: GateOptions, gates: "Gates", as_json: bool) -
         except InputError as error:
             page = f"No report page: {error}"  # A full disk must not hide the results.
     status = conclude(summary, options, as_json=as_json, gates=gates)
+    for confounder in gates.baseline.confounders(summary.provenance) if gates.baseline else ():
+        click.echo(printable(f"Warning: {confounder}"), err=True)
     click.echo(f"\nRun: {folder}\n{page}", err=True)
     if not summary.figures.complete:
         without = ", and without --stop-early" * bool(summary.stopped_early)

@@ -9,7 +9,7 @@ from .comparison_views import (
     print_leaderboard as print_leaderboard,
 )
 from .diagnostics import example_sort_key as example_sort_key, last_words as last_words
-from .early_stop import EarlyStop as EarlyStop
+from .early_stop import EarlyStop as EarlyStop, with_sample as with_sample
 from .estimate import Sample as Sample
 from .export import (
     write_csv as write_csv,

@@ -1,21 +1,24 @@
 """A stored run that a new one is gated on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from doneness.core.errors import InputError
 from doneness.core.task import TaskInfo
+from doneness.report.comparison import setup_changes
 from doneness.report.figures import TaskScore
 from doneness.report.results import open_results
 from doneness.report.summary import summarise
 from doneness.report.words import some
+from doneness.store import Provenance
 
 
 @dataclass(frozen=True, slots=True)
 class BaselineRun:
     place: str
+    provenance: Provenance | None
     scores: Mapping[str, TaskScore]
     max_drop: float
     """By how much the pass rate may fall, as a mean over the new run's tasks."""
@@ -31,10 +34,16 @@ class BaselineRun:
         if out and Path(out).resolve() == Path(run).resolve():
             raise InputError("a run cannot be its own baseline; give another --out", str(run))
         with open_results(Path(run)) as results:
-            return cls(str(run), {s.info.id: s for s in summarise(results).scores}, max_drop)
+            scores = {score.info.id: score for score in summarise(results).scores}
+            return cls(str(run), results.provenance, scores, max_drop)
 
     def rate(self, task: str) -> float:
         return self.scores[task].passed / self.scores[task].planned
+
+    def confounders(self, now: Provenance | None) -> Iterator[str]:
+        """Yield what besides the agent differs in the new run, and could move its pass rate."""
+        for change in setup_changes(self.provenance, now):
+            yield f"From the baseline to this run, {change}."
 
     def check_covers(self, tasks: Sequence[TaskInfo]) -> None:
         """Each task is paired with its own earlier rate, so that must be whole and of that task."""

@@ -96,6 +96,8 @@ def _blocks(summary: Summary, gates: Sequence[GateResult]) -> Iterator[str]:
 
 def _record(score: TaskScore, summary: Summary) -> str:
     unplayed = score.missing if summary.stopped_early else 0
+    if unplayed == score.planned:
+        return "not played"
     ungraded = score.planned - score.graded - unplayed
     rest = f", {ungraded} ungraded or missing" if ungraded else ""
     rest += f", {unplayed} not played" if unplayed else ""

@@ -164,17 +164,21 @@ def confounders(a: RankedRun, b: RankedRun) -> Iterator[str]:
     changed = [
         i.id for i in infos if i.fingerprint and prints.get(i.id) not in (None, "", i.fingerprint)
     ]
-    was, now = a.summary.provenance, b.summary.provenance
-    if was and now:
-        yield from _versions(was, now)
-        alike = replace(now, agent=was.agent, seed=was.seed, k=None)
-        yield from differences(_unversioned(was), _unversioned(alike))
+    yield from setup_changes(a.summary.provenance, b.summary.provenance)
     # A server's run has only the tasks that its clients asked for.
     if alone := sorted(prints.keys() ^ {score.info.id for score in b.summary.scores}):
         tasks = count(len(alone), "task was", "tasks were")
         yield f"{tasks} played in one run only ({some(alone)})"
     if changed:
         yield f"the definition of {count(len(changed), 'task')} changed ({some(changed)})"
+
+
+def setup_changes(was: Provenance | None, now: Provenance | None) -> Iterator[str]:
+    """Yield the differences of two runs, other than in agent, seed, k and tasks."""
+    if was and now:
+        yield from _versions(was, now)
+        alike = replace(now, agent=was.agent, seed=was.seed, k=None)
+        yield from differences(_unversioned(was), _unversioned(alike))
 
 
 def _versions(was: Provenance, now: Provenance) -> Iterator[str]:

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import fmean
 
 from doneness.core.errors import InputError
 from doneness.core.task import TaskInfo
 from doneness.report.figures import TaskScore
 from doneness.report.gates import DROP, PASS_RATE, GateResult, Gates
-from doneness.report.words import percent, points
+from doneness.report.words import percent
 from doneness.runner import Slot, shuffled
 from doneness.stats import CONFIDENCE, MeanTest
-from doneness.store import StoredResult
+from doneness.store import RunReader, StoredResult
 
 _CONFIDENT = f"at {CONFIDENCE:.0%} confidence"
 
@@ -68,8 +69,9 @@ class EarlyStop:
         if baseline := gates.baseline:
             # One is added to each difference, which keeps it from 0 up.
             test = MeanTest(threshold=1 - baseline.max_drop, size=size, highest=2 * heaviest)
-            limit = points(-baseline.max_drop)
-            claim = f"the change from the baseline is {{}} the limit of {limit} points"
+            before = percent(fmean(map(baseline.rate, planned)))
+            limit = f"the baseline's {before} less {100 * baseline.max_drop:.1f} points"
+            claim = f"the pass rate is {{}} {limit}"
             self._rate_gates.append(_RateGate(DROP, test, lambda t: 1 - baseline.rate(t), claim))
         return self._order
 
@@ -109,3 +111,15 @@ class EarlyStop:
                 message = f"{claim}, {_CONFIDENT}: {sample}."
                 result = GateResult(gate.name, "met" if gate.test.above else "missed", message)
                 self.gates = replace(self.gates, sampled=(*self.gates.sampled, result))
+
+
+def with_sample(gates: Gates, folder: Path) -> Gates:
+    """The gates, with what the attempts of a run that stopped early decide about them."""
+    if gates == Gates():
+        return gates
+    rule = EarlyStop(gates, stop_early=True)
+    with RunReader.open(folder) as run:
+        rule.plan(run.tasks, run.planned, run.provenance.seed)
+        for result in run.results():
+            rule.add(result)
+    return rule.gates

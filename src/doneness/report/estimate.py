@@ -44,7 +44,7 @@ class Estimate:
             ("Time", self.seconds, duration),
         ):
             text = shown(figure.total) if figure else "unknown"
-            if figure and figure.low is not None and figure.high is not None:
+            if figure and figure.low and figure.high and figure.low < figure.high:
                 text += f" (likely {shown(figure.low)} to {shown(figure.high)})"
             lines.append(f"  {label:<7} {text}")
         lines[-1] += f", with {self.concurrency} at once and no rate limit"
