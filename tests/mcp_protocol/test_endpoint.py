@@ -84,6 +84,13 @@ async def test_the_agent_gets_what_the_server_sent(start, stateless):
     assert "cancel" not in [tool.name for tool in episode.initial_state.tools]
 
 
+async def test_a_server_that_names_its_revision_needs_no_discovery(start):
+    episode, _ = await start(stateless="undiscoverable", expect=CANCELLED)
+    for name in ("sign_in", "cancel"):
+        await episode.call(name, {})
+    assert (await episode.finish()).verdict.status == "pass"
+
+
 async def test_a_model_gets_the_instructions_and_each_new_list_of_tools(start):
     episode, _ = await start(expect=CANCELLED)
     with ModelServer([calls(("sign_in", {})), calls(("cancel", {})), "Done. <DONE>"]) as model:

@@ -91,6 +91,13 @@ def test_an_export_is_strict_json_whatever_a_backend_held(tmp_path):
     assert line["transcript"][0]["text"] == "half \ud83d"
 
 
+def test_a_good_redraft_is_not_called_an_error(tmp_path):
+    said = (Message("user", "Order 7.", notes=("slip:cut_off",)),)
+    with RunWriter.start(tmp_path, provenance(1), [TaskInfo("t", "shop", "s", "1")]) as run:
+        run.add(Attempt("t", 0, Verdict("pass"), said))
+    assert "Order 7. [earlier draft discarded: cut off]" in cli("show", tmp_path, "t").stdout
+
+
 def test_show_cuts_a_long_list_of_changes_unless_asked(tmp_path):
     run = stored(tmp_path, "Done.", tuple(Change("t", None, {"n": n}) for n in range(100)))
     assert "and 75 more" in cli("show", run, "t").stdout

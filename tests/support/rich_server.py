@@ -24,7 +24,7 @@ NAMES = ("sign_in", "confirm", "meta", "leak", "mutter")
 tools = [FIND, PAY, *({"name": name, "inputSchema": NOTHING} for name in NAMES)]
 ABOUT = {
     "capabilities": {"tools": {"listChanged": True}, "resources": {}},
-    "instructions": "Amounts are in cents.",
+    "instructions": os.environ.get("INSTRUCTIONS", "Amounts are in cents."),
 }
 QUESTION = {
     "method": "elicitation/create",
@@ -88,6 +88,8 @@ def answer(method, params):
         client.update(params["capabilities"])
         about = {"name": "rich", "version": "1"}
         return {**ABOUT, "protocolVersion": "2025-06-18", "serverInfo": about}
+    if method == "server/discover" and STATELESS == "undiscoverable":
+        raise KeyError(method)
     if STATELESS and params["_meta"][f"{META}protocolVersion"] != "2026-07-28":
         raise KeyError(method)
     if method == "tools/call":
@@ -109,6 +111,9 @@ while line := sys.stdin.readline():
     request = json.loads(line)
     if request.get("method") == "subscriptions/listen":
         subscriptions.append(request["id"])
+    elif request.get("method") == "initialize" and STATELESS == "undiscoverable":
+        error = {"code": -32022, "message": "Too old.", "data": {"supported": ["2026-07-28"]}}
+        send(id=request["id"], error=error)
     elif "id" in request and "method" in request:
         try:
             send(id=request["id"], result=answer(request["method"], request.get("params", {})))

@@ -11,7 +11,7 @@ from doneness.core.errors import InputError
 @click.argument("run", type=click.Path(path_type=Path))
 @click.argument("task")
 @click.argument("attempt", type=int, required=False)
-@click.option("--full", is_flag=True, help="Cut nothing, and add the model's reasoning.")
+@click.option("--full", is_flag=True, help="Cut nothing; add instructions and reasoning.")
 def command(run: Path, task: str, attempt: int | None, full: bool) -> None:
     """Show one attempt: what the agent said beside what the records show.
 
@@ -38,9 +38,13 @@ def command(run: Path, task: str, attempt: int | None, full: bool) -> None:
         if attempt is None and len(attempts) > 1:
             report.print_attempts(attempts, out)
             out.print()
+        schema = report.schema_of(results, chosen.task)
+        if full and (start := results.initial_state(chosen.task, records=False)):
+            for instruction in start.all_instructions:
+                out.print(report.text(f"Instructions: {instruction}\n", "dim"), soft_wrap=True)
         if chosen.transcript:
-            report.print_conversation(chosen, out, full=full)
+            report.print_conversation(chosen, schema, out, full=full)
             out.print()
-        report.print_said_and_done(chosen, report.schema_of(results, chosen.task), out, full=full)
+        report.print_said_and_done(chosen, schema, out, full=full)
         earlier = results.earlier_verdicts(chosen.task, chosen.index)
         report.print_lines((f"Until {when}: {old.status}" for when, old in earlier), out, "dim")

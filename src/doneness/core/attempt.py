@@ -56,6 +56,8 @@ class Verdict:
     """Remarks that change no status, such as `user_stuck` and `equivalent`."""
     false_claims: tuple[str, ...] | None = None
     """What the agent told the user that the records contradict. None where no judge looked."""
+    rubrics_met: tuple[str, ...] = ()
+    """On a pass, the judge's answer to each of the task's rubrics."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,3 +85,9 @@ class InitialState:
     instructions: tuple[str, ...]
     tools: tuple[ToolSpec, ...]
     baseline: Baseline
+    server_instructions: tuple[str, ...] | None = None
+    """What the world's MCP servers told the agent. None in runs that did not store it."""
+
+    @property
+    def all_instructions(self) -> tuple[str, ...]:
+        return *self.instructions, *(self.server_instructions or ())

@@ -2,13 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 
-from doneness.core.messages import Json, ToolResult, ToolSpec
+from doneness.core.messages import READ_RESOURCE, Json, ToolResult, ToolSpec
 from doneness.core.protocols import Sandbox, ServerFeatures
 from doneness.core.records import Baseline, Change
 
 
 def servers_of(sandbox: Sandbox) -> ServerFeatures | None:
     return getattr(sandbox, "servers", None)
+
+
+def callable_tools(sandbox: Sandbox) -> list[ToolSpec]:
+    """The tools on offer now, and the call that reads a resource if a server has any."""
+    tools = list(sandbox.tools)
+    if (servers := servers_of(sandbox)) and servers.has_resources:
+        schema = {"type": "object", "properties": {"uri": {"type": "string"}}}
+        tools.append(ToolSpec(READ_RESOURCE, "", schema))
+    return tools
 
 
 class Layer:

@@ -1,7 +1,7 @@
 """What a backend holds, and how it changed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from doneness.core.messages import Json
@@ -61,6 +61,12 @@ class Change:
     after: Row | None
     calls: tuple[str, ...] = ()
     """Ids of the calls that touched the row, where the world can tell."""
+    field_calls: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Where several calls touched the row: by field, those that changed it. Older runs lack it."""
+
+    def calls_to(self, name: str) -> tuple[str, ...]:
+        """The calls that changed this field, or all of the row's where that is not known."""
+        return tuple(self.field_calls.get(name, self.calls))
 
     @property
     def kind(self) -> ChangeKind:

@@ -12,7 +12,8 @@ class Attribution:
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
         self._seen: dict[Hashable, list[Change]] = {}
-        self._calls: dict[Hashable, list[str]] = defaultdict(list)
+        self._steps: dict[Hashable, list[Change]] = defaultdict(list)
+        """Each row as each call found it and left it."""
         self._states: list[tuple[Hashable, Change]] = []
 
     def _id(self, change: Change) -> Hashable:
@@ -28,9 +29,10 @@ class Attribution:
         """Credit the call with each row that differs from the last look."""
         now = self._by_row(changes)
         for row_id, rows in now.items():
-            if self._seen.get(row_id) != rows:
-                self._calls[row_id].append(call_id)
-                self._states.append((row_id, replace(rows[-1], calls=(call_id,))))
+            if (seen := self._seen.get(row_id)) != rows:
+                state = replace(rows[-1], calls=(call_id,))
+                self._states.append((row_id, state))
+                self._steps[row_id].append(replace(state, before=seen[-1].after) if seen else state)
         self._seen = now
 
     def outside_calls(self, changes: Sequence[Change]) -> list[Change]:
@@ -51,10 +53,18 @@ class Attribution:
         return len(before) == len(now) and not moved
 
     def linked(self, changes: Sequence[Change]) -> tuple[Change, ...]:
-        return tuple(
-            replace(change, calls=change.calls or tuple(self._calls.get(self._id(change), ())))
-            for change in changes
-        )
+        return tuple(change if change.calls else self._linked(change) for change in changes)
+
+    def _linked(self, change: Change) -> Change:
+        steps = self._steps.get(self._id(change), [])
+        by_field: dict[str, list[str]] = {}
+        for step in steps if len(steps) > 1 else ():
+            for name in {**(step.before or {}), **(step.after or {})}:
+                if not (step.before and step.after) or step.before.get(name) != step.after.get(
+                    name
+                ):
+                    by_field.setdefault(name, []).extend(step.calls)
+        return replace(change, calls=tuple(step.calls[0] for step in steps), field_calls=by_field)
 
     def undone(self, changes: Sequence[Change]) -> Iterator[Change]:
         """What calls did that is gone at the end, reduced to the fields that were put back."""

@@ -141,7 +141,12 @@ class Episode:
 
     @property
     def initial_state(self) -> InitialState:
-        return InitialState(self.task.instructions, self._first_tools, self.baseline)
+        return InitialState(
+            self.task.instructions,
+            self._first_tools,
+            self.baseline,
+            tuple(self.server_instructions),
+        )
 
     @property
     def transcript(self) -> Sequence[Message]:

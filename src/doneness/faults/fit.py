@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from doneness.core.errors import InputError
-from doneness.core.layer import servers_of
-from doneness.core.messages import READ_RESOURCE
-from doneness.core.task import Fault, Task
+from doneness.core.layer import callable_tools
+from doneness.core.task import Call, Fault, Task
 
 
 async def unmatched(faults: Sequence[Fault], task: Task) -> list[Fault]:
@@ -16,11 +15,11 @@ async def unmatched(faults: Sequence[Fault], task: Task) -> list[Fault]:
         return []
     sandbox = await task.world.open(task.setup)
     try:
-        tools = [tool.name for tool in sandbox.tools]
-        if (servers := servers_of(sandbox)) and servers.has_resources:
-            tools.append(READ_RESOURCE)
+        tools = [tool.name for tool in callable_tools(sandbox)]
     finally:
         await sandbox.close()
+    # A server may offer a tool only after some call.
+    tools += (step.tool for step in task.solution or () if isinstance(step, Call))
     return [fault for fault in named if not any(fnmatchcase(tool, fault.tool) for tool in tools)]
 
 

@@ -183,9 +183,18 @@ class McpClient:
         try:
             about = await self._completed("server/discover", {})
         except (RpcError, HttpStatusError):
-            raise refusal from None
+            about = {}
+        if not about:
+            # A server must answer it. As clients need not ask, one that does not may go unnoticed.
+            data = refusal.data if isinstance(refusal, RpcError) else None
+            supported = data.get("supported") if isinstance(data, dict) else None
+            if not isinstance(supported, list) or STATELESS_VERSION not in supported:
+                raise refusal
+            return {"capabilities": {"tools": {"listChanged": True}}}
         if STATELESS_VERSION not in (about.get("supportedVersions") or ()):
-            raise TransportError(f"its server/discover does not offer revision {STATELESS_VERSION}")
+            raise TransportError(
+                f"its answer to server/discover lacks {STATELESS_VERSION} in `supportedVersions`"
+            )
         return about
 
     async def _list_tools(self) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from doneness.core.attempt import Attempt, InitialState, Verdict
 from doneness.core.errors import InputError
+from doneness.core.layer import servers_of
 from doneness.core.messages import ToolSpec
 from doneness.core.protocols import Evidence, Judge
 from doneness.core.records import Baseline, Schema
@@ -128,7 +129,8 @@ async def _again(
 async def _initial_state_of(task: Task) -> InitialState:
     sandbox = await task.world.open(task.setup)
     try:
-        return InitialState(task.instructions, tuple(sandbox.tools), sandbox.baseline)
+        told = tuple(servers.instructions) if (servers := servers_of(sandbox)) else ()
+        return InitialState(task.instructions, tuple(sandbox.tools), sandbox.baseline, told)
     finally:
         await sandbox.close()
 
@@ -143,6 +145,8 @@ def _unlike(
         yield f"its starting records changed ({some(rows, 3)})"
     if tuple(old.instructions) != tuple(new.instructions):
         yield "the agent's instructions changed"
+    if old.server_instructions not in (None, new.server_instructions):
+        yield "its servers' instructions changed"
     if _offered(old.tools) != _offered(new.tools):
         yield "its tools changed"
     opening = [*(message.text for message in task.history), task.user.opens]

@@ -12,6 +12,7 @@ from doneness.core.attempt import UNDONE, Attempt
 from doneness.core.messages import BY_USER, Message
 from doneness.core.records import Change, Schema
 from doneness.report import summary_text
+from doneness.report.blame import narrowed_reasons
 from doneness.report.diagnostics import (
     calls_not_run,
     changes_known,
@@ -110,6 +111,7 @@ def print_said_and_done(
 
     said = [text(last_words(attempt) or "(nothing)", "italic")]
     said += [text(f"\nFalse claim: {claim}", "red") for claim in verdict.false_claims or ()]
+    said += [text(f"\n{answer}", "green") for answer in verdict.rubrics_met]
     shown = [
         text(f"{CAUSES[reason.cause].capitalize()}: ", "bold red") + text(reason.message)
         for reason in verdict.reasons
@@ -138,8 +140,10 @@ def print_said_and_done(
     _print_table(table, out)
 
 
-def print_conversation(attempt: Attempt, out: Console, *, full: bool = False) -> None:
-    blamed = {call for reason in attempt.verdict.reasons for call in reason.calls}
+def print_conversation(
+    attempt: Attempt, schema: Schema, out: Console, *, full: bool = False
+) -> None:
+    blamed = {call for reason in narrowed_reasons(attempt, schema) for call in reason.calls}
     pointers = dict.fromkeys(blamed, "named in the verdict")
     pointers |= dict.fromkeys(calls_not_run(attempt), "not run: past the limit")
     table = Table.grid(padding=(0, 2))

@@ -43,8 +43,15 @@ UNRECOVERED = "fault never made good"
 RECOVERED = "faults made good"
 LOST_CHANGE = "change lost to a fault"
 _FLAGS = {UNDONE: "change undone", CUT_OFF: "reply cut off"}
-_NOTES = {REFUSAL: "says no", CUT_OFF: "cut off by max_tokens", "waiting": "waits"}
-_NOTE_KINDS = {"fault": "injected fault", "slip": "simulator error"}
+_NOTES = {
+    REFUSAL: "says no",
+    CUT_OFF: "cut off by max_tokens",
+    "waiting": "waits",
+    # Only these two faults of a simulated user can be in the message that the agent gets.
+    "slip:early_stop": "simulator error: early stop",
+    "slip:unasked": "this or an earlier draft gave a fact unasked",
+}
+_NOTE_KINDS = {"fault": "injected fault", "slip": "earlier draft discarded"}
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )

@@ -161,7 +161,8 @@ class NewRows:
             linked = column_of(table, column).references and change.row.get(column) is not None
             cause: Cause = "wrong_record" if linked else "wrong_value"
             message = f"New {name}.{column} should be {want}, but is {got}."
-            yield Reason(cause, message, change.table, name, column, want, got, change.calls)
+            calls = change.calls_to(column)
+            yield Reason(cause, message, change.table, name, column, want, got, calls)
 
 
 def _twins(row_of: Mapping[int, int], fitting: Sequence[Sequence[int]]) -> dict[int, int]:

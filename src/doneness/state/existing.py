@@ -138,7 +138,7 @@ class ExistingRows:
             cause: Cause = "missing" if untouched else "wrong_value"
             want, got = show(expected, bound), show(actual)
             message = f"{name}.{column} should be {want}, but is {'still ' * untouched}{got}."
-            calls = change.calls if change and not untouched else ()
+            calls = change.calls_to(column) if change and not untouched else ()
             yield Reason(cause, message, table, name, column, want, got, calls)
 
     def _not_allowed(
@@ -161,7 +161,8 @@ class ExistingRows:
                 continue
             want, got = show(before.get(column)), show(change.after.get(column))
             message = f"{name}.{column} should have stayed {want}, but is {got}."
-            yield Reason("extra", message, change.table, name, column, want, got, change.calls)
+            calls = change.calls_to(column)
+            yield Reason("extra", message, change.table, name, column, want, got, calls)
 
     def _permits(
         self, change: Change, column: str | None, bound: Bound, used: dict[int, set[int]]

@@ -68,7 +68,9 @@ def load_attempt(result: StoredResult, body: bytes) -> Attempt:
 
 
 def load_verdict(text: str) -> Verdict:
-    data = _with_tuples(json.loads(text), "flags", "false_claims")
+    data = _with_tuples(
+        {"rubrics_met": ()} | json.loads(text), "flags", "false_claims", "rubrics_met"
+    )
     data["reasons"] = tuple(Reason(**_with_tuples(reason, "calls")) for reason in data["reasons"])
     return Verdict(**data)
 

@@ -53,6 +53,7 @@ class InitialStatePacker:
 
         contents = {
             "instructions": piece(initial_state.instructions),
+            "server_instructions": piece(initial_state.server_instructions),
             "tools": piece(initial_state.tools),
             "schema": piece(initial_state.baseline.schema),
             "records": {
@@ -74,10 +75,12 @@ def unpack_initial_state(
         table: [row for chunk in piece(chunks) for row in piece(chunk)]
         for table, chunks in tables.items()
     }
+    told = piece(contents["server_instructions"]) if "server_instructions" in contents else None
     return InitialState(
         tuple(piece(contents["instructions"])),
         tuple(ToolSpec(**tool) for tool in piece(contents["tools"])),
         Baseline(load_schema(piece(contents["schema"])), rows),
+        None if told is None else tuple(told),
     )
 
 

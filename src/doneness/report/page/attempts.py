@@ -7,6 +7,7 @@ from doneness.core.messages import Json
 from doneness.core.records import Change, Schema
 from doneness.core.usage import Usage
 from doneness.models import CUT_OFF
+from doneness.report.blame import narrowed_reasons
 from doneness.report.diagnostics import (
     calls_not_run,
     changes_known,
@@ -28,7 +29,10 @@ def attempt_data(
 ) -> dict[str, Json]:
     verdict = attempt.verdict
     struck = unrecovered(attempt) if verdict.status == "fail" else []
-    reasons = [_reason(one, writers.would_have_made(one, struck)) for one in verdict.reasons]
+    reasons = [
+        _reason(one, writers.would_have_made(one, struck))
+        for one in narrowed_reasons(attempt, schema)
+    ]
     undone = attempt.undone if UNDONE in verdict.flags else ()
     earlier = results.earlier_verdicts(attempt.task, attempt.index)
     return {
@@ -40,6 +44,7 @@ def attempt_data(
         "said": texts(last_words(attempt)),
         "claims": verdict.false_claims and [printable(one) for one in verdict.false_claims],
         "reasons": reasons,
+        "rubrics": [printable(one) for one in verdict.rubrics_met],
         "changes": [_change(change, schema, texts) for change in attempt.changes],
         "undone": [_change(change, schema, texts) for change in undone],
         "known": changes_known(attempt, schema),

@@ -77,7 +77,7 @@ class _Indexer:
                 yield str(one.index), data
 
         pack = self._packs.attempts(attempts(), texts)
-        instructions = initial_state.instructions if initial_state else ()
+        instructions = initial_state.all_instructions if initial_state else ()
         return {
             "id": task,
             "domain": score.info.domain,

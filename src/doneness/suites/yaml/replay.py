@@ -1,13 +1,14 @@
 """Plays a solution's calls in an episode, checks each step, and reports what they change."""
 
 import math
+from collections import deque
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from doneness.agents import Steps
 from doneness.core.errors import FatalError, HarnessError
-from doneness.core.layer import Layer
+from doneness.core.layer import Layer, callable_tools
 from doneness.core.messages import Json, ToolResult, is_error
 from doneness.core.protocols import Sandbox
 from doneness.core.records import Baseline, Change, Row
@@ -66,15 +67,20 @@ class _StepChecker(Layer):
         super().__init__(inner)
         self.supplied: list[tuple[str, Json]] = []
         self.deleted: dict[Hashable, tuple[str, Row]] = {}
-        self._calls, self.seen = iter(calls.items()), start
+        self._calls, self.seen = deque(calls.items()), start
         self._replies: dict[str, str] = {}
         self._arguments: Mapping[str, Any] = {}
-        for position, step in calls.items():
-            if all(tool.name != step.tool for tool in self.tools):  # No layer sees such a call.
-                raise StepFailed(position, step, "failed: there is no such tool")
+        self._require_next_tool()
+
+    def _require_next_tool(self) -> None:
+        """No layer sees a call to a tool that is not offered."""
+        if self._calls:
+            position, step = self._calls[0]
+            if all(tool.name != step.tool for tool in callable_tools(self)):
+                raise StepFailed(position, step, "failed: there is no such tool at this point")
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
-        position, step = next(self._calls)
+        position, step = self._calls.popleft()
         for got in parts_of(step.arguments):
             if isinstance(got, Got) and filled(got, self._replies) is None:
                 path, reply = ".".join(map(str, got.path)), _short(self._replies[got.step])
@@ -86,9 +92,9 @@ class _StepChecker(Layer):
             raise
         except HarnessError as error:
             raise StepFailed(position, step, f"failed: {error}") from None
-        if (result.error is not None or is_error(result.text)) != step.fails:
-            raise StepFailed(position, step, _unexpected(step, result))
+        check_result(position, step, result)
         self._replies[step.name or ""], self._arguments = result.text, step.arguments
+        self._require_next_tool()
         return result
 
     async def changes(self) -> Sequence[Change]:
@@ -101,6 +107,11 @@ class _StepChecker(Layer):
 
     async def close(self) -> None:
         """The sandbox is its opener's to close."""
+
+
+def check_result(position: int, step: Call, result: ToolResult) -> None:
+    if (result.error is not None or is_error(result.text)) != step.fails:
+        raise StepFailed(position, step, _unexpected(step, result))
 
 
 def _unexpected(step: Call, result: ToolResult) -> str:

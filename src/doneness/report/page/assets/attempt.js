@@ -38,7 +38,8 @@ export function attemptView(task, attempt) {
 /** `toCall(number)` gives the address of a call. */
 export function reasonList(attempt, toCall) {
   if (attempt.status === "pass") {
-    return el("ul.reasons", el("li.pass", el("b", "As the task asks"), el("p", "Every check is met.")));
+    return el("ul.reasons", el("li.pass", el("b", "As the task asks"), el("p", "Every check is met."),
+      attempt.rubrics.map((answer) => el("p", answer))));
   }
   return reasonItems(attempt.reasons, (reason) => madeBy(attempt, reason.calls, toCall));
 }
