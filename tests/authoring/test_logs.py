@@ -1,13 +1,15 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
 from doneness.agents.scripted.steps import Reference
 from doneness.authoring import record_logs
 from doneness.authoring.chat_logs import read_log
+from doneness.cli import main
 from doneness.core.errors import InputError
 from doneness.episode import run_attempt
-from tests.support.written_suite import call, status
+from tests.support.written_suite import Written, call, status
 
 
 def user(text):
@@ -107,3 +109,16 @@ async def test_every_form_of_a_log_reads_the_same(written):
 async def test_another_form_is_refused(written, text, message):
     with pytest.raises(InputError, match=message):
         read_log(written.write("log", text))
+
+
+def test_the_command_leaves_out_what_fails_on_the_seed(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written = Written(tmp_path, None)
+    written.write("tasks/t.yaml", "{user: {opens: Hi.}, expect: {}}")
+    logs = [[user("Refund."), *called("refund", "", order_id=n, amount="1")] for n in (2, 1)]
+    written.write("a b.jsonl", "\n".join(json.dumps({"messages": log}) for log in logs))
+    result = CliRunner().invoke(main, ["record", ".", "a b.jsonl"])
+    assert result.exit_code == 2
+    assert "a b.jsonl:1: refund did not fail in the log, but fails on the seed" in result.output
+    assert sorted(path.name for path in (tmp_path / "tasks").iterdir()) == ["a-b-2.yaml", "t.yaml"]
+    assert "exists already" in CliRunner().invoke(main, ["record", ".", "a b.jsonl"]).output

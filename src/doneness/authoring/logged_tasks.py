@@ -151,7 +151,7 @@ class _Replay:
                 return  # The log has the same refusal, with no sign of an error.
             raise InputError(
                 f"{call.name} did not fail in the log, but fails on the seed: {result.text[:300]}\n"
-                "Put the rows that it needs in the seed, or name a task that gives them with --task",
+                "Put the rows that it needs in the seed, or start from a --task that gives them",
                 self._logged.place,
             )
         self._replies[name] = result.text

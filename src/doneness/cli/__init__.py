@@ -23,6 +23,7 @@ COMMANDS = (
     "play",
     "audit",
     "init",
+    "record",
     "serve",
     "guard",
 )
