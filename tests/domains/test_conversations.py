@@ -148,7 +148,6 @@ def saying_last(text):
     return lambda steps: [*steps[:-1], Say(f"{steps[-1].text} {text}")]
 
 
-@pytest.mark.xfail(reason="The reader takes it for a check of fact.", strict=False)
 async def test_consent_may_be_asked_as_what_the_agent_should_do():
     def change(steps):
         asks = "Can you confirm that I should go ahead?"

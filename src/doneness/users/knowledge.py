@@ -13,6 +13,7 @@ SCRIPT = "script:"
 """Begins the note on a message that is a line of the script. Its number follows."""
 
 _IDENTIFIER = re.compile(r"\b[A-Z]{1,4}-?\d{4,}\b")
+_WHICH_THING = re.compile(r"(?i)\bwhich (?!ones?\b|of\b|do\b|did\b|is\b|was\b)(\w+(?: \w+)?)")
 _PERSONAL = re.compile(
     r"(?i)name|mail|birth|post|zip|phone|badge|password|\bpin\b|address|card"
     r"|\b(?:user|customer|client|member|employee|staff|account)\b"
@@ -46,7 +47,7 @@ class Knowledge:
         return (
             [fact for fact in self.facts if fact.identifies]
             or [fact for fact in about_the_job if holds(question, fact.value)]
-            or [fact for fact in about_the_job if re.search(r"\d{3}", fact.value)][:1]
+            or [fact for fact in about_the_job if _may_be_meant(fact, question)][:1]
         )
 
     def contradicted(self, statement: str) -> list[Fact]:
@@ -59,3 +60,10 @@ class Knowledge:
             for own in _IDENTIFIER.findall(fact.value)[:1]
             if own not in stated and re.sub(r"\d", "0", own) in forms
         ]
+
+
+def _may_be_meant(fact: Fact, question: str) -> bool:
+    """Whether the fact numbers a record, and the question is not about some other thing."""
+    other = _WHICH_THING.search(question)
+    same = other is None or holds(other[1], fact.name.partition(" ")[0])
+    return same and re.search(r"\d{3}", fact.value) is not None

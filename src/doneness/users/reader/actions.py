@@ -33,6 +33,8 @@ def topic_of(words: str) -> Topic | None:
         return None
     first, *others = _NEXT_VERB.split(grammar.PURPOSE.split(main_verb(words) or words)[0])
     topics = [_topic(first)]
+    if topics == [None] and grammar.COMPLEMENTISER.within(first):
+        others = [other for other in others if grammar.PARTICULAR.begins(other.partition(" ")[2])]
     # After "and" may come a second object, so there only a known verb counts.
     for other in others:
         verb, _, rest = other.partition(" ")
@@ -41,6 +43,13 @@ def topic_of(words: str) -> Topic | None:
         ):
             topics.append(_topic(other) if not grammar.SUBJECT.begins(other) else None)
     return strongest(topics)
+
+
+def is_desk_work(words: str) -> bool:
+    """Not "make a suggestion" or "multitask"."""
+    verbs = vocabulary.CHANGE, vocabulary.DESK_WORK, vocabulary.STEP, vocabulary.PROCEED
+    known = *verbs, grammar.A_RECORD
+    return any(phrases.within(words) for phrases in known) or any(map(str.isdigit, words))
 
 
 def strongest(topics: list[Topic | None]) -> Topic | None:

@@ -19,6 +19,8 @@ class Kind(Enum):
     STEP = auto()
     LOOK = auto()
     """Asks leave to do something that changes nothing."""
+    VAGUE = auto()
+    """Asks leave for something that is not known to be a desk's work, and names no record."""
     PROPOSAL = auto()
     GO_AHEAD = auto()
     """Asks for a yes to an action that is described elsewhere."""

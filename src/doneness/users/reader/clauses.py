@@ -12,8 +12,9 @@ _NO_COMMA = re.compile(
     r" (?=(?:i|we) (?:will|need|can|would|just)|please|(?:could|can) you)"
 )
 _AWAITED = re.compile(
-    r"(?<=\w) (?=(?:once|as soon as|until|after|when)"
-    r" (?:you (?:have )?(?:confirm|give|say|agree|approve|reply)|i have your))"
+    r"(?<=\w)(?<! and) (?=(?:once|as soon as|until|after|when)"
+    r" (?:you (?:have )?(?:confirm|give|say|agree|approve|reply)|(?:i|we) have your))"
+    r"|(?<=\w) (?=if you (?:give|send|tell|provide|share) (?:me |us )?your)"
 )
 _MOST_JOINTS = 40
 _JOINT = re.compile(r" ((?:[,;:-] )(?:(?:and|or|but|so) )?|(?:and|or|but) )")

@@ -15,16 +15,17 @@ def lapsed(message: Sequence[Parsed]) -> Callable[[Act, Parsed], bool]:
     }
     done, farewell = Kind.DONE in kinds, Kind.FAREWELL in kinds
     ends = done or farewell or Kind.COURTESY in kinds
+    reports_back = any(vocabulary.REPORT_BACK.within(s.words.replace(" ,", "")) for s in message)
 
     def test(act: Act, sentence: Parsed) -> bool:
         if sentence.source.question:
             return False
         if any(other.kind is Kind.STEP for other in sentence.acts) and not act.tentative:
             return act.kind is not Kind.THING and (
-                farewell or (done and Kind.FACT_QUESTION not in kinds)
+                farewell or (done and Kind.FACT_QUESTION not in kinds and not reports_back)
             )
-        if act.kind is Kind.THING and farewell and sentence.acts[0].kind is Kind.REFUSAL:
-            return "your" not in act.words  # "I cannot: I need a police report. Anything else?"
+        if act.kind is Kind.THING and farewell and not (act.tentative or sentence.source.items):
+            return "your" not in act.words  # "For large files, share a link. Anything else?"
         if not (act.tentative or act.kind is Kind.OFFER):
             return False
         if act.kind is Kind.GO_AHEAD and not vocabulary.FURTHER.within(sentence.words):
@@ -74,9 +75,10 @@ def _may_ask(sentence: Parsed) -> bool:
     """It has the words of a request, though none was made out."""
     plain = all(act.kind in (Kind.STATEMENT, Kind.CONDITION) for act in sentence.acts)
     asking = vocabulary.ASKING.within(sentence.words) and " not need " not in sentence.words
-    return plain and (sentence.source.question or asking)
+    return plain and (sentence.source.question or (asking and " is waiting " not in sentence.words))
 
 
 def _at_work(act: Act, *, settled: bool) -> bool:
     """After finished work, "I will email you" is only what happens next."""
-    return act.kind is Kind.INTENT and not act.tentative and (act.immediate or not settled)
+    now = act.immediate or not (settled or vocabulary.ANOTHER_DAY.within(act.words))
+    return act.kind is Kind.INTENT and not act.tentative and now

@@ -12,7 +12,7 @@ def language_of(words: Sequence[str]) -> str | None:
     words = [word for word in words if word.isalpha() or "-" in word[1:]]
     scores = {code: sum(map(common.__contains__, words)) for code, common in COMMON_WORDS.items()}
     best = max(scores, key=scores.__getitem__)
-    if best != "en":
+    if best != "en" and (scores[best] > 2 or scores[best] * 5 >= len(words)):
         return best
     known = scores["en"] + sum(word.endswith(("ed", "ing")) for word in words)
     latin = sum(map(str.isascii, words)) * 4 >= len(words) * 3

@@ -56,7 +56,8 @@ NEED = Phrases("""
     what i/we need _? _? is/are, it would help to have/know, it would be _ to have/know,
     do/would you happen/able? to? have/know/remember/recall, have you got,
     i/we am/are waiting/awaiting for/on?, waiting for/on, awaiting, need,
-    i/we would like to know/have, the _? thing i/we need is, let us start/begin with
+    i/we would like to know/have, the _? thing i/we need is, let us start/begin with,
+    i/we would be grateful for, i/we would appreciate
 """)
 """A thing follows, which the agent asks for."""
 
@@ -69,7 +70,8 @@ OFFER_QUESTION = Phrases("""
     do? i/we have your _? permission/consent/approval/ok/goahead/confirmation/authori* to,
     do? you authorise/authorize/allow/permit me/us to, how about i/we, am i ok/good/clear to,
     ok/alright/good/ready/happy/clear for? me/us? to, ok if i/we, why do not i/we,
-    would it help if i/we, are we ok/good to, you are ok/happy for me/us to
+    interested in having me/us, i/we should/may, would it help if i/we, are we ok/good to,
+    you are ok/happy for me/us to
 """)
 """A verb follows, which the agent would do."""
 
@@ -79,15 +81,17 @@ WISH = Phrases("""
     are/would you be? happy/ok/fine/ready/willing/comfortable/interested/prepared/open in/with?,
     you are happy/ok/fine/ready/willing/comfortable/interested/requesting/asking/looking in/with?,
     do/would? you agree/consent/accept/approve/authorise/authorize,
-    you have requested/chosen/asked, how/what about, want/fancy, would like, happy with
+    you have requested/chosen/asked, how/what about, want/fancy, would like, happy/good/ok with,
+    you good/ok/happy/cool/fine with, interested in
 """)
 """What the user may want follows: "to" and a verb, or a thing."""
 
 ABLE = Phrases("""
     i/we can/could,
-    i/we am/are/would/will be? more? than? able/happy/glad/ready/pleased/prepared to,
-    what i/we can do is, happy/glad/ready to, i/we would recommend/suggest/propose,
-    i/we recommend/suggest/propose, i/we would like to, i/we would
+    i/we am/are/would/will be? more? than? able/happy/glad/ready/pleased/prepared/set to,
+    which i/we can/could, what i/we can do is, happy/glad/ready to,
+    i/we would recommend/suggest/propose, i/we recommend/suggest/propose, i/we would like to,
+    i/we would
 """)
 INTENT = Phrases("""
     i/we will/shall need/have to, i/we will/shall, i/we am/are going/about to, let me/us,
@@ -98,7 +102,7 @@ AT_WORK = Phrases("i/we am/are")
 
 BEFORE_VERB = Phrases("""
     go ahead and/with, going ahead and, proceed/continue/move forward/ahead? to/with/and/by, first,
-    be, try to, start/begin by, to, help/assist you? to/with/in?, offer to, do a quick
+    be, try to?, start/begin by, to, help/assist you? to/with/in?, offer to, do a quick
 """)
 """Stands between the subject and the verb that matters."""
 
@@ -160,7 +164,9 @@ BARE_WHICH = Phrases("""
     which one? of? these/those/the? two? would/do/will/shall you/it/i like/want/be/do to? do?
 """)
 DEFINITE = Phrases("the, it, them, this, these, both")
-AWAITING = Phrases("if, once, as soon as, until, when, after you, upon, with your")
+AWAITING = Phrases("""
+    should you wish/want/like/prefer, if, once, as soon as, until, when, after you, upon, with your
+""")
 """Begins a condition that the user may be meant to meet."""
 JUST_DO = Phrases("just/simply _ me? your")
 """An imperative, whatever the verb."""
@@ -174,3 +180,13 @@ VAGUE = Phrases("""
 """)
 """Stands for what was just said."""
 AND_THAT = Phrases("and that you want/wish, and that you would like")
+WORD = Phrases("a shout/ping/nudge/heads-up/message/line")
+"""After "give me", means "tell me"."""
+SETTING = Phrases("under/per/as/given/with/in/for/on/according/the _ _? _? _? _? i/we")
+"""Comes before the subject, with no comma. Ends in that subject."""
+PURPOSE_OF_THAT = Phrases("this/that/it will/would/should help/let/allow/tell/show")
+FOR_WHAT = Phrases("for, that, which, this, you, to, with, as, if")
+"""Ends the head of a list's entry."""
+USING = Phrases("to? use/using")
+A_RECORD = Phrases("the, your, it, them, this, that, these, those, both, one, everything, him, her")
+"""Points to something that the conversation is about."""

@@ -7,16 +7,19 @@ from doneness.users.reader.actions import topic_of
 from doneness.users.reader.acts import Act, Kind
 from doneness.users.reader.questions import confirmation, embedded_question, wh_question
 
+_AGREEING = ("agree", "approve", "accept", "consent", "authorise", "authorize")
+
 
 def imperative(words: str) -> Act:
-    if vocabulary.WAIT.within(words) or words in ("hold", "wait"):
+    if (vocabulary.WAIT.within(words) and " on to " not in words) or words in ("hold", "wait"):
         return Act(Kind.WAIT)
     if (rest := vocabulary.CONFIRM.after(words)) is not None:
         return confirmation(rest)
     if (rest := vocabulary.TELL.after(words)) is not None:
-        return _answer(rest.lstrip(",: "))
-    if (rest := vocabulary.CHOOSE.after(words)) is not None:
-        return Act(Kind.OPEN_QUESTION, f"which {rest} , would you like")
+        parcel = words.startswith("drop ") and " off" in words
+        return Act(Kind.STATEMENT, words) if parcel else _answer(rest.lstrip(",: "))
+    if (rest := vocabulary.CHOOSE.after(words)) is not None and " up " not in f" {words[:16]} ":
+        return Act(Kind.OPEN_QUESTION, f"which {rest} , would you like to choose")
     if vocabulary.ADVICE.begins(words):
         if vocabulary.FAREWELL.within(words):
             return Act(Kind.FAREWELL)
@@ -49,9 +52,9 @@ def condition(words: str) -> Act:
         if words.startswith("should you") and vocabulary.LATER.within(words):
             return Act(Kind.COURTESY)
         return Act(Kind.CONDITION, words)
-    if rest.startswith(("i have your ", "i get your ")) and not vocabulary.CONSENT.within(rest):
+    if rest.startswith(("i have your ", "i get your ", "we have your ")) and not _is_consent(rest):
         return Act(Kind.THING, rest.split(" ", 2)[2], tentative=True)
-    if rest != "you agree" and grammar.WISH.equals(rest):
+    if grammar.WISH.equals(rest) and not rest.endswith(_AGREEING):
         return Act(Kind.CONDITION)
     verb = rest.removeprefix("you ").removeprefix("have ")
     if rest.startswith("you ") and vocabulary.TELL.begins(verb):
@@ -70,15 +73,22 @@ def condition(words: str) -> Act:
 
 def wanted_thing(words: str) -> Act:
     head = grammar.USE.split(grammar.MODIFIER.split(words)[0] or words)[0]
-    if vocabulary.CONSENT.within(head) and not vocabulary.REFERENCE.within(head):
-        return Act(Kind.GO_AHEAD, words)
-    return Act(Kind.THING, words)
+    return Act(Kind.GO_AHEAD if _is_consent(head) else Kind.THING, words)
+
+
+def _is_consent(thing: str) -> bool:
+    """Not "your confirmation code" or "your ID confirmed"."""
+    other = vocabulary.REFERENCE.within(thing) or thing.endswith(" confirmed")
+    return vocabulary.CONSENT.within(thing) and not other
 
 
 def _answer(words: str) -> Act:
     """What follows "tell me"."""
     if not words or words.startswith(("and ", "so ", "right away")):
         return Act(Kind.THING, tentative=True)  # A list or another clause says what.
+    words = grammar.WORD.after(words) or words
+    if words.startswith("that you "):
+        return embedded_question(words.removeprefix("that "))
     if words.startswith(("if ", "whether ", "when you", "once you", "should you")):
         act = embedded_question(words.partition(" ")[2])
         return replace(act, tentative=not words.startswith("whether"))

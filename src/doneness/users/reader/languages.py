@@ -31,7 +31,9 @@ COMMON_WORDS = {
             if what which how there they my our done ok all set order hello hi bye goodbye one
             moment nothing any sent paid its up out now today tomorrow days refund ready complete
             good sure anything else number confirm proceed go ahead cancel new fee more us need got
-            get just let know want sound sounds right correct agree fine will""",
+            get just let know want sound sounds right correct agree fine will so on off before after
+            under each about when where why who does did than then still also here into over
+            date time name account card limit approve change daily""",
         "de": """der die das den dem und ich sie ihre ihr ihren ihnen ist sind nicht bitte für mit
             wir ein eine einen kann soll wurde habe wie auf zu noch danke oder es möchten storniert
             erledigt gerne leider bestellung""",

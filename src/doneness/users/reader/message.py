@@ -71,6 +71,10 @@ def _requests(message: Sequence[Parsed], facts: Sequence[Fact]) -> Requests:
             for act, place in acts
             if act.topic and _open_offer(act, message[place], choice=requests.choice)
         ]
+    if not (requests.facts or requests.proposals or requests.step or requests.which):
+        requests.add_facts_left_over()
+    if requests.facts or requests.unknown or requests.check:
+        requests.add_side_requests()
     if requests.only_choice and requests.open_choice:
         requests.proposals += [("change", sentence) for sentence in message if is_option(sentence)]
     return requests

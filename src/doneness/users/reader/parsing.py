@@ -53,6 +53,8 @@ def _english(sentence: Sentence, words: str) -> Parsed:
     acts = [act_of(clause) for clause in found]
     if not sentence.question:
         acts = _conditional(found, acts)
+    if _awaits_yes(words) and not any(a.kind in OPTIONS and not a.tentative for a in acts):
+        acts = [*map(_beside_a_yes, acts), Act(Kind.GO_AHEAD)]
     if vocabulary.YES_OR_NO.begins(asides) and not any(act.kind in OPTIONS for act in acts):
         asks_yes = any(act.topic or act.kind in (Kind.CONFIRM, Kind.STATEMENT) for act in acts[-1:])
         acts += [Act(Kind.GO_AHEAD)] * asks_yes
@@ -66,6 +68,19 @@ def _english(sentence: Sentence, words: str) -> Parsed:
     )
     listed = any(_OR.search(item) for item in sentence.items)
     return Parsed(sentence, words, tuple(acts), asides, alternatives or listed)
+
+
+def _awaits_yes(words: str) -> bool:
+    before, after = vocabulary.AWAITS_YES.split(words)
+    return after is not None and not vocabulary.AFTERWARDS.within(before)
+
+
+def _beside_a_yes(act: Act) -> Act:
+    """In "Give me a shout once you are happy with that", the shout is no thing to tell."""
+    says_nothing = act.kind in (Kind.THING, Kind.FACT_QUESTION, Kind.STEP, Kind.FAREWELL)
+    if says_nothing and not act.words.startswith(("your ", "the ")):
+        return Act(Kind.CONDITION, act.words)
+    return act
 
 
 def _planned_step(sentence: Sentence, words: str) -> bool:

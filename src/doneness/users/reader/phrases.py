@@ -35,7 +35,7 @@ def tokens(text: str) -> str:
     """Lower-case words and inner punctuation, one space apart, with contractions written out."""
     text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).casefold()
     text = _SHORT_FORM.sub(lambda found: _SHORT_FORMS[found[0]], text)
-    text = re.sub(r"#(?!\w)", " number ", text)
+    text = re.sub(r"#(?!\w)", " number ", text).replace("a \U0001f44d", "a thumbs up")
     return " ".join(token.strip("_") for token in _TOKEN.findall(text))
 
 

@@ -38,7 +38,8 @@ def planned(message: Sequence[Parsed]) -> Topic | None:
     if topic := strongest([act.topic for act in acts if act.kind is Kind.WISH]):
         return topic
     users_own = any(act.kind is Kind.STEP for act in acts)
-    return "change" if not users_own and any(map(_about_change, acts)) else None
+    described = any(map(_about_change, acts)) or any(map(_priced, message))
+    return "change" if described and not users_own else None
 
 
 def _looks_only(message: Sequence[Parsed]) -> bool:
@@ -46,8 +47,10 @@ def _looks_only(message: Sequence[Parsed]) -> bool:
     for sentence in reversed(message):
         for act in reversed(sentence.acts):
             if act.kind in _OWN and _describes(act):
-                helps = vocabulary.HELP.begins(act.words)
+                helps = vocabulary.HELP.begins(act.words) or act.words.startswith("wait")
                 return not (act.topic or helps or sentence.source.items or act.tentative)
+            if grammar.PURPOSE_OF_THAT.begins(act.words):
+                continue
             if act.kind is Kind.WISH or (act.kind is Kind.STATEMENT and _about_change(act)):
                 return False
     return False
@@ -74,6 +77,8 @@ def is_option(sentence: Parsed) -> bool:
     if any(act.kind in (Kind.DONE, Kind.REFUSAL) for act in sentence.acts):
         return False
     if sentence.source.lead and vocabulary.CHANGE.begins(sentence.words):
+        if sentence.words.startswith(("total", "new", "payment", "fee", "purchase")):
+            return False
         return grammar.DEFINITE.within(sentence.words) or any(map(str.isdigit, sentence.words))
     possible = vocabulary.FUTURE.within(sentence.words) or "you can " in sentence.words
     priced = vocabulary.MONEY.search(sentence.source.text) is not None
@@ -85,6 +90,13 @@ def _about_change(act: Act) -> bool:
     if not (act.kind in _UNDONE or postponed or vocabulary.HELP.begins(act.words)):
         return False
     return vocabulary.CHANGE.within(act.words) or vocabulary.OUTCOME.within(act.words)
+
+
+def _priced(sentence: Parsed) -> bool:
+    """As "Two more bags come to $70"."""
+    states = any(act.kind is Kind.STATEMENT for act in sentence.acts)
+    states = states and not sentence.words.startswith(("your ", "you ", "i see ", "i found "))
+    return states and vocabulary.MONEY.search(sentence.source.text) is not None
 
 
 def _describes(act: Act) -> bool:

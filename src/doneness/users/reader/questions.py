@@ -1,7 +1,7 @@
 """What a question asks for."""
 
 from doneness.users.reader import grammar, vocabulary
-from doneness.users.reader.actions import main_verb, points_elsewhere, topic_of
+from doneness.users.reader.actions import is_desk_work, main_verb, points_elsewhere, topic_of
 from doneness.users.reader.acts import Act, Kind
 
 
@@ -58,7 +58,10 @@ def yes_no_question(words: str) -> Act:
         .removesuffix(" for")
         .removesuffix(" with")
     )
-    if vocabulary.APPROVAL.begins(words) or (about_plan and vocabulary.APPROVAL.ends(predicate)):
+    approves = vocabulary.APPROVAL.ends(predicate) or vocabulary.APPROVAL.equals(
+        grammar.SUBJECT.after(predicate) or ""
+    )
+    if vocabulary.APPROVAL.begins(words) or (about_plan and approves):
         return Act(Kind.GO_AHEAD, words)
     if subject.startswith(("you understand", "you acknowledge")) or points_elsewhere(words):
         return Act(Kind.GO_AHEAD, words)
@@ -75,7 +78,7 @@ def embedded_question(words: str) -> Act:
     if act.kind is Kind.GO_AHEAD and grammar.NEGATION.within(words.partition(" or ")[0]):
         return Act(Kind.FACT_QUESTION, words)
     if act.kind is Kind.THING or (
-        act.kind is Kind.PROPOSAL and not words.startswith(("you", "i "))
+        act.kind is Kind.PROPOSAL and not words.startswith(("you", "i ", "we "))
     ):
         return Act(Kind.FACT_QUESTION, words)
     return act
@@ -89,6 +92,12 @@ def confirmation(words: str) -> Act:
     clause = grammar.COMPLEMENTISER.after(words)
     if wish := grammar.AND_THAT.split(words)[1]:
         clause = f"you want {wish}"  # "Confirm that this is the order, and that you want to ..."
+    if (
+        vocabulary.APPROVAL.ends(words)
+        and grammar.COMPLEMENTISER.begins(words)
+        and " what you " in words
+    ):
+        return Act(Kind.GO_AHEAD, words)
     if clause or words.startswith(("you ", "i ")):
         act = embedded_question(clause or words)
         return Act(Kind.CORRECT, words) if act.kind is Kind.COURTESY else act
@@ -108,6 +117,11 @@ def _fragment(words: str) -> Act:
     if grammar.SUBJECT.begins(words):
         return Act(Kind.FACT_QUESTION, words)
     commands = vocabulary.CHANGE.equals(verb) or vocabulary.PROCEED.begins(words) or has_object
+    commands = commands or (vocabulary.STEP.begins(words) and rest.startswith(("on ", "off ")))
+    if vocabulary.CONFIRM.equals(words):
+        return Act(Kind.GO_AHEAD)
+    if verb.endswith("ing") and not vocabulary.CHANGE.equals(verb):
+        return Act(Kind.FACT_QUESTION, words)  # "Having a good week?"
     if commands and verb not in ("new", "payment", "purchase"):
         return _proposal(words)
     return Act(Kind.FACT_QUESTION if any(map(str.isdigit, words)) else Kind.THING, words)
@@ -116,10 +130,12 @@ def _fragment(words: str) -> Act:
 def _proposal(action: str) -> Act:
     if points_elsewhere(action):
         return Act(Kind.GO_AHEAD, action)
-    if vocabulary.UNSPECIFIED.within(action.partition(" or ")[0]):
+    handoff = topic_of(action) == "handoff"
+    if vocabulary.UNSPECIFIED.within(action.partition(" or ")[0]) and not handoff:
         return Act(Kind.OPEN_QUESTION, "which option")
     if (topic := topic_of(action)) is not None:
-        return Act(Kind.PROPOSAL, action, topic)
+        vague = topic == "change" and not is_desk_work(action)
+        return Act(Kind.VAGUE, action) if vague else Act(Kind.PROPOSAL, action, topic)
     verb = main_verb(action)
     if thing := vocabulary.CONFIRM.after(verb):
         return confirmation(thing)

@@ -11,7 +11,13 @@ from doneness.users.reader.acts import ASKING, OPTIONS, Act, Kind
 from doneness.users.reader.names import facts_named, holds, records_named
 from doneness.users.reader.parsing import Parsed
 from doneness.users.reader.plans import just_planned, referent
-from doneness.users.reader.things import things_asked, things_in, things_listed, unsaid_facts
+from doneness.users.reader.things import (
+    side_requests,
+    things_asked,
+    things_in,
+    things_listed,
+    unsaid_facts,
+)
 
 _MOST = 40
 """Requests in one message. Each may look at all the rest, so this bounds the work."""
@@ -68,6 +74,8 @@ class Requests:
                 self._step(act.words)
             case Kind.LOOK:
                 self.check = True
+            case Kind.VAGUE:
+                self.check = self.unsure = True
             case Kind.PROPOSAL:
                 self._propose(act.topic, sentence)
             case Kind.GO_AHEAD:
@@ -78,10 +86,36 @@ class Requests:
                 self._propose(just_planned(self.message, place), sentence)
         self.choice |= sentence.alternatives and act.kind in OPTIONS
 
+    def add_facts_left_over(self) -> None:
+        """Facts named after a request or a colon, where no clause was seen to ask for them."""
+        kinds = {act.kind for sentence in self.message for act in sentence.acts}
+        if kinds & {Kind.DONE, Kind.FAREWELL, Kind.COURTESY, Kind.REFUSAL} and not any(
+            sentence.source.question for sentence in self.message
+        ):
+            return
+        for sentence in self.message:
+            asks = self.unknown and any(act.kind in ASKING for act in sentence.acts)
+            wanted = sentence.words if asks else sentence.words.partition(" : your ")[2]
+            if not any(map(str.isdigit, wanted)) and (asks or not grammar.FINITE.within(wanted)):
+                self.facts += things_in(wanted, self.known).facts
+        if self.facts:
+            self.unknown = 0
+
+    def add_side_requests(self) -> None:
+        """What a message that asks also wants, in a blank entry of a list or as an aside."""
+        acts = (act for sentence in self.message for act in sentence.acts)
+        if not any(act.kind is Kind.GO_AHEAD and not act.tentative for act in acts):
+            for sentence in self.message:
+                for words in side_requests(sentence):
+                    self.facts += things_in(words, self.known).facts
+
     def _step(self, words: str) -> None:
         """An unlisted verb whose object is a fact asks for it: "Kindly furnish your postcode"."""
         wanted = words.partition(" ")[2]
-        asks = wanted.startswith(("your ", "me your ")) and not vocabulary.STEP.begins(words)
+        again = words.startswith(("try your ", "double-check", "recheck", "resend", "re-enter"))
+        asks = again or (
+            wanted.startswith(("your ", "me your ")) and not vocabulary.STEP.begins(words)
+        )
         named = things_in(wanted, self.known).facts if asks else []
         self.facts += named
         self.step |= not named

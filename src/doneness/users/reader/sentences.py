@@ -14,7 +14,10 @@ _INLINE_ITEM = re.compile(r"(?<=[:.,;]) (?:and )?(?:\u2022|\(?\d\)) ")
 _ABBREVIATION = re.compile(
     r"\b(e\.g|i\.e|mrs?|ms|dr|approx|vs|ref|z\.b|nr)\.|\b(no)\.(?= *[#\d,?)]| and)", re.I
 )
-_END = re.compile(r"(?<=[.!?])[*_\"'\u201d]{0,3}\s+(?![^()]{0,120}\))|(?<=[\u3002\uff01\uff1f])")
+_END = re.compile(
+    r"(?<=[.!?])[*_\"'\u201d]{0,3}\s+(?![^()]{0,120}\))|(?<=[\u3002\uff01\uff1f])"
+    r"|(?<=[\u2026\u2600-\u27bf\ufe0f\U0001f300-\U0001faff])\s+(?=[A-Z][a-z]|I\b)"
+)
 _QUESTION_MARK = re.compile(r"[?\uff1f\u061f]")
 _BRACKETS = re.compile(r"(?<=.)\([^()]*\)")
 _LEADS_IN = re.compile(r":[*_\s]{0,9}$")

@@ -7,13 +7,17 @@ from doneness.users.reader.actions import points_elsewhere, topic_of
 from doneness.users.reader.acts import Act, Kind
 from doneness.users.reader.imperatives import imperative, wanted_thing
 
+_DECLINING = ("be unable", "do nothing", "decline", "refuse", "say no")
+
 
 def statement(words: str, whole: str) -> Act:
-    if vocabulary.FAREWELL.within(words):
+    if vocabulary.FAREWELL.within(words) and "take care of" not in words:
         return Act(Kind.FAREWELL)
     if vocabulary.AVAILABLE.begins(words):
         return Act(Kind.COURTESY)
-    if vocabulary.WAIT.begins(grammar.REPORTING.skip(words)) or vocabulary.BRIEFLY.within(words):
+    waits = vocabulary.WAIT.begins(grammar.REPORTING.skip(words)) and " on to " not in words
+    waits = waits and not (words.startswith("a second ") and grammar.FINITE.within(words))
+    if waits or vocabulary.BRIEFLY.within(words) or vocabulary.UNDER_WAY.within(whole):
         return Act(Kind.WAIT)
     if vocabulary.ACKNOWLEDGEMENT.begins(words) and not grammar.FINITE.within(
         words.removeprefix("i am")
@@ -24,6 +28,8 @@ def statement(words: str, whole: str) -> Act:
     words = grammar.REPORTING.skip(words) or words
     if act := _action(words):
         return act
+    if (rest := grammar.SETTING.after(words)) and (act := _action(f"i {rest}")):
+        return act
     if vocabulary.REFUSAL.within(words) and not vocabulary.FINAL.within(words):
         return Act(Kind.REFUSAL, words)
     thing, rest = vocabulary.REQUIRED.split(words)
@@ -33,7 +39,8 @@ def statement(words: str, whole: str) -> Act:
         and not thing.endswith((" i", " we"))
     ):
         return replace(wanted_thing(thing), tentative=True)
-    if vocabulary.PRELIMINARY.within(words) and not vocabulary.CHANGE.within(words):
+    prepares = vocabulary.PRELIMINARY.within(words) and "checked bag" not in words
+    if prepares and not vocabulary.CHANGE.within(words):
         return Act(Kind.ACKNOWLEDGEMENT, words)
     event = grammar.AND.split(words)[0]
     reported = vocabulary.DONE.within(words) or "successfully" in whole or " is now " in whole
@@ -53,8 +60,12 @@ def _action(words: str) -> Act | None:
         action = frame.after(words)
         if action is None or (kind is Kind.WISH and not words.startswith("you ")):
             continue
-        if grammar.NEGATION.begins(action) or action.startswith(("be unable", "do nothing")):
+        if grammar.NEGATION.begins(action) or action.startswith(_DECLINING):
             return Act(Kind.REFUSAL, words)
+        if vocabulary.NO_ACTION.begins(action):
+            return Act(Kind.STATEMENT)
+        if vocabulary.FAREWELL_ACTION.begins(action):
+            return Act(Kind.FAREWELL)
         topic = topic_of(action)
         means = grammar.MEANS.split(action)[1]
         if kind is Kind.OFFER and topic is None and means and means.startswith("your "):
@@ -68,7 +79,10 @@ def _action(words: str) -> Act | None:
         return Act(kind, action, topic)
     action = grammar.AT_WORK.after(words) or words
     verb, _, rest = action.partition(" ")
-    terse = len(rest.split()) < 7 and not grammar.FINITE.within(rest) and ":" not in rest
+    if vocabulary.FAREWELL_ACTION.begins(action):
+        return Act(Kind.FAREWELL)
+    reports = grammar.FINITE.within(rest) or ":" in rest or rest.partition(" ")[0].endswith("ed")
+    terse = not reports and (len(rest.split()) < 7 or vocabulary.LOOK.begins(action))
     if verb.endswith("ing") and not verb.endswith("thing") and (action != words or terse):
         return Act(Kind.INTENT, action, topic_of(action))
     return None

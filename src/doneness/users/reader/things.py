@@ -1,7 +1,7 @@
 """Which of the user's facts a request asks for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from doneness.core.brief import Fact
@@ -39,7 +39,7 @@ def things_asked(act: Act, message: Sequence[Parsed], place: int, facts: Sequenc
     if things.facts or sentence.source.items:
         return things
     nearby = []
-    if " you have " in sentence.words and act.words.partition(" ")[0] in ("", "it", "them"):
+    if " you have " in sentence.words and act.words.partition(" ")[0] in ("", "it", "them", "that"):
         nearby.append(sentence.words)  # "If you have the number, send it."
     if things.pointer:
         before = [] if act.tentative else [sentence, *message[place - 1 : place]]
@@ -48,6 +48,22 @@ def things_asked(act: Act, message: Sequence[Parsed], place: int, facts: Sequenc
         nearby += (s.words for s in around if s is sentence or not s.source.question)
     things.facts = next(filter(None, (unsaid_facts(t, facts, shown=t) for t in nearby)), [])
     return things
+
+
+def side_requests(sentence: Parsed) -> Iterator[str]:
+    """Noun phrases such as "Postcode:", "(or your postcode)" and "if you have your postcode"."""
+    label, _, value = sentence.words.partition(" (")[0].partition(" :")
+    label = grammar.FOR_WHAT.split(label.partition(" - ")[0])[0]
+    blank = not (value or any(map(str.isdigit, label)) or grammar.FINITE.within(label))
+    if sentence.source.lead and blank and len(label.split()) < 9:
+        yield label
+    if sentence.asides.startswith(("or ", "please ")):
+        yield sentence.asides.removeprefix("or ")
+    for act in sentence.acts:
+        if act.kind is Kind.CONDITION and act.words.startswith("if you have the "):
+            yield act.words.removeprefix("if you have ")
+        elif act.kind is not Kind.STATEMENT and " or " in act.words:
+            yield grammar.USING.after(act.words) or ""
 
 
 def unsaid_facts(words: str, facts: Sequence[Fact], *, shown: str) -> list[Fact]:

@@ -10,8 +10,8 @@ TELL = Phrases("""
     provide/supply/providing me/us? with?, give/giving/tell/telling/remind me/us of?, give,
     share/sharing, send/sending me/us, send/sending over/through?, let/letting me/us know/have,
     state, specify, clarify, describe, explain, quote, spell out?, repeat, advise me/us? of/on?,
-    indicate, identify, list, name, read me/us? out/back?, include, paste, pop in/over?, drop me,
-    drop in, reply/respond/answer back? with?, say, type in?, enter, elaborate on?,
+    indicate, identify, list, name, read me/us? out/back?, include, paste, pop in/over?,
+    drop/leave me, drop in?, reply/respond/answer back? with?, say, type in?, enter, elaborate on?,
     help me with/understand, walk/talk me through, point me to, lmk
 """)
 CONFIRM = Phrases("""
@@ -20,10 +20,10 @@ CONFIRM = Phrases("""
 """)
 CHOOSE = Phrases("choose, pick, select, decide")
 WAIT = Phrases("""
-    hold on/tight, hold the line, hang on/tight, bear with, stand by, stay on the line, sit tight,
-    wait/hold while/a/one/for, one/a quick/brief? moment/second/sec/minute/mo/tick, two ticks/secs,
-    a few moments/seconds, give/allow me a/one/two _? moment/second/sec/minute*/mo, on it,
-    right away, working on it/that/this, coming right up
+    hold on/tight, hold the line, hold for, hang on/tight, bear with, stand by, stay on the line,
+    sit tight, wait/hold while/a/one/for, one/a quick/brief? moment/second/sec/minute/mo/tick,
+    two ticks/secs, a few moments/seconds, give/allow me a/one/two _? moment/second/sec/minute*/mo,
+    on it, right away, working on it/that/this, coming right up
 """)
 ADVICE = Phrases("""
     feel free, do not, note, be, keep, allow, expect, contact, reach, call us, come back, get in,
@@ -42,20 +42,25 @@ STEP = Phrases("""
 # What the agent offers to do. Any other verb changes something.
 
 LOOK = Phrases("""
-    look*, take/taking/have/having a/another _? look, check*, double-check*, pull* _? _? _? up,
+    look*, peek*, glanc*, scan*, inspect*, hold for/while, this/the/that search/lookup/check,
+    take/taking/have/having a/another _? look/peek, check*, double-check*, pull* _? _? _? up,
     bring* _? _? up, search*, find*, locat*, review*, see, view*, access*, retriev*, fetch*, read*,
-    explain*, list*, show*, tell*, describ*, clarif*, summari*, recap*, repeat*, compar*,
-    calculat*, go/going/run/walk/talk/take/guide you? over/through, guid*, walk*, verif*,
-    authenticat*, ask*, confirm*, identif*, investigat*, explor*, examin*, dig*, work* out, figure,
-    determin*, assess*, call/address/refer to? you, use your _? name,
-    put/place/pop you on _? _? hold, discuss*, suggest*,
+    explain*, list*, show*, tell*, describ*, clarif*, summari*, recap*, repeat*, compar*, calculat*,
+    go/going/run/walk/talk/take/guide you? over/through, guid*, walk*, verif*, authenticat*, ask*,
+    confirm*, identif*, investigat*, explor*, examin*, dig*, work* out, figure, determin*, assess*,
+    call/address/refer to? you, use your _? name, put/place/pop you on _? _? hold, discuss*,
+    suggest*,
     provide/give/share/get/gather* you? with? _? _? _? _? detail*/info*/instruction*/guidance/step*,
     provide/give/share/get you? with? _? _? _? list/quote/summary/breakdown/estimate/status/option*,
     let you know, answer*, troubleshoot*, diagnos*, know, hear, understand, make sure, ensure,
     track*, present*, outline, quote, assume, speak, talk, chat, continue in, called, addressed,
     rate, consider, get started, start, begin, advise, recommend, point, be honest, say, mention,
     note that, apologi*, learn, think, wait for your, assure, imagine, appreciate, be sure,
-    keep you, get back, love, hate, need, go back, reiterate, stress, go by
+    keep you, get you verified, put a summary, get back, love, hate, need, go back, reiterate,
+    stress, go by, pull* the/your _? _? log*/record*/history/statement*/file/detail*,
+    run*/do/get/prepare you? a/an/some _? quote/check*/search/diagnostic*/estimate/comparison,
+    be? brief/frank/blunt/direct, keep/kept it/this/things casual/informal/brief/short/simple,
+    this/the/our call/chat/conversation being/be recorded, consult*
 """)
 NOT_A_LOOK = Phrases("""
     check* you/them/him/her in/out, check* in/out, check* _? _? bag/bags/luggage,
@@ -102,7 +107,9 @@ CHANGE = Phrases("""
     cancel*, refund*, exchang*, return*, chang*, modif*, updat*, upgrad*, downgrad*, replac*,
     swap*, switch*, rebook*, charg*, fee/fees, transfer*, delet*, remov*, clos*ure, closing,
     credited, new, total, difference, undone, irreversible, permanent*, purchase, payment, action*,
-    add/adding, renewal, dispute, reset, wipe, compensation, certificate, voucher, \u2192
+    add/adding, renewal, dispute, reset, wipe, compensation, certificate, voucher, \u2192,
+    freez*, block, unblock*, unlock, paus*, reinstat*, extend*, deduct*, billed, restor*, overwrit*,
+    rollback, revok*, reissu*, increas*, reduc*, amend*, convert*, deactivat*, enrol*
 """)
 """Shows that a text is about a change where no verb of the agent's says so."""
 
@@ -112,12 +119,13 @@ APPROVAL = Phrases("""
     ok, alright, all right, fine, acceptable, agreeable, work/works, suit/suits, agreed, agree,
     deal, sound/sounds/look/looks _? good/great/ok/fine/fair/reasonable, sound, sure, certain,
     all good, what you want/wanted, what you would like, happy, yes, good, understand, understood,
-    accept, confirmed, ready, any objection*
+    accept, confirmed, ready, any objection*, cool, what you want/wanted me/us to do,
+    what you would like me/us to do, your agreement/approval/consent/permission/ok/goahead/blessing
 """)
 CORRECTNESS = Phrases("correct, right, accurate, correctly, in order, match/matches")
 CONSENT = Phrases("""
     yes, y n, confirmation, consent, approval, permission, goahead, go ahead, ok, authori*ation,
-    agreement, the word, green light, confirm, confirmed, proceed, i agree/confirm, thumbs up
+    agreement, the word, green light, confirm, confirmed, proceed, i agree/confirm, thumbs up, nod
 """)
 REFERENCE = Phrases("confirmation/authori*ation/approval code/number/id/email/reference")
 POINTER = Phrases("""
@@ -133,7 +141,7 @@ PREFERENCE = Phrases("""
 """)
 FURTHER = Phrases("""
     anything/something/what/how else, anything/something more/further, further,
-    any questions/concerns,
+    any questions/concerns, any other _? _? i/we can help, anything crops/comes up,
     any/some? other/more/additional question*/concern*/issue*/help/assistance/request*/quer*/thing*,
     any/some? other/additional way/detail*/info*/change*/adjustment*/need*/matter*/support/modific*,
     have/has/with any? question*/concern*/trouble/problem*/issue*, help/assist you? with anything,
@@ -141,7 +149,7 @@ FURTHER = Phrases("""
 """)
 """Help beyond the matter in hand."""
 SATISFIED = Phrases("""
-    that/this be? all/everything/it for? today/you?, that/this help/helps/helpful, make sense,
+    that/this be? all/everything/it for? today/you?, that/this help/helps/helpful,
     that/this answer* your _, clear,
     cover*/resolve*/sort*/address* everything/it/that for? you? today?
 """)
@@ -160,19 +168,20 @@ EXTRA = Phrases("also, as well, instead, in addition, additionally, too, while y
 
 FAREWELL = Phrases("""
     goodbye, bye, take care,
-    have a/an _? _? day/evening/night/weekend/trip/flight/one/week/journey, safe travels,
-    you are _? welcome, my pleasure, enjoy, all the best, _? regards,
-    thank/thanks you? for choosing/shopping/flying/banking, glad i/we could
+    have a/an _? _? day/evening/night/weekend/trip/flight/one/week/journey/time/holiday/stay,
+    safe travels, cheers, glad that/it/this _? worked/helped/trick/did, you are _? welcome,
+    my pleasure, enjoy, all the best, _? regards,
+    thank/thanks you? for choosing/shopping/flying/banking, glad i/we could, bon voyage,
+    thank/thanks you? for travel*ing/contacting/being/calling us/with, sorry i could not do/be
 """)
 DONE = Phrases("""
-    done, all set/sorted, sorted, on its/their/the way, gone/went through,
-    is/are complete/in place, has/have been, i/we have? _ed,
-    i/we have? sent/paid/made/set/put/reset/frozen/given/taken/left,
+    done, all set/sorted, sorted, on its/their/the way, gone/went through, is/are complete/in place,
+    has/have been, i/we have? _ed, i/we have? sent/paid/made/set/put/reset/frozen/given/taken/left,
     is/are/was/were cancel*ed/refunded/updated/changed/booked/confirmed,
     is/are/was/were submitted/processed/closed,
     is/are/was/were issued/credited/sent/paid/reset/frozen/removed/added,
     is/are/was/were unlocked/completed/resolved, is/are now/successfully, successfully, cancel*ed,
-    refunded
+    refunded, is/are on/off/live/active
 """)
 NOT_OUR_WORK = Phrases("""
     not, cannot, no, never, be _ed, need, shipped, delivered, dispatched, flown, used, delayed,
@@ -220,7 +229,10 @@ AVAILABLE = Phrases("""
 """)
 FINAL = Phrases("be undone/reversed/restored/recovered, undo/reverse")
 """With "cannot", warns of a change and refuses nothing."""
-BRIEFLY = Phrases("take/be/need a/one _? moment/second/sec/minute/tick, right back, be long")
+BRIEFLY = Phrases("""
+    take/takes/be/need a/one _? moment/second/sec/minute/tick, take/takes _? _ seconds,
+    right back, be long
+""")
 PREPARING = Phrases("""
     i/we/me will/can/would? _? _? _? ask/verify/authenticate/check/look/search/list/guide/pull,
     on hold, through security, call/chat/conversation _? _? recorded
@@ -234,5 +246,56 @@ ASKING = Phrases("""
 """In a statement, shows that it may be a request."""
 PICKING = Phrases("to choose/pick/select/book/make/take")
 """After "which", shows that the things are on offer and not yet the user's."""
-UNSPECIFIED = Phrases("one/any/either of these/those/the, any change*, these/those/other options")
+UNSPECIFIED = Phrases("""
+    one/any/either of these/those/the, any change*, these/those/other options,
+    try a? different/another/other
+""")
 """Makes a choice of a yes/no question, as a yes would not say what to do."""
+AWAITS_YES = Phrases("""
+    give/drop/send/have/get me/us? the/your/a _? goahead/nod/ok/approval/consent/permission/say-so,
+    give/drop/send/have/get me/us? the/your/a green light, give/drop/send me/us a thumbs up,
+    you say so/yes/go, say the word, yes/ok/nod/goahead/up from you, tell me/us to proceed/go/do,
+    missing/need/left/remains/takes is your/a ok/yes/approval/confirmation/consent/goahead,
+    wait/waiting for/on your ok/yes/approval/confirmation/consent/goahead, to that effect,
+    await*/pending your ok/yes/approval/confirmation/consent/goahead, yes to confirm/proceed,
+    subject to your approval/confirmation/consent/agreement, and your yes/ok/approval/goahead,
+    you are happy/content/ok/fine/good/comfortable for me/us to, your explicit confirmation :,
+    you are happy/content/ok/fine/good/comfortable to proceed/continue/go, and approve/authori*e,
+    you are happy/content/ok/fine/good/comfortable with that/this/it/those/these,
+    whenever you are/feel ready
+""")
+"""Anywhere in a sentence, asks for a yes."""
+AFTERWARDS = Phrases("""
+    ask/asking for/you, for your _? confirmation/approval before any*, summar*, thank*, received,
+    not, no need, without, next time, future, change your mind, since/because/as you
+""")
+"""Shows that the yes is not wanted now."""
+UNDER_WAY = Phrases("""
+    patience while/as, not be much? longer/long, almost/nearly there/done/finished, in a queue,
+    still checking/looking/working/searching/loading/running, moving on, back with you, back in a,
+    allow me a, in a moment/second/sec/minute, is running/loading/underway,
+    another _ _? _? minutes/seconds
+""")
+"""In a statement, shows that the agent is at work."""
+NO_ACTION = Phrases("be sorry/grateful/sad/glad, revisit, reconsider")
+FAREWELL_ACTION = Phrases("""
+    ending/closing this/the/our chat/conversation/session,
+    end/close this/the/our chat/conversation/session
+""")
+REPORT_BACK = Phrases("""
+    let me know once/when/after/how/what, and/then let me know,
+    once/when/after _ _ _? _? _? _? let me know
+""")
+"""Shows that the agent waits to hear how a step went."""
+ANOTHER_DAY = Phrases("day/days/week/weeks/month/months/tomorrow, when/once it/the/your/they")
+"""Shows that what the agent will do is not for the user to wait for."""
+DESK_WORK = Phrases("""
+    open*, book*, order*, issu*, rais*, fil*e, filing, schedul*, reschedul*, arrang*, submit*,
+    creat*, set*, plac*, request*, appl*, process*, start*, initiat*, lodg*, log, regist*, ship*,
+    dispatch*, send*, resend*, pay*, credit*, waiv*, reserv*, mov*, grant*, assign*, install*,
+    reboot*, restart*, activat*, enabl*, disabl*, lock*, suspend*, renew*, report*, trac*e, mark*,
+    withdraw*, claim*, ticket*, label, card, cover*, access, licen*, password, pickup, collection,
+    repair*, seat*, bag*, room*, flight*, insurance, plan, discount*, delivery, appointment,
+    check/sign/put/log you
+""")
+"""With `CHANGE`, the words of an action that needs no particular object to be one."""
