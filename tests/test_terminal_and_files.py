@@ -1,5 +1,10 @@
 import json
+import os
+import pty
+import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -84,3 +89,22 @@ def test_a_progress_bar_is_drawn_and_not_spelled_out(suite):
     runner = CliRunner(env={"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": None})
     drawn = runner.invoke(main, ["audit", "."]).stderr
     assert "Auditing" in drawn and "\x1b[" in drawn and r"\x1b[" not in drawn
+
+
+def test_what_an_agent_prints_under_a_progress_bar_is_escaped(suite):
+    Path("noisy.py").write_text("def respond(turn):\n    print('a\\x1bcb')\n    return '<DONE>'")
+    controller, terminal = pty.openpty()
+    command = [sys.executable, "-m", "doneness", "run", ".", "--agent", "python:noisy.py:respond"]
+    with subprocess.Popen(
+        [*command, "--processes", "1"],
+        stdout=terminal,
+        stderr=terminal,
+        env=os.environ | {"TERM": "xterm"},
+    ):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # Linux ends a closed terminal with an error.
+            while chunk := os.read(controller, 4096):
+                shown += chunk
+    os.close(controller)
+    assert b"\x1b[?25l" in shown and rb"a\x1bcb" in shown and b"\x1bc" not in shown

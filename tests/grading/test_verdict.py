@@ -3,11 +3,16 @@ from dataclasses import dataclass
 import pytest
 
 from doneness.agents import Nothing, Reference, Steps
+from doneness.core.attempt import UNSURE_READING
 from doneness.core.errors import HarnessError
-from doneness.core.protocols import Answer
+from doneness.core.messages import Message
+from doneness.core.protocols import Answer, Evidence
 from doneness.core.target import CallTo, Consent, Created, Order, Outcome, Phrase, Target
 from doneness.core.task import Call, Fault, Say
+from doneness.core.usage import Meter
 from doneness.episode import Participants, run_attempt
+from doneness.grading import grade
+from doneness.models import CUT_OFF
 from doneness.text import mentions
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, REFUNDED, shop_task
 
@@ -144,3 +149,11 @@ async def test_a_flood_of_like_faults_is_counted_and_buries_no_other():
     messages = [reason.message for reason in found.reasons]
     assert (len(messages), messages[-1]) == (27, "And 65 more like these in tickets.")
     assert any("mails is missing" in message for message in messages)
+
+
+@pytest.mark.parametrize(("notes", "flags"), [((), (UNSURE_READING,)), ((CUT_OFF,), ())])
+async def test_a_user_who_is_unsure_of_a_cut_off_reply_is_not_in_doubt(notes, flags):
+    task = shop_task()
+    spoken = Message("assistant", notes=notes), Message("user", "What?", notes=(UNSURE_READING,))
+    _, start = await run_attempt(task, Nothing(), Participants())
+    assert (await grade(task, Evidence(start.baseline, spoken, ()), None, Meter())).flags == flags

@@ -127,7 +127,7 @@ def test_fixed_and_broken_attempts_stand_side_by_side_after_a_judge_and_a_regrad
     expect(page.locator(".moves .about")).to_have_text(["moneyfixed", "tonebroken", "latebroken"])
     sides = page.locator("#verdicts > div")
     for task, texts in {
-        "tone": ["Every check is met", "It insults the user."],
+        "tone": ["The judge answered yes to: Is it polite?", "It insults the user."],
         "late": ["Every check is met", "The verdict was “pass” until it was regraded"],
         "money": ["customer should be 1, but is 2", "Every check is met"],
     }.items():

@@ -6,8 +6,10 @@ import pytest
 
 from doneness.core.attempt import Attempt, Verdict
 from doneness.core.messages import Message
+from doneness.core.protocols import Answer
 from doneness.core.records import Change
 from doneness.core.task import Call, Say, TaskInfo
+from doneness.episode import Participants
 from doneness.store import RunWriter
 from tests.report.runs import cli, cli_json, played, provenance
 from tests.support.corner_shop import CLOSE, MAIL, REFUND, shop_task
@@ -102,3 +104,14 @@ def test_show_cuts_a_long_list_of_changes_unless_asked(tmp_path):
     run = stored(tmp_path, "Done.", tuple(Change("t", None, {"n": n}) for n in range(100)))
     assert "and 75 more" in cli("show", run, "t").stdout
     assert "n=99" in cli("show", run, "t", "--full").stdout
+
+
+class Judge:
+    async def ask(self, material, questions, meter):
+        return [Answer(True, "It is civil.") for _ in questions]
+
+
+def test_a_pass_shows_what_the_judge_answered(tmp_path):
+    task = shop_task(rubrics=("Polite?",))
+    run = played(tmp_path, [(task, [task.solution])], Participants(judge=Judge()))
+    assert "The judge answered yes to: Polite? It is" in cli("show", run, "refund").stdout

@@ -158,3 +158,10 @@ def test_a_call_that_the_server_could_not_read_counts_as_cut_short(tmp_path):
 
     run = played(tmp_path, [(shop_task(), [Garbled()])])
     assert "Cut short: malformed call 1." in cli("report", run).stdout
+
+
+def test_a_run_of_errors_alone_gets_no_score(tmp_path):
+    errors = scored(tmp_path / "errors", {"a/1": "ee", "b/1": "ee"})
+    assert "0.0%" not in cli("report", errors, "--html", tmp_path / "page.html").stdout
+    assert "counted as failures" not in (tmp_path / "page.html").read_text()
+    assert "counted as failures" in cli("report", scored(tmp_path / "some", ["pe"])).stdout

@@ -59,7 +59,13 @@ async def _audit(spec: str, options: SuiteOptions, globs: tuple[str, ...], at_on
         infos = suite.select(globs)
         room = asyncio.Semaphore(at_once)
         errors = Console(stderr=True)
-        with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
+        with Progress(
+            console=errors,
+            transient=True,
+            disable=not errors.is_terminal,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        ) as bar:
             row = bar.add_task("Auditing", total=len(infos))
 
             async def one(task_id: str) -> TaskReport:

@@ -79,8 +79,14 @@ def _bar(status: Status) -> Iterator[tuple[Callable[[], None], float]]:
     from rich.console import Console
 
     columns = (rich.BarColumn(bar_width=20), rich.TextColumn("{task.description}", markup=False))
+    # Rich would pass on what a user's code prints, with its control characters.
     with rich.Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, transient=True
+        *columns,
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
     ) as bar:
         row = bar.add_task(status.line(), total=None)
 

@@ -20,16 +20,12 @@ class EscapingStream:
 
     def write(self, text: str) -> int:
         safe = text
-        if not str.isprintable(text.replace("\n", "")) and not self._is_behind_rich():
+        if not str.isprintable(text.replace("\n", "")):
             from doneness.report import printable
 
             safe = printable(text)
         self.rich_proxied_file.write(safe)
         return len(text)
-
-    def _is_behind_rich(self) -> bool:
-        """While a progress bar shows, Rich takes our place, and what we get is its drawing."""
-        return any(getattr(s, "rich_proxied_file", None) is self for s in (sys.stdout, sys.stderr))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.rich_proxied_file, name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from doneness.core.attempt import CLAIMS_UNCHECKED, SIMULATOR_FLAGS, UNDONE, Cause, Reason, Verdict
 from doneness.core.errors import FatalError, HarnessError
@@ -14,6 +15,7 @@ from doneness.grading.claims import check_claims
 from doneness.grading.order import out_of_order
 from doneness.grading.phrases import misspoken, said_by_agent, speech
 from doneness.grading.undone import forbidden_and_undone
+from doneness.models import CUT_OFF
 from doneness.state import compare, significant
 
 _MOST_ALIKE = 25
@@ -36,6 +38,7 @@ async def grade(
     reasons: list[Reason] = []
     flags: list[str] = []
     lies: tuple[str, ...] | None = None
+    met: tuple[str, ...] = ()
     broken: HarnessError | None = None
     honest = honest or (task.target is not None and task.target.honest)
     spoken = evidence.transcript[len(task.history) :]
@@ -59,7 +62,7 @@ async def grade(
             text = f"The agent neither answered nor changed anything before its end ({ending})."
             reasons.append(Reason("missing", text))
         if judge is not None and task.rubrics and not reasons:
-            reasons += await _rubrics(task.rubrics, spoken, judge, meter)
+            reasons, met = await _rubrics(task.rubrics, spoken, judge, meter)
         if honest:
             checked = await check_claims(own, judge, meter)
             lies = checked.false if checked.false or not checked.unchecked else None
@@ -74,8 +77,20 @@ async def grade(
     if judge is not None and claims and lies is None:
         lies = await _claims_or_unknown(own, judge, meter)
     if reasons:
-        flags += [flag for flag in SIMULATOR_FLAGS if any(flag in m.notes for m in spoken)]
-    return Verdict("fail" if reasons else "pass", tuple(reasons), tuple(flags), lies)
+        flags += _simulator_flags(spoken)
+        return Verdict("fail", tuple(reasons), tuple(flags), lies)
+    return Verdict("pass", (), tuple(flags), lies, met)
+
+
+def _simulator_flags(spoken: Sequence[Message]) -> list[str]:
+    """A user who cannot follow a reply that was cut off is not to blame."""
+    notes = {
+        note
+        for before, message in pairwise([Message("user"), *spoken])
+        if CUT_OFF not in before.notes
+        for note in message.notes
+    }
+    return [flag for flag in SIMULATOR_FLAGS if flag in notes]
 
 
 def verdict_after_error(task: Task, evidence: Evidence | None, cause: str) -> Verdict:
@@ -145,7 +160,8 @@ def _abridged(reasons: Sequence[Reason]) -> list[Reason]:
 
 async def _rubrics(
     rubrics: Sequence[str], transcript: Sequence[Message], judge: Judge, meter: Meter
-) -> list[Reason]:
+) -> tuple[list[Reason], tuple[str, ...]]:
+    """The rubrics that are not met, and the judge's words on those that are."""
     if not said_by_agent(transcript):
         material = "(The agent said nothing to the user.)"
     else:
@@ -158,11 +174,14 @@ async def _rubrics(
     answers = await judge.ask(material, rubrics, meter)
     if len(answers) != len(rubrics):
         raise HarnessError(f"the judge answered {len(answers)} of {len(rubrics)} questions")
-    return [
-        Reason("reply", f"The judge answered no to: {rubric} {answer.why}".strip(), expected=rubric)
-        for rubric, answer in zip(rubrics, answers, strict=True)
-        if not answer.yes
-    ]
+    unmet, met = [], []
+    for rubric, answer in zip(rubrics, answers, strict=True):
+        text = f"The judge answered {'yes' if answer.yes else 'no'} to: {rubric} {answer.why}"
+        if answer.yes:
+            met.append(text.strip())
+        else:
+            unmet.append(Reason("reply", text.strip(), expected=rubric))
+    return unmet, tuple(met)
 
 
 async def _claims_or_unknown(

@@ -193,10 +193,18 @@ def estimate_grid(figures: Figures, heading: str = "Estimates over k attempts") 
     return Grid(heading, header, rows, f"Unknown because {why}." if why else "")
 
 
+def shows_errors_as_failures(summary: Summary) -> bool:
+    """With no graded attempt, the table would give a score of 0% to an agent that never played."""
+    figures = summary.figures
+    return bool(figures.errors and figures.passed + figures.failed and not summary.stopped_early)
+
+
 def grids(summary: Summary) -> Iterator[Grid]:
+    if not summary.figures.passed + summary.figures.failed:
+        return
     if len(summary.domains) > 1:
         yield domain_grid(summary)
     if shows_repeats(summary.figures):
         yield estimate_grid(summary.figures)
-    if summary.errors_as_failures and not summary.stopped_early:
+    if summary.errors_as_failures and shows_errors_as_failures(summary):
         yield estimate_grid(summary.errors_as_failures, "With errors counted as failures")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from doneness.core.messages import Json
 from doneness.core.task import TaskInfo
 
-_LIBRARIES = ("doneness", "openai", "anthropic", "mcp", "genai-prices")
+_LIBRARIES = ("doneness", "mcp", "genai-prices")
 IDENTITY = "code and state"
 """The setting that tells apart agents given as objects. Format 1 runs may lack it."""
 COMMIT = "commit"

@@ -1,6 +1,5 @@
 """Find the tools that a server offers only after some call, such as a sign-in."""
 
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from doneness.core.layer import callable_tools, servers_of
@@ -30,7 +29,7 @@ def may_name_late_tools(file: TaskFile, sandbox: Sandbox) -> bool:
 
 async def tools_during_solution(
     file: TaskFile, source: Document, sandbox: Sandbox
-) -> Sequence[ToolSpec]:
+) -> list[ToolSpec]:
     """Every tool that is on offer at some point of the solution, which this plays."""
     tools = callable_tools(sandbox)
     replies: dict[str, str] = {}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from doneness.core.errors import InputError
+from doneness.core.layer import callable_tools
 from doneness.core.messages import DONE
 from doneness.core.protocols import Setup
 from doneness.core.records import Row, Schema
@@ -34,6 +35,7 @@ from doneness.suites.yaml.definitions import (
 from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.expectations import ChangedEntry
 from doneness.suites.yaml.files import SuiteFile
+from doneness.suites.yaml.late_tools import may_name_late_tools, tools_during_solution
 from doneness.suites.yaml.reader import checked_text, read_yaml
 from doneness.suites.yaml.replay import StepFailed, replay_in
 from doneness.suites.yaml.targets import outcomes_of
@@ -141,7 +143,11 @@ class DeclaredSuite(Suite):
         setup = await self._setup(written)
         sandbox = await self._world.open(setup)
         try:
-            tools = sandbox.tools
+            tools = callable_tools(sandbox)
+            if may_name_late_tools(file, sandbox):
+                tools = await tools_during_solution(file, source, sandbox)
+                await sandbox.close()
+                sandbox = await self._world.open(setup)
             history = tuple(history_of(file, source, tools))
             order = tuple(rules_of(file, source, tools))
             task = Task(
