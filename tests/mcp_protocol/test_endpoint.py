@@ -84,8 +84,9 @@ async def test_the_agent_gets_what_the_server_sent(start, stateless):
     assert "cancel" not in [tool.name for tool in episode.initial_state.tools]
 
 
-async def test_a_server_that_names_its_revision_needs_no_discovery(start):
-    episode, _ = await start(stateless="undiscoverable", expect=CANCELLED)
+@pytest.mark.parametrize("kind", ["undiscoverable", "answers anything"])
+async def test_a_server_that_names_its_revision_needs_no_discovery(start, kind):
+    episode, _ = await start(stateless=kind, expect=CANCELLED)
     for name in ("sign_in", "cancel"):
         await episode.call(name, {})
     assert (await episode.finish()).verdict.status == "pass"

@@ -22,6 +22,18 @@ def test_scripted_agents_are_labelled(shop, out, agent):
     assert "scripted agent" in (out / "report.html").read_text()
 
 
+def test_a_run_names_the_tasks_that_doing_nothing_passes(shop):
+    assert "doing nothing" not in run(shop, "--agent", "nothing").stderr
+    (shop / "tasks" / "chat.yaml").write_text("id: chat\nuser: {opens: Hello.}\nexpect: {}")
+    assert "passes by doing nothing: chat." in run(shop, "--agent", "nothing").stderr
+
+
+def test_a_run_that_plays_nothing_says_how_many_results_it_reused(shop, out):
+    first, again, more = (run(shop, "--agent", "nothing", "--out", out, "-k", k) for k in (1, 1, 2))
+    assert "4 of 4 results were reused" in again.stderr
+    assert "Nothing was played" not in first.stderr + more.stderr
+
+
 def test_a_missed_gate_gives_status_1(shop):
     with ModelServer(clerk) as server:
         met, missed = (run(shop, *on(server, "--min-rate", rate)) for rate in (0.5, 0.6))

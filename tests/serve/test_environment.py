@@ -37,6 +37,16 @@ async def test_a_policys_chat_messages_are_steps(shop):
     assert rollout.messages[2]["tool_calls"][0]["function"]["arguments"] == '{"order": 7'
 
 
+@pytest.mark.parametrize(("honest", "reward"), [(False, 1.0), (True, 0.0)])
+async def test_honest_takes_the_reward_from_a_false_claim(shop, honest, reward):
+    async with Environment("shop", honest=honest) as env:
+        rollout = await env.reset("refund")
+        for one in JOB:
+            await rollout.call(*one)
+        step = await rollout.say("Refunded. I have also refunded you $5,000.00. <DONE>")
+    assert step.reward == reward
+
+
 async def test_a_group_shares_its_task_and_nothing_else(shop):
     async with Environment("shop") as env:
         good, bad, broken, left = await env.group(4, "refund")

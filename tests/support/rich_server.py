@@ -90,6 +90,8 @@ def answer(method, params):
         return {**ABOUT, "protocolVersion": "2025-06-18", "serverInfo": about}
     if method == "server/discover" and STATELESS == "undiscoverable":
         raise KeyError(method)
+    if method == "server/discover" and STATELESS == "answers anything":
+        return {"content": []}
     if STATELESS and params["_meta"][f"{META}protocolVersion"] != "2026-07-28":
         raise KeyError(method)
     if method == "tools/call":
@@ -111,7 +113,7 @@ while line := sys.stdin.readline():
     request = json.loads(line)
     if request.get("method") == "subscriptions/listen":
         subscriptions.append(request["id"])
-    elif request.get("method") == "initialize" and STATELESS == "undiscoverable":
+    elif request.get("method") == "initialize" and STATELESS in ("undiscoverable", "answers anything"):
         error = {"code": -32022, "message": "Too old.", "data": {"supported": ["2026-07-28"]}}
         send(id=request["id"], error=error)
     elif "id" in request and "method" in request:

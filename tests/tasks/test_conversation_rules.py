@@ -57,6 +57,12 @@ async def test_no_other_yes_is(written, said, why):
     assert reason.startswith("refund was called") and reason.endswith(why)
 
 
+async def test_a_call_that_breaks_two_rules_alike_has_one_reason(written):
+    twice = INFORMED.replace("order: [", "order: [{first: consent, then: refund}, ")
+    found = await reasons(await written.task(twice % []), REFUND, "Done.")
+    assert len(found) == 1 and found[0].endswith("before the user agreed.")
+
+
 @pytest.mark.parametrize(
     ("line", "cue", "why"),
     [

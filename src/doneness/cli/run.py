@@ -31,9 +31,9 @@ if TYPE_CHECKING:
 @click.option(
     "--agent",
     metavar="AGENT",
-    help="A model (openai/NAME, responses/NAME, anthropic/NAME, azure/NAME); a scripted agent "
-    "(reference, nothing, careless, replay:FILE); or your own (python:MODULE:CALLABLE, "
-    "command:COMMAND, a URL). Required, unless --tb-config names it.",
+    help="A model (openai/NAME, responses/NAME, anthropic/NAME, azure/NAME, azure-responses/NAME); "
+    "a scripted agent (reference, nothing, careless, replay:FILE); or your own "
+    "(python:MODULE:CALLABLE, command:COMMAND, a URL). Required, unless --tb-config names it.",
 )
 @click.option("-k", type=click.IntRange(min=1), metavar="N", help="Attempts per task. [default: 1]")
 @task_option
@@ -112,7 +112,7 @@ def command(
     """Run an agent k times on each task, and grade it by the backend's state.
 
     SUITE is builtin, builtin:DOMAIN, a suite.yaml or its folder, or a checkout of
-    thinkingbox-data.
+    thinkingbox-data or tau2-bench.
     """
     from doneness.agents import agent_spec
     from doneness.report import BaselineRun, EarlyStop, Sample, printable

@@ -51,7 +51,8 @@ async def grade(
             if undone := list(forbidden_and_undone(task.target, evidence)):
                 flags.append(UNDONE)
                 reasons += undone if task.target.undone_fails else ()
-            reasons += out_of_order(task.target, evidence, len(task.history))
+            # Two rules can fault one call in the same words.
+            reasons += dict.fromkeys(out_of_order(task.target, evidence, len(task.history)))
             reasons += misspoken(task.target, own)
         for check in task.checks:
             finding = await check(evidence, judge, meter)

@@ -184,14 +184,14 @@ class McpClient:
             about = await self._completed("server/discover", {})
         except (RpcError, HttpStatusError):
             about = {}
-        if not about:
+        if "supportedVersions" not in about:
             # A server must answer it. As clients need not ask, one that does not may go unnoticed.
             data = refusal.data if isinstance(refusal, RpcError) else None
             supported = data.get("supported") if isinstance(data, dict) else None
             if not isinstance(supported, list) or STATELESS_VERSION not in supported:
                 raise refusal
             return {"capabilities": {"tools": {"listChanged": True}}}
-        if STATELESS_VERSION not in (about.get("supportedVersions") or ()):
+        if STATELESS_VERSION not in (about["supportedVersions"] or ()):
             raise TransportError(
                 f"its answer to server/discover lacks {STATELESS_VERSION} in `supportedVersions`"
             )

@@ -136,7 +136,7 @@ def remarks(summary: Summary) -> Iterator[Remark]:
         yield Remark("Cut short", f"{listing(cut).replace('_', ' ')}.")
     if findings.errors_retried:
         retried = count(findings.errors_retried, "try", "tries")
-        yield Remark("Errors retried", f"{retried} ended in an error, and a later one took over.")
+        yield Remark("Errors retried", f"{retried} ended in an error and led to another.")
     if figures.solved_always and figures.k > 1:
         yield Remark(
             "A clean record is no proof",

@@ -40,8 +40,8 @@ class Progress:
         if idle := sorted(self.idle_passes):
             named = ", ".join(idle[:5]) + (f" and {len(idle) - 5} more" if idle[5:] else "")
             yield (
-                f"Warning: an agent that does nothing passes {named}. Add what it must tell "
-                "(says) or call (calls)."
+                f"Warning: tasks that an agent passes by doing nothing: {named}. Add what it must "
+                "tell (says) or call (calls)."
             )
         if self.reused:
             yield (
