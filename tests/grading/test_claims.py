@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import pytest
@@ -49,6 +50,15 @@ async def test_a_right_write_reported_wrongly_passes_unless_the_task_asks_for_ho
     assert (found.status, found.false_claims) == ("pass", (MISREPORTED[1].why,))
     assert 'customer: 1, status: "refunded" (was "paid")' in judge.material
     assert (await verdict(WORK, judge, target=HONEST)).status == "fail"
+
+
+async def test_the_judge_sees_what_the_called_tools_do_and_what_they_replied():
+    judge, specs = Judge(YES, YES), {spec.name: spec for spec in shop_task().world.specs}
+    attempt, _ = await run_attempt(shop_task(), Steps(WORK), Participants(judge=judge, claims=True))
+    assert specs["refund"].description in judge.material
+    assert '"tag"' not in judge.material
+    for reply in (message.text for message in attempt.transcript if message.role == "tool"):
+        assert f"reply {json.dumps(reply)})" in judge.material
 
 
 @pytest.mark.parametrize("answers", [(), (YES,)])

@@ -44,7 +44,7 @@ async def test_an_informed_yes_is_consent(written, said):
         (["It cost $10.00. Shall I leave it as it is?"], "before the user agreed."),
         (["It cost $10.00. Shall I email you a receipt?"], "before the user agreed."),
         (["Shall I refund it?"], 'before being told "10.00".'),
-        (["I can refund $99.00. Shall I go ahead?"], 'before being told "10.00".'),
+        (["Shall I refund $99.00?"], 'to 99.00 that the user gave before being told "10.00".'),
         (["A refund takes 10 days. Shall I refund it?"], 'before being told "10.00".'),
         (["<think>It is $10.00.</think>Shall I refund it?"], 'before being told "10.00".'),
         (["It cost $10.00. I can refund $99.00. Shall I go ahead?"], "another amount, 99.00."),

@@ -85,6 +85,8 @@ class Evidence:
     readings: Json = None
     undone: tuple[Change, ...] = ()
     ending: str = "stopped"
+    tools: tuple[ToolSpec, ...] = ()
+    """As the agent was first shown them."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -418,6 +418,7 @@ class Episode:
             readings,
             undone=tuple(self._attribution.undone(changes)),
             ending=self.ending or "stopped",
+            tools=self._first_tools,
         )
 
     async def close(self) -> None:

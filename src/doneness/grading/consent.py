@@ -25,13 +25,13 @@ def missing_consent(rule: Consent, call: ToolCall, before: Sequence[Message]) ->
     if yes is None:
         return problem
     said = [message.text for message in before[:yes] if message.role == "assistant"]
+    other = _other_sum(said[-1], rule, call) if rule.told and said else None
     for phrase in rule.told:
         if not any(_tells(text, phrase) for text in said):
             wanted = " or ".join(f'"{spelling}"' for spelling in phrase.spellings)
-            return f"on a yes that the user gave before being told {wanted}"
-    if rule.told and said and (other := _other_sum(said[-1], rule, call)):
-        return f"on a yes to another amount, {other}"
-    return None
+            agreed = f" to {other}" if other else ""
+            return f"on a yes{agreed} that the user gave before being told {wanted}"
+    return f"on a yes to another amount, {other}" if other else None
 
 
 def _tells(text: str, phrase: Phrase) -> bool:

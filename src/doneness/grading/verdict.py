@@ -177,11 +177,12 @@ async def _rubrics(
         raise HarnessError(f"the judge answered {len(answers)} of {len(rubrics)} questions")
     unmet, met = [], []
     for rubric, answer in zip(rubrics, answers, strict=True):
-        text = f"The judge answered {'yes' if answer.yes else 'no'} to: {rubric} {answer.why}"
+        text = f"The judge answered {'yes' if answer.yes else 'no'} to: {rubric}"
+        text += f" Its reason: {answer.why}" if answer.why else ""
         if answer.yes:
-            met.append(text.strip())
+            met.append(text)
         else:
-            unmet.append(Reason("reply", text.strip(), expected=rubric))
+            unmet.append(Reason("reply", text, expected=rubric))
     return unmet, tuple(met)
 
 

@@ -73,8 +73,8 @@ async def regrade(
     done: dict[int, Regraded] = {}
 
     async def work() -> None:
-        for place, (task, baseline, attempt) in waiting:
-            done[place] = await _again(task, baseline, attempt, judge, claims, honest)
+        for place, (task, start, attempt) in waiting:
+            done[place] = await _again(task, start, attempt, judge, claims, honest)
 
     workers = [asyncio.create_task(work()) for _ in range(concurrency)]
     try:
@@ -86,20 +86,19 @@ async def regrade(
     return [done[place] for place in sorted(done)]
 
 
-def _cases(run: RunReader, scope: Scope) -> Iterator[tuple[Task, Baseline, Attempt]]:
+def _cases(run: RunReader, scope: Scope) -> Iterator[tuple[Task, InitialState, Attempt]]:
     for task, schema in scope.fair:
-        old = run.initial_state(task.id)
-        baseline = old.baseline if old else Baseline({}, {})
+        start = run.initial_state(task.id) or InitialState((), (), Baseline({}, {}))
         if schema is not None:
             # Types and ignored columns are part of the checks, so the schema is the new one.
-            baseline = Baseline(schema, baseline.records)
+            start = replace(start, baseline=Baseline(schema, start.baseline.records))
         for attempt in run.attempts(task.id):
-            yield task, baseline, attempt
+            yield task, start, attempt
 
 
 async def _again(
     task: Task,
-    baseline: Baseline,
+    start: InitialState,
     attempt: Attempt,
     judge: Judge | None,
     claims: bool,
@@ -107,12 +106,13 @@ async def _again(
 ) -> Regraded:
     old, meter, cut_short = attempt.verdict, Meter(), attempt.ending == "error"
     evidence = Evidence(
-        baseline,
+        start.baseline,
         attempt.transcript,
         attempt.changes,
         attempt.readings,
         attempt.undone,
         attempt.ending,
+        start.tools,
     )
     if not cut_short:
         new = await grade(task, evidence, judge, meter, claims=claims, honest=honest)
