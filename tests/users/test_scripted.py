@@ -85,6 +85,12 @@ async def test_patience_is_bounded(reading):
     assert [turn.leaves for turn in await talk(*[reading] * 4)] == [False, False, False, True]
 
 
+async def test_an_unsure_check_is_questioned_once_before_it_is_confirmed():
+    first, second = await talk(*[Reading(check=True, unsure=True)] * 2)
+    assert "don't quite follow" in first.text and second.text.startswith("Yes")
+    assert first.notes == second.notes == ("unsure_reading",)
+
+
 async def test_an_answered_question_renews_patience():
     turns = await talk(HOLDS, HOLDS, HOLDS, CHECKS, HOLDS, CLOSES)
     assert [turn.leaves for turn in turns] == [False] * 5 + [True]

@@ -76,7 +76,9 @@ class ScriptedUser:
         if told:
             return saying(unable, notes=stuck)
         if not unable:
-            return saying(words.confirm)
+            # A yes that is no consent would lead the agent to act, if it had meant to ask for one.
+            puzzled = reading.unsure and not any(UNSURE_READING in notes for notes in own[:1])
+            return saying(words.unsure if puzzled else words.confirm)
         if sum(USER_STUCK in notes for notes in own) >= _PATIENCE:
             return saying(unable, words.give_up, notes=stuck, leaves=True)
         return saying(unable, known.wants, notes=stuck)

@@ -32,6 +32,7 @@ AUXILIARY = Phrases("""
     is/are/was/were/am/do/does/did/have/has/had/will/would/shall/should/can/could/may/might
 """)
 SUBJECT = Phrases("i/we/you/it/that/this/there/they/these/those/everything")
+ALL_OF = Phrases("all of?")
 INVERTED = Phrases("""
     is/are/was/were/do/does/did/will/would/shall/should/can/could/may i/we/you/it/that/this/there,
     have/has you/it/they, is/are/does/do everything/these/all/those
@@ -188,5 +189,8 @@ PURPOSE_OF_THAT = Phrases("this/that/it will/would/should help/let/allow/tell/sh
 FOR_WHAT = Phrases("for, that, which, this, you, to, with, as, if")
 """Ends the head of a list's entry."""
 USING = Phrases("to? use/using")
+PREPOSITION = Phrases("at, by, for, from, in, on, to, with, if, that, and, or")
+DEMONSTRATIVE = Phrases("that, this, it, everything")
+OWN_OBJECT = Phrases("the, your, a/an")
 A_RECORD = Phrases("the, your, it, them, this, that, these, those, both, one, everything, him, her")
 """Points to something that the conversation is about."""

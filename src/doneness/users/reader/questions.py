@@ -8,7 +8,8 @@ from doneness.users.reader.acts import Act, Kind
 def wh_question(words: str) -> Act:
     if words.startswith(("what else", "how else")):
         return Act(Kind.FAREWELL)
-    if words.startswith("how") and words.endswith(("sound", "sound to you", "look")):
+    sounds = words.startswith("how") and words.endswith(("sound", "sound to you", "look"))
+    if sounds or vocabulary.OPINION.equals(words):
         return Act(Kind.GO_AHEAD)
     if words.startswith(("how are you", "how is your day", "how has your day")):
         return Act(Kind.LOOK)
@@ -51,17 +52,21 @@ def yes_no_question(words: str) -> Act:
         )
         named_after = vocabulary.CORRECTNESS.split(subject)[1] and stated.endswith("the")
         return Act(Kind.CORRECT if vague and not named_after else Kind.FACT_QUESTION, words)
-    about_plan = grammar.SUBJECT.begins(subject) or vocabulary.CHANGE.within(subject)
+    pronoun = grammar.SUBJECT.begins(grammar.ALL_OF.skip(subject))
+    about_plan = pronoun or vocabulary.CHANGE.within(subject)
     predicate = (
         (grammar.USE.split(subject)[0] or subject)
         .removesuffix(" you")
+        .removesuffix(" to")
         .removesuffix(" for")
         .removesuffix(" with")
     )
     approves = vocabulary.APPROVAL.ends(predicate) or vocabulary.APPROVAL.equals(
         grammar.SUBJECT.after(predicate) or ""
     )
-    if vocabulary.APPROVAL.begins(words) or (about_plan and approves):
+    rest = vocabulary.APPROVAL.after(words)
+    elliptical = rest is not None and not (words.startswith("work ") and not rest.startswith("for"))
+    if elliptical or (about_plan and approves) or vocabulary.OPINION.equals(words):
         return Act(Kind.GO_AHEAD, words)
     if subject.startswith(("you understand", "you acknowledge")) or points_elsewhere(words):
         return Act(Kind.GO_AHEAD, words)
@@ -118,6 +123,8 @@ def _fragment(words: str) -> Act:
         return Act(Kind.FACT_QUESTION, words)
     commands = vocabulary.CHANGE.equals(verb) or vocabulary.PROCEED.begins(words) or has_object
     commands = commands or (vocabulary.STEP.begins(words) and rest.startswith(("on ", "off ")))
+    if (how := vocabulary.DESK_VERB.after(words)) is not None:
+        commands = commands or not how or (grammar.PREPOSITION.begins(how) and " " in how)
     if vocabulary.CONFIRM.equals(words):
         return Act(Kind.GO_AHEAD)
     if verb.endswith("ing") and not vocabulary.CHANGE.equals(verb):

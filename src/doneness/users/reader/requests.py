@@ -112,7 +112,7 @@ class Requests:
     def _step(self, words: str) -> None:
         """An unlisted verb whose object is a fact asks for it: "Kindly furnish your postcode"."""
         wanted = words.partition(" ")[2]
-        again = words.startswith(("try your ", "double-check", "recheck", "resend", "re-enter"))
+        again = words.startswith(("try your ", "double-check", "recheck", "resend", "re-"))
         asks = again or (
             wanted.startswith(("your ", "me your ")) and not vocabulary.STEP.begins(words)
         )
@@ -205,3 +205,11 @@ class Requests:
             self.which = True
         else:
             self.check = True
+            self.unsure |= self._may_be_about_an_offer(words)
+
+    def _may_be_about_an_offer(self, words: str) -> bool:
+        """As "Does that make sense?", which names nothing of its own."""
+        acts = (act for sentence in self.message for act in sentence.acts)
+        offers = any(act.kind is Kind.OFFER and act.topic == "change" for act in acts)
+        own = grammar.OWN_OBJECT.within(words) or any(map(str.isdigit, words))
+        return offers and not own and grammar.DEMONSTRATIVE.within(words)

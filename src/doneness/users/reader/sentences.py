@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from doneness.text import visible
 
 _UNSPOKEN = re.compile(r"https?://\S*[^\s.?!,)]|</?[A-Za-z_]{1,20}>")
+_TABLE_HEADER = re.compile(r"^\|[^\d\n]*\n(?=\| ?:?---)", re.M)
 _ITEM = re.compile(
     r"\s*(?:[-*+]\s|[\u2022\u25e6\u00b7|]|\**\(?(?:\d{1,2}|[a-dA-D])[.)]\**\s|\d\ufe0f)"
 )
@@ -39,9 +40,8 @@ class Sentence:
 def sentences(message: str) -> list[Sentence]:
     found: list[Sentence] = []
     lead: Sentence | None = None
-    for line in _INLINE_ITEM.sub(
-        "\n- ", _UNSPOKEN.sub(" ", visible(_unwrapped(message)))
-    ).splitlines():
+    text = _UNSPOKEN.sub(" ", visible(_TABLE_HEADER.sub("", _unwrapped(message))))
+    for line in _INLINE_ITEM.sub("\n- ", text).splitlines():
         line = line.replace("?", "") if line.count("|") > 2 else line  # A table asks nothing.
         item = _ITEM.match(line)
         line = _ABBREVIATION.sub(r"\1\2", line[item.end() :] if item else line).strip()

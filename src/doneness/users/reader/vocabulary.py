@@ -12,6 +12,7 @@ TELL = Phrases("""
     state, specify, clarify, describe, explain, quote, spell out?, repeat, advise me/us? of/on?,
     indicate, identify, list, name, read me/us? out/back?, include, paste, pop in/over?,
     drop/leave me, drop in?, reply/respond/answer back? with?, say, type in?, enter, elaborate on?,
+    fill in/out the following, fill in your,
     help me with/understand, walk/talk me through, point me to, lmk
 """)
 CONFIRM = Phrases("""
@@ -117,11 +118,14 @@ CHANGE = Phrases("""
 
 APPROVAL = Phrases("""
     ok, alright, all right, fine, acceptable, agreeable, work/works, suit/suits, agreed, agree,
-    deal, sound/sounds/look/looks _? good/great/ok/fine/fair/reasonable, sound, sure, certain,
+    deal, sound/sounds/look/looks/seem/seems/feel/feels _? good/great/ok/fine/fair/reasonable,
+    sound/sounds like a plan, you would be open, you would be ok/happy/fine, sound, sure, certain,
     all good, what you want/wanted, what you would like, happy, yes, good, understand, understood,
     accept, confirmed, ready, any objection*, cool, what you want/wanted me/us to do,
     what you would like me/us to do, your agreement/approval/consent/permission/ok/goahead/blessing
 """)
+OPINION = Phrases("any? thoughts, what do you say, you in, are you in")
+"""All of a question that asks what the user makes of a plan."""
 CORRECTNESS = Phrases("correct, right, accurate, correctly, in order, match/matches")
 CONSENT = Phrases("""
     yes, y n, confirmation, consent, approval, permission, goahead, go ahead, ok, authori*ation,
@@ -155,7 +159,7 @@ SATISFIED = Phrases("""
 """)
 """Ends a question that asks whether the matter is finished."""
 LATER = Phrases("""
-    future, later, ever, anytime, any time, change your mind,
+    future, later, tomorrow, contact us, ever, anytime, any time, change your mind,
     need any? help/assistance/us/me/support, how it goes,
     does/do not arrive/receive/see/hear/show/appear/get, run into, notice, arrives,
     once it/the/your/they, when it/the/your/they, after it/the/your/delivery, anything, else,
@@ -289,6 +293,11 @@ REPORT_BACK = Phrases("""
 """Shows that the agent waits to hear how a step went."""
 ANOTHER_DAY = Phrases("day/days/week/weeks/month/months/tomorrow, when/once it/the/your/they")
 """Shows that what the agent will do is not for the user to wait for."""
+DESK_VERB = Phrases("""
+    renew, book, pay, settle, submit, apply, activate, send, file, reserve, schedule, reschedule,
+    waive, grant, install, enable, disable, suspend, withdraw, move, ship, sign off
+""")
+"""At the start of a question, a verb and no noun, as in "Renew at that price?"."""
 DESK_WORK = Phrases("""
     open*, book*, order*, issu*, rais*, fil*e, filing, schedul*, reschedul*, arrang*, submit*,
     creat*, set*, plac*, request*, appl*, process*, start*, initiat*, lodg*, log, regist*, ship*,
