@@ -10,11 +10,14 @@ from click.testing import CliRunner
 from doneness.cli import main
 
 FORMATS = sorted((Path(__file__).parent / "fixtures").glob("format-*"))
+NOT_SILENT = {("format-1", "drop-hold", 4)}
+"""Stored as silent failures, which was wrong: a call that a fault struck was never made good."""
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name, autouse=True)
 def in_a_copy(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "copy"))
+    return request.param.name
 
 
 def doneness(*arguments):
@@ -36,9 +39,13 @@ def lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-def test_the_stored_run_opens_whole():
+def test_the_stored_run_opens_whole(in_a_copy):
     summary = json.loads(Path("summary.json").read_text(encoding="utf-8"))
     attempts = lines(Path("export.jsonl").read_text(encoding="utf-8"))
+    for attempt in attempts:
+        if (in_a_copy, attempt["task"], attempt["attempt"]) in NOT_SILENT:
+            attempt["silent_failure"] = False
+            summary["silent_failures"] -= 1
     assert {attempt["verdict"] for attempt in attempts} == {"pass", "fail"}
     assert cut_to(summary, json.loads(doneness("report", "run", "--json"))) == summary
     assert cut_to(attempts, lines(doneness("export", "run"))) == attempts

@@ -31,7 +31,7 @@ async def test_an_episode_with_parallel_calls_and_signed_reasoning(provider):
         ("system", "Serve the shop."),
         ("user", "Please cancel my order."),
         ("assistant", "What is your order number?"),
-        ("user", "My order number: 7."),
+        ("user", "My order number is 7."),
         ("assistant", "One moment."),
         ("call", "list_orders"),
         ("call", "say_nothing"),

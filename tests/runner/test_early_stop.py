@@ -69,7 +69,7 @@ def test_a_gate_that_cannot_turn_stops_the_run_and_it_can_be_resumed(tmp_path):
 
 def test_a_rate_that_is_met_early_exits_with_0(tmp_path):
     words = [*RETAIL, "--agent", "reference", "-k", 100, "--min-rate", 0.5, "--out", tmp_path]
-    done = cli(*words, "--stop-early", "--json")
+    done = cli(*words, "--stop-early", "--json", "--concurrency", 1)
     summary = json.loads(done.stdout)
     assert (done.exit_code, summary["complete"]) == (0, False)
     assert summary["attempts"] < 50 and "at 95% confidence" in summary["gates"][0]["message"]

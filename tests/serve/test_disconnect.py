@@ -18,7 +18,7 @@ async def test_a_client_that_leaves_during_a_hung_step_frees_its_episode(serve, 
 
     _, address = await serve()
     async with wire(address) as client:
-        await client.send("reset")
+        await client.send("reset", {"task_id": "refund"})
         monkeypatch.setattr(Episode, "step", hang)
         monkeypatch.setattr(Episode, "close", closing)
         call = {"type": "call_tool", "tool_name": "refund", "arguments": {}}

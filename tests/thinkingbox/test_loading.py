@@ -8,7 +8,6 @@ import pytest
 from doneness.core.errors import InputError
 from doneness.suites import thinkingbox
 from doneness.suites.registry import SuiteOptions, load_suite
-from doneness.suites.thinkingbox import servers
 from doneness.suites.thinkingbox.dates import stated_now
 from tests.thinkingbox.kit import LIBRARY, copy_of_library, doneness, edit, play, said
 
@@ -165,7 +164,7 @@ def test_a_broken_file_exits_with_2_and_the_cause(tmp_path, file, old, new, mess
 
 
 def test_a_missing_extra_exits_with_2_and_the_install_line(monkeypatch):
-    monkeypatch.setattr(servers, "find_spec", lambda name: None)
+    monkeypatch.setattr("doneness.suites.extras.find_spec", lambda name: None)
     result = doneness("list", LIBRARY)
     assert result.exit_code == 2
     assert 'pip install ".[thinkingbox]"' in result.stderr
