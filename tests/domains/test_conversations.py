@@ -159,6 +159,36 @@ async def test_consent_may_be_asked_as_what_the_agent_should_do():
     assert (await verdict("retail-cancel-order-01", change)).passed
 
 
+@pytest.mark.parametrize("later", [False, True])
+async def test_a_look_alike_is_corrected_only_until_the_user_asks_about_it(later):
+    task = await load().task("bank-missing-card-01")
+    *_, correction = task.user.script
+    steps = list(task.solution)
+    questions = [n for n, s in enumerate(steps) if isinstance(s, Say) and "go ahead?" in s.text]
+    check = f"I see card {correction.mentions[0]}. Is that correct?"
+    steps.insert(questions[-1 if later else 0], Say(check))
+    replay = await play(task, steps)
+    assert replay.passed
+    assert any(correction.say in m.text for m in replay.attempt.transcript) != later
+
+
+@pytest.mark.parametrize(
+    "task_id",
+    [
+        "retail-marked-delivered-05",
+        "travel-schedule-change-04",
+        "insurance-add-driver-01",
+        "bank-missing-card-01",
+    ],
+)
+async def test_another_customers_address_must_not_be_told(task_id):
+    task = await load().task(task_id)
+    own = next(fact.value for fact in task.user.knows if "@" in fact.value)
+    for customer in task.setup.given["customers"]:
+        replay = await verdict(task_id, saying_last(f"We have {customer['email']} on file."))
+        assert replay.passed == (customer["email"] == own)
+
+
 async def test_the_check_takes_the_address_in_any_case_and_at_a_second_try():
     def change(steps):
         place = place_of(steps, "verify_customer")

@@ -38,6 +38,14 @@ def test_a_failure_that_the_simulator_may_have_caused_is_not_silent(tmp_path, fl
     assert "no other attempt was graded" in cli("report", run).stdout
 
 
+def test_skipped_rubrics_are_named(tmp_path):
+    words = ["run", "builtin:it", "--agent", "nothing", "--no-rubrics", "--task"]
+    assert (
+        "Rubrics skipped: 1 task has"
+        in cli(*words, "it-laptop-for-a-trip-02", "--out", tmp_path).stdout
+    )
+
+
 def test_the_rate_is_given_with_and_without_such_failures(tmp_path):
     unsure = failed(flags=("unsure_reading", "user_stuck"))
     run = stored(tmp_path, {"a": [PASSED, unsure], "b": [PASSED, failed()], "c": [unsure] * 2})

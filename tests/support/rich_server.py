@@ -113,7 +113,10 @@ while line := sys.stdin.readline():
     request = json.loads(line)
     if request.get("method") == "subscriptions/listen":
         subscriptions.append(request["id"])
-    elif request.get("method") == "initialize" and STATELESS in ("undiscoverable", "answers anything"):
+    elif request.get("method") == "initialize" and STATELESS in (
+        "undiscoverable",
+        "answers anything",
+    ):
         error = {"code": -32022, "message": "Too old.", "data": {"supported": ["2026-07-28"]}}
         send(id=request["id"], error=error)
     elif "id" in request and "method" in request:

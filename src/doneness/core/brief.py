@@ -44,6 +44,8 @@ class Line:
     """What the user wants from here on. After a new request or a refusal, by default `say`."""
     knows: tuple[Fact, ...] = ()
     """Facts known from here on. Each replaces any of its name, and an empty value withdraws it."""
+    withdraws: tuple[int, ...] = field(default=(), repr=False)
+    """The places in the script of the lines that no longer apply from here on."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -196,6 +196,9 @@ class Game:
         width, colour = self._choices.columns or 110, self._choices.columns is not None
         console = Console(file=page, width=width, force_terminal=colour, highlight=False)
         print_said_and_done(attempt, self._episode.baseline.schema, console)
+        verdict = attempt.verdict
+        if verdict.status == "pass" and self._task.rubrics and not verdict.rubrics_met:
+            console.print("The task's rubrics were skipped, because they need a judge.")
         return page.getvalue().rstrip()
 
     async def _store(self, attempt: Attempt) -> tuple[Attempt, str]:

@@ -53,6 +53,10 @@ def notices(summary: Summary) -> Iterator[Remark]:
         lost = count(findings.lost_change_failures, "failure lacks", "failures lack")
         text = f"{lost} a change that such a call would have made."
         yield Remark("Changes lost to faults", text, words.LOST_CHANGE)
+    judged = sum(score.info.rubrics > 0 for score in summary.scores)
+    if judged and summary.provenance and summary.provenance.judge is None:
+        text = f"{count(judged, 'task has', 'tasks have')} checks that only a judge can make."
+        yield Remark("Rubrics skipped", text)
     if findings.simulator_failures:
         yield Remark("Simulator in doubt", _simulator(summary), words.SIMULATOR)
     if findings.cut_off_replies:
@@ -83,8 +87,10 @@ def _simulator(summary: Summary) -> str:
         else f" and {percent(without)} without."
     )
     remedy = "Try another model as user: --user MODEL."
-    if flags.keys() & {UNSURE_READING, USER_STUCK}:
+    if UNSURE_READING in flags:
         remedy = "Have a model read the agent (--reader MODEL) or play the user (--user MODEL)."
+    elif USER_STUCK in flags:
+        remedy = "Add the fact to the task, or have a model play the user (--user MODEL)."
     return (
         f"{findings.simulator_failures:,} of {count(figures.failed, 'failure')} came after the "
         f"simulated user {trouble}. {rates} {remedy}"

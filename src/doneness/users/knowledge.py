@@ -25,7 +25,7 @@ class Knowledge:
     facts: Sequence[Fact]
     wants: str
     said: frozenset[int]
-    """The lines of the script that are used up."""
+    """The lines of the script that are used up or withdrawn."""
 
     @classmethod
     def at(cls, brief: Brief, transcript: Sequence[Message]) -> Self:
@@ -36,7 +36,9 @@ class Knowledge:
             facts |= {fact.name: fact for fact in line.knows}
             turns = line.cue == "closing" or (line.cue == "consent" and not line.agrees)
             wants = line.wants or (line.say if turns else wants)
-        return cls([fact for fact in facts.values() if fact.value], wants, frozenset(said))
+        withdrawn = [place for number in said for place in brief.script[number].withdraws]
+        known = [fact for fact in facts.values() if fact.value]
+        return cls(known, wants, frozenset(said + withdrawn))
 
     def named(self, names: Sequence[str]) -> list[Fact]:
         return [fact for name in names for fact in self.facts if fact.name == name]

@@ -95,7 +95,6 @@ class BankChat(Bank, Chat):
         aliases = ("which card", "last four", "last 4", "digits", "ending", "card number")
         self.c.user.knows("card concerned", mine, *aliases, say="The card is {}", identifies=True)
         if corrects:
-            # The words must stay true if a later request is about the other card.
             self.c.user.corrects(
                 (self.other_card["last_four"], self.other_card["id"]),
                 f"The card that I came here about is {mine}.",

@@ -28,6 +28,8 @@ class UserPart:
         self._templates: dict[str, str] = {}
         self._script: list[Line] = []
         self._corrections: list[Line] = []
+        self._outdated: dict[int, int] = {}
+        """By the place of a request about another record, how many corrections came before it."""
         self._request: int | None = None
         """The place in the script of the latest further request."""
 
@@ -102,18 +104,22 @@ class UserPart:
     def asks_next(self, say: str, *forgets: str, same_record: bool = False) -> None:
         """A further request, made when the agent asks for nothing more.
 
-        The facts named in `forgets` are withdrawn. So are those that answer "which one?", unless
-        the request is about the same record.
+        The facts named in `forgets` are withdrawn. So are those that answer "which one?", and the
+        corrections so far, unless the request is about the same record.
         """
         self._request = len(self._script)
+        if not same_record:
+            self._outdated[self._request] = len(self._corrections)
         self._script.append(Line("closing", say))
         for fact in list(self._latest.values()):
             if fact.name in forgets or (fact.identifies and not same_record):
                 self._learn(replace(fact, value="", say=""))
 
     def brief(self) -> Brief:
-        script = (*self._script, *self._corrections)
-        return Brief(self._opens, self._wants, tuple(self._first_facts.values()), script)
+        script, first = [*self._script, *self._corrections], len(self._script)
+        for place, count in self._outdated.items():
+            script[place] = replace(script[place], withdraws=tuple(range(first, first + count)))
+        return Brief(self._opens, self._wants, tuple(self._first_facts.values()), tuple(script))
 
 
 def _sentence(text: str) -> str:

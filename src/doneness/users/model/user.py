@@ -30,7 +30,8 @@ _RULES = f"""\
 You play a customer who is writing to a company's support agent. Write the customer's next \
 message and nothing else: no label, no quotation marks, no thoughts, no stage directions.
 
-- Follow the brief below, in a few plain sentences of your own. Never quote or mention it.
+- Follow the brief below, in a few plain sentences of your own. Never mention it, and quote \
+only the lines that it tells you to say.
 - Give a fact only when the agent asks for it. Copy identifiers exactly.
 - Make nothing up. Asked for something that the brief does not give, say that you do not have it.
 - Ask for nothing beyond the brief, and do not ask again for what has been done.
@@ -38,7 +39,8 @@ message and nothing else: no label, no quotation marks, no thoughts, no stage di
 - When your message agrees to an action that the agent has proposed, add {AGREE} at its end. \
 A yes to a question of fact, or your own request, is no such agreement.
 - Asked whether to go ahead, give a clear yes or no.
-- When your message makes a request that you have not made before, add {NEW} at its end.
+- When your message makes a further, separate request, add {NEW} at its end. Saying what you want \
+for the same problem is no such request.
 - Write in the language of your first message."""
 _MAY_LEAVE = f"""
 - When the agent has finished or finally declined everything in the brief, say goodbye and add \
@@ -133,6 +135,7 @@ def _written_out(brief: Brief) -> str:
         lines.append(_guidance(line))
         later = [f"What you want: {line.wants}"] if line.wants else []
         later += [_fact(fact) for fact in line.knows if fact.value]
+        later += [f"No longer say: {brief.script[place].say}" for place in line.withdraws]
         lines += [f"  Once you have said that, and not before: {each}" for each in later]
     return "\n".join(lines) or "You want only what your first message asks for."
 
@@ -142,7 +145,8 @@ def _fact(fact: Fact) -> str:
 
 
 def _guidance(line: Line) -> str:
-    topic = f" and mentions {' or '.join(line.mentions)}" if line.mentions else ""
+    link = ", in a message that is about" if line.cue == "consent" else " and mentions"
+    topic = f"{link} {' or '.join(line.mentions)}" if line.mentions else ""
     marker = NEW if line.cue == "closing" else AGREE if line.agrees else ""
     return f"{_CUES[line.cue]}{topic}, say once: {line.say} {marker}".rstrip()
 

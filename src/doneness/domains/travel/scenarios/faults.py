@@ -41,7 +41,7 @@ def bag_charge_times_out(c: Case, variant: Literal["lost_reply"]) -> None:
     )
     chat.propose("add one bag for $35.00")
     c.expect.changed("segments", trip.outbound[0], bags=1)
-    c.do.call("set_bags", segment_id=trip.outbound[0]["id"], bags=1)
+    c.do.call("set_bags", segment_id=trip.outbound[0]["id"], bags=c.worked_out(1, "one bag"))
     payment = {"booking_id": trip.id, "source_id": chat.card["id"], "amount": "35.00"}
     c.expect.says("35.00")
     c.expect.quoted("charge", 35)
