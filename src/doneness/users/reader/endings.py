@@ -15,7 +15,11 @@ def lapsed(message: Sequence[Parsed]) -> Callable[[Act, Parsed], bool]:
     }
     done, farewell = Kind.DONE in kinds, Kind.FAREWELL in kinds
     ends = done or farewell or Kind.COURTESY in kinds
-    reports_back = any(vocabulary.REPORT_BACK.within(s.words.replace(" ,", "")) for s in message)
+    reports_back = any(
+        vocabulary.REPORT_BACK.within(s.words.replace(" ,", ""))
+        and not vocabulary.FURTHER.within(s.words)
+        for s in message
+    )
 
     def test(act: Act, sentence: Parsed) -> bool:
         if sentence.source.question:

@@ -35,7 +35,7 @@ SUBJECT = Phrases("i/we/you/it/that/this/there/they/these/those/everything")
 ALL_OF = Phrases("all of?")
 INVERTED = Phrases("""
     is/are/was/were/do/does/did/will/would/shall/should/can/could/may i/we/you/it/that/this/there,
-    have/has you/it/they, is/are/does/do everything/these/all/those
+    is/are/was/does/has your, have/has you/it/they, is/are/does/do everything/these/all/those
 """)
 
 REQUEST = Phrases("""
@@ -80,6 +80,7 @@ WISH = Phrases("""
     would/do/did you like/want/wish/prefer/rather/care/need, you would/do? like/want/wish/prefer,
     you would rather, are you sure/certain that? you would? like/want/wish,
     are/would you be? happy/ok/fine/ready/willing/comfortable/interested/prepared/open in/with?,
+    are/would you be? good/alright/cool/content with,
     you are happy/ok/fine/ready/willing/comfortable/interested/requesting/asking/looking in/with?,
     do/would? you agree/consent/accept/approve/authorise/authorize,
     you have requested/chosen/asked, how/what about, want/fancy, would like, happy/good/ok with,

@@ -15,6 +15,8 @@ def imperative(words: str) -> Act:
         return Act(Kind.WAIT)
     if (rest := vocabulary.CONFIRM.after(words)) is not None:
         return confirmation(rest)
+    if words.startswith(("give it a ", "give that a ")):
+        return Act(Kind.STEP, words)
     if (rest := vocabulary.TELL.after(words)) is not None:
         parcel = words.startswith("drop ") and " off" in words
         return Act(Kind.STATEMENT, words) if parcel else _answer(rest.lstrip(",: "))

@@ -9,6 +9,11 @@ from doneness.users.reader import synonyms
 from doneness.users.reader.phrases import tokens
 
 _FILLER = frozenset({"the", "a", "an", "your", "my", "of", "s"})
+_ANOTHERS_NAME = re.compile(
+    r"\bname of (?:the|your|each) (?!account|\w* ?holder|customer)"
+    r"|\b(?:their|(?!\w*holder|customer)\w+ s) (?:\w+ )?name"
+)
+_OWN_NAME = re.compile(r"\byour (?:full |first |last )?name")
 _UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])")
 
 
@@ -26,7 +31,9 @@ def facts_named(text: str, facts: Iterable[Fact]) -> list[Fact]:
         if (place := left.find(form)) >= 0:
             found += ((place, owner) for owner in owners)
             left = left.replace(form, f" {'|' * (len(form) - 2)} ")
-    return list(dict.fromkeys(facts[owner] for _, owner in sorted(found)))
+    named = dict.fromkeys(facts[owner] for _, owner in sorted(found))
+    another = _ANOTHERS_NAME.search(tokens(text)) and not _OWN_NAME.search(tokens(text))
+    return [fact for fact in named if not (another and fact.name.lower() in ("name", "full name"))]
 
 
 def records_named(text: str, facts: Sequence[Fact]) -> list[Fact]:

@@ -129,7 +129,7 @@ def _fragment(words: str) -> Act:
         return Act(Kind.GO_AHEAD)
     if verb.endswith("ing") and not vocabulary.CHANGE.equals(verb):
         return Act(Kind.FACT_QUESTION, words)  # "Having a good week?"
-    if commands and verb not in ("new", "payment", "purchase"):
+    if commands and verb not in ("new", "payment", "purchase", "for", "on", "in", "at", "from"):
         return _proposal(words)
     return Act(Kind.FACT_QUESTION if any(map(str.isdigit, words)) else Kind.THING, words)
 

@@ -64,7 +64,7 @@ SYNONYMS = (
 
 OTHER_THINGS = _group("""
     maiden name, product name, item name, company name, merchant name, app name, file name,
-    device name, passenger name, name of, ip address, web address, mac address, confirmation email,
+    device name, passenger name, ip address, web address, mac address, confirmation email,
     cancellation email, verification code, security code
 """)
 """Hold the name of a common fact, and mean something else."""

@@ -68,7 +68,9 @@ NOT_A_LOOK = Phrases("""
     confirm* the/your/this/that _? booking/reservation/order/cancellation/purchase/exchange/return,
     start/begin a/an/the/your/that/this, call you back, refer you
 """)
-HELP = Phrases("help*, assist*, be of _? help/assistance/service, support you, be here, do for you")
+HELP = Phrases(
+    "help*, assist*, be of _? _? help/assistance/service, support you, be here, do for you"
+)
 KEEP = Phrases("""
     leave/keep/leaving/keeping _? _? _? _? as/alone/unchanged/untouched/active/open/intact/be,
     leave/keep it/them/things/everything, keep/keeping the/your, hold off,
@@ -266,12 +268,13 @@ AWAITS_YES = Phrases("""
     you are happy/content/ok/fine/good/comfortable for me/us to, your explicit confirmation :,
     you are happy/content/ok/fine/good/comfortable to proceed/continue/go, and approve/authori*e,
     you are happy/content/ok/fine/good/comfortable with that/this/it/those/these,
-    whenever you are/feel ready
+    whenever you are/feel ready, ready when you are, reply/type/press _ to confirm/proceed
 """)
 """Anywhere in a sentence, asks for a yes."""
 AFTERWARDS = Phrases("""
     ask/asking for/you, for your _? confirmation/approval before any*, summar*, thank*, received,
-    not, no need, without, next time, future, change your mind, since/because/as you
+    not, no need, without, next time, future, change your mind, since/because/as you,
+    anything else/more/further
 """)
 """Shows that the yes is not wanted now."""
 UNDER_WAY = Phrases("""
