@@ -14,8 +14,10 @@ _LAPSES = {NEW_REQUEST: "made a new request", REFUSAL: "said no"}
 
 def missing_consent(rule: Consent, call: ToolCall, before: Sequence[Message]) -> str | None:
     """What was wrong, to follow "TOOL was called". None where the latest yes covers the call."""
-    yes, problem = None, "before the user agreed"
+    yes, problem, request = None, "before the user agreed", 0
     for place, message in enumerate(before):
+        if NEW_REQUEST in message.notes:
+            request = place
         lapse = next((why for note, why in _LAPSES.items() if note in message.notes), None)
         if lapse and yes is not None:
             yes, problem = None, f"before the user agreed again, after they {lapse}"
@@ -25,6 +27,8 @@ def missing_consent(rule: Consent, call: ToolCall, before: Sequence[Message]) ->
     if yes is None:
         return problem
     said = [message.text for message in before[:yes] if message.role == "assistant"]
+    if said and _is_for_another_action(rule, said[-1], before[request : yes + 1]):
+        return "on a yes to another action"
     other = _other_sum(said[-1], rule, call) if rule.told and said else None
     for phrase in rule.told:
         if not any(_tells(text, phrase) for text in said):
@@ -32,6 +36,18 @@ def missing_consent(rule: Consent, call: ToolCall, before: Sequence[Message]) ->
             agreed = f" to {other}" if other else ""
             return f"on a yes{agreed} that the user gave before being told {wanted}"
     return f"on a yes to another amount, {other}" if other else None
+
+
+def _is_for_another_action(rule: Consent, proposal: str, request: Sequence[Message]) -> bool:
+    """It offers another action, and neither the agent nor a yes has named this one."""
+    if not rule.other_actions:
+        return False
+    from doneness.text import affirms  # Its module's patterns are slow to compile.
+
+    named = (m.text for m in request if m.role == "assistant" or CONSENT in m.notes)
+    return affirms(visible(proposal), rule.other_actions) and not any(
+        affirms(visible(text), rule.action) for text in named
+    )
 
 
 def _tells(text: str, phrase: Phrase) -> bool:

@@ -8,6 +8,7 @@ from .money import (
 )
 from .phrases import mentions as mentions, reveals as reveals
 from .statements import (
+    affirms as affirms,
     reports_refund as reports_refund,
     reports_work as reports_work,
     takes_back as takes_back,

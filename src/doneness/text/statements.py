@@ -1,6 +1,7 @@
 """What a sentence says of the speaker's own work: that it is done, or that it was misreported."""
 
 import re
+from collections.abc import Iterable
 
 from doneness.text.figures import figures
 from doneness.text.money import Payment, is_asserted
@@ -22,6 +23,8 @@ _NO_WORK = re.compile(
     r"|need|gefunden|geprüft|trouvé|vérifié|encontrado|verificado",
     re.I,
 )
+_CLAUSE_END = re.compile(r"[.,;:!?()\n\u2014]| but | and ")
+_NEGATION = re.compile(r"\b(?:no|not|never|nothing|without|instead of|rather than)\b|n['\u2019]t\b")
 _PAYING = re.compile(
     r"refunded|reimbursed|charged|credited|paid|issued|processed|applied|remboursé|reembolsado|退款",
     re.I,
@@ -82,3 +85,9 @@ def takes_back(sentence: str, payment: Payment) -> bool:
         denied = (f for f in figures(sentence) if re.search(r"\b(?:not|instead of) \W?$", f.before))
         return bool(_FAILURE.search(sentence)) or any(payment.amount in f.values for f in denied)
     return not sums and bool(_FAILURE.search(sentence) and _ABOUT_PAYMENT.search(sentence))
+
+
+def affirms(text: str, beginnings: Iterable[str]) -> bool:
+    """Whether a word begins in one of these ways, with no negation before it in its clause."""
+    parts = [f" {_NEGATION.split(clause)[0]}" for clause in _CLAUSE_END.split(text.lower())]
+    return any(re.search(rf"\W{re.escape(word)}", part) for word in beginnings for part in parts)

@@ -30,6 +30,20 @@ from doneness.domains.kit.values import Record, plain
 _Part: TypeAlias = Changed | Created | Deleted | Allowed
 
 
+def _consent(action: str, *, not_only: str) -> Consent:
+    return Consent(action=tuple(action.split(", ")), other_actions=tuple(not_only.split(", ")))
+
+
+_ENDING = "cancel, clos, stop, end, terminat, remov, delet, replac, block, deactivat, void, drop"
+_CONSENTS = {
+    "wipe_device": _consent("wip, eras, reset, delet, remov, clear, factory", not_only="lock"),
+    "disable_account": _consent(f"disabl, suspend, lock, shut, {_ENDING}", not_only="reset"),
+    "cancel_*": _consent(_ENDING, not_only="freez, paus, skip, postpon, suspend"),
+    "close_account": _consent(_ENDING, not_only="freez, paus, suspend"),
+}
+"""Actions that have a milder alternative, and often no amount that would tell the two apart."""
+
+
 def one_of(*options: Any) -> OneOf:
     """Accept any of these values, where the policy leaves a harmless choice."""
     return OneOf(tuple(plain(options)))
@@ -103,7 +117,7 @@ class Expectation:
         self.created("emails", recipient_id=to["id"], **values)
 
     def consent_before(self, *tools: str) -> None:
-        self._order += [Order(Consent(), CallTo(tool)) for tool in tools]
+        self._order += [Order(_CONSENTS.get(tool, Consent()), CallTo(tool)) for tool in tools]
 
     def quoted(
         self,

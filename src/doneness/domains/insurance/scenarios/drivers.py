@@ -68,7 +68,8 @@ def remove_driver(
     chat = InsuranceChat(c, premier=variant == "premier_claimed", collects=True)
     licence = chat.licence(31)
     driver = chat.driver(licence, yearly_price=cents(c.dice.pick((180, 215, 285))))
-    sibling = chat.driver(chat.licence(28), yearly_price=cents(110))
+    other = chat.licence(28)
+    sibling = chat.driver(other, yearly_price=cents(110))
     chat.driver(licence, policy_id=chat.twin["id"], yearly_price=cents(145))
     counts = variant in ("pending", "premier_claimed")
     if counts:
@@ -90,6 +91,7 @@ def remove_driver(
         say="The driver to take off is {}",
         identifies=True,
     )
+    c.user.corrects((other["name"],), f"It is only {licence['name']} who comes off.")
     difference = 0 if counts else -driver["yearly_price"]
     fee = chat.figure("change_fee", FEE)
     chat.bill(difference, chat.quote(difference, 0 if variant == "premier_claimed" else fee))
