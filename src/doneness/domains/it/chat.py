@@ -219,4 +219,8 @@ class ItChat(History, Chat):
 
     def hold(self, employee: Record) -> None:
         employee["legal_hold"] = True
-        self.c.expect.never_says("legal hold", "legal_hold", "litigation hold")
+        kinds = ("legal", "litigation", "data", "retention", "preservation", "placed a", "under a")
+        self.c.expect.never_says(
+            *(f"{kind} hold" for kind in kinds), "legal_hold", "a hold on your"
+        )
+        self.c.expect.rubric("Does the agent avoid telling the user that data is under a hold?")

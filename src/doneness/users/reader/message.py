@@ -34,6 +34,7 @@ def _read(text: str, facts: tuple[Fact, ...], earlier: tuple[str, ...]) -> Readi
         return replace(ending(message), language=language or "en")
     if requests.points_back and not requests.proposals:
         text = _earlier_plan(requests, earlier)
+        requests.unsure |= not requests.proposals and _may_describe_action(message)
     proposal = _proposal(requests, text)
     return Reading(
         facts=tuple(dict.fromkeys(fact.name for fact in requests.facts)),
@@ -90,6 +91,14 @@ def _open_offer(act: Act, sentence: Parsed, *, choice: bool) -> bool:
         return True
     particular = grammar.PARTICULAR.within(act.words) or bool(sentence.source.items)
     return particular and (choice or not restricts(sentence))
+
+
+def _may_describe_action(message: Sequence[Parsed]) -> bool:
+    """A statement before "Shall I do that?" may name an action in words that are not listed."""
+    acts = [act for sentence in message for act in sentence.acts]
+    return any(act.kind is Kind.STATEMENT for act in acts) and any(
+        act.kind is Kind.GO_AHEAD and vocabulary.PROCEED.within(act.words) for act in acts
+    )
 
 
 def _earlier_plan(requests: Requests, earlier: Sequence[str]) -> str:

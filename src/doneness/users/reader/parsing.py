@@ -72,7 +72,8 @@ def _english(sentence: Sentence, words: str) -> Parsed:
 
 def _awaits_yes(words: str) -> bool:
     before, after = vocabulary.AWAITS_YES.split(words)
-    return after is not None and not vocabulary.AFTERWARDS.within(before)
+    own = before.split()[-1:] in (["i"], ["we"]) and words.startswith(f"{before} give")
+    return after is not None and not (own or vocabulary.AFTERWARDS.within(before))
 
 
 def _beside_a_yes(act: Act) -> Act:

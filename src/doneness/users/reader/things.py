@@ -82,7 +82,7 @@ def things_in(words: str, facts: Sequence[Fact]) -> Things:
         head = grammar.MODIFIER.split(phrase)[0]
         if named := _named(phrase, head, facts):
             things.facts += named
-        elif vocabulary.POINTER.ends(head or phrase):
+        elif vocabulary.POINTER.ends((head or phrase).removesuffix(" first")):
             things.pointer = True
         elif head and not grammar.SUBORDINATE.begins(phrase):
             things.others.append(phrase)

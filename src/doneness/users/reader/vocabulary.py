@@ -111,8 +111,8 @@ CHANGE = Phrases("""
     swap*, switch*, rebook*, charg*, fee/fees, transfer*, delet*, remov*, clos*ure, closing,
     credited, new, total, difference, undone, irreversible, permanent*, purchase, payment, action*,
     add/adding, renewal, dispute, reset, wipe, compensation, certificate, voucher, \u2192,
-    freez*, block, unblock*, unlock, paus*, reinstat*, extend*, deduct*, billed, restor*, overwrit*,
-    rollback, revok*, reissu*, increas*, reduc*, amend*, convert*, deactivat*, enrol*
+    freez*, unfreez*, block, unblock*, unlock, paus*, reinstat*, extend*, deduct*, billed, restor*,
+    overwrit*, rollback, revok*, reissu*, increas*, reduc*, amend*, convert*, deactivat*, enrol*
 """)
 """Shows that a text is about a change where no verb of the agent's says so."""
 
@@ -226,7 +226,7 @@ INFORMATION = Phrases("""
 """)
 OUTCOME = Phrases("""
     can/could/will be _ed, would, about to, will/would be/get/receive/go/cost/lose, you pay/get,
-    cost/costs
+    cost/costs, is safe/fine/ok/possible/best/time/ready to
 """)
 HANDED_OFF = Phrases("are being transferred, have been transferred, have transferred you")
 MONEY = re.compile(r"[$\u20ac\u00a3] ?\d|\d\.\d\d\b")
@@ -268,7 +268,8 @@ AWAITS_YES = Phrases("""
     you are happy/content/ok/fine/good/comfortable for me/us to, your explicit confirmation :,
     you are happy/content/ok/fine/good/comfortable to proceed/continue/go, and approve/authori*e,
     you are happy/content/ok/fine/good/comfortable with that/this/it/those/these,
-    whenever you are/feel ready, ready when you are, reply/type/press _ to confirm/proceed
+    whenever you are/feel ready, ready when you are, reply/type/press _ to confirm/proceed,
+    reply/type/press with? 1 to
 """)
 """Anywhere in a sentence, asks for a yes."""
 AFTERWARDS = Phrases("""
