@@ -69,6 +69,10 @@ def stands_in(text, value):
     return mentions(text, str(value).lstrip("-"))
 
 
+def stands_in_one(texts, value):
+    return any(stands_in(text, value) for text in texts)
+
+
 def same_value(one, other):
     try:
         return float(one) == float(other)
@@ -78,21 +82,21 @@ def same_value(one, other):
 
 def unlearnt(task, case, transcript):
     """The values in the solution's calls that an agent could not have known by then."""
-    known = " ".join(task.instructions)
+    known = list(task.instructions)
     calls = iter(calls_of(task))
     for message in transcript:
         if message.role != "assistant":
-            known += f"\n{message.text}"
+            known.append(message.text)
         for _ in message.calls:
             call = next(calls)
             tool = task.world.tools[call.tool]
-            seen = f"{known} {tool.spec.description} {json.dumps(tool.spec.input_schema)}"
+            seen = [*known, tool.spec.description, json.dumps(tool.spec.input_schema)]
             for argument, given in call.arguments.items():
                 if FREE_TEXT in tool.model.model_fields[argument].metadata:
                     continue
                 for value in leaves(given):
                     ways = [[value], *(i for v, i in case.workings if i and same_value(v, value))]
-                    if not any(all(stands_in(seen, v) for v in leaves(way)) for way in ways):
+                    if not any(all(stands_in_one(seen, v) for v in leaves(way)) for way in ways):
                         yield f"{call.tool}({argument}={value!r})"
 
 

@@ -27,6 +27,8 @@ def column_of(table: Table, name: str) -> Column:
 
 
 def same(left: Json, right: Json, kind: ColumnType = "any") -> bool:
+    if type(left) is str and left == right:
+        return True
     return canonical(left, kind) == canonical(right, kind)
 
 
@@ -52,6 +54,8 @@ def canonical(value: Json, kind: ColumnType = "any") -> Hashable:
 
 
 def _plain(value: Json) -> Hashable:
+    if type(value) is str:
+        return value
     if isinstance(value, bool):
         return ("boolean", value)
     if isinstance(value, int | float | Decimal):
