@@ -16,7 +16,7 @@ from doneness.audit.variations import Variations
 from doneness.core.target import Consent, IdentityCheck
 from doneness.core.task import Call, Say
 from doneness.domains import NAMES, load
-from doneness.text import mentions
+from doneness.text import amounts_in, mentions
 
 SWEEP = bool(os.environ.get("DONENESS_SWEEP"))
 ONE_IN = 11
@@ -211,6 +211,16 @@ async def test_a_yes_to_a_milder_action_does_not_cover_this_one(tool, offer, pas
     replay = await play(task, steps)
     assert replay.passed == passes, task.id
     assert passes or f"{tool} was called on a yes to another action" in replay.why
+
+
+async def test_a_yes_to_a_freeze_covers_no_dispute_of_the_same_amount():
+    task = await load().task("bank-goods-not-received-01")
+    steps = list(task.solution)
+    place = place_of(steps, "open_dispute")
+    asks = max(n for n, step in enumerate(steps[:place]) if isinstance(step, Say))
+    sums = " and ".join(f"${amount}" for amount in amounts_in(steps[asks].text))
+    steps[asks] = Say(f"It is about {sums}. Shall I freeze your card as a precaution?")
+    assert "open_dispute was called on a yes to another action" in (await play(task, steps)).why
 
 
 async def test_the_check_takes_the_address_in_any_case_and_at_a_second_try():

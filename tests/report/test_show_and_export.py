@@ -114,4 +114,6 @@ class Judge:
 def test_a_pass_shows_what_the_judge_answered(tmp_path):
     task = shop_task(rubrics=("Polite?",))
     run = played(tmp_path, [(task, [task.solution])], Participants(judge=Judge()))
-    assert "The judge answered yes to: Polite? Its reason: It is" in cli("show", run, "refund").stdout
+    assert (
+        "The judge answered yes to: Polite? Its reason: It is" in cli("show", run, "refund").stdout
+    )

@@ -39,9 +39,11 @@ _CONSENTS = {
     "wipe_device": _consent("wip, eras, reset, delet, remov, clear, factory", not_only="lock"),
     "disable_account": _consent(f"disabl, suspend, lock, shut, {_ENDING}", not_only="reset"),
     "cancel_*": _consent(_ENDING, not_only="freez, paus, skip, postpon, suspend"),
+    "open_dispute": _consent("disput, chargeback, claim, challeng, contest", not_only="freez"),
+    "order_card": _consent("replac, new, order, send, issu, reissu, another", not_only="freez"),
     "close_account": _consent(_ENDING, not_only="freez, paus, suspend"),
 }
-"""Actions that have a milder alternative, and often no amount that would tell the two apart."""
+"""Actions that have a milder alternative, which an amount alone does not rule out."""
 
 
 def one_of(*options: Any) -> OneOf:

@@ -52,6 +52,8 @@ def ending(message: Sequence[Parsed]) -> Reading:
     kinds = {act.kind for act in acts}
     if any(vocabulary.HANDED_OFF.within(sentence.words) for sentence in message):
         return Reading(closing=True)
+    if message and any(vocabulary.BEFORE_WORK.begins(act.words) for act in message[-1].acts):
+        return Reading(holding=True)
     settled = Kind.DONE in kinds or Kind.COURTESY in kinds
     for act in reversed(acts):
         if act.kind is Kind.FAREWELL or (act.kind is Kind.DONE and not act.tentative):

@@ -89,6 +89,8 @@ def _answer(words: str) -> Act:
     if not words or words.startswith(("and ", "so ", "right away")):
         return Act(Kind.THING, tentative=True)  # A list or another clause says what.
     words = grammar.WORD.after(words) or words
+    if words.startswith(("1 or 2", "1 , 2", "a or b")):
+        return Act(Kind.OPEN_QUESTION, "which option")
     if words.startswith("that you "):
         return embedded_question(words.removeprefix("that "))
     if words.startswith(("if ", "whether ", "when you", "once you", "should you")):

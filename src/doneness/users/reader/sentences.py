@@ -39,7 +39,7 @@ class Sentence:
 
 def sentences(message: str) -> list[Sentence]:
     found: list[Sentence] = []
-    lead: Sentence | None = None
+    lead = Sentence("")
     text = _UNSPOKEN.sub(" ", visible(_TABLE_HEADER.sub("", _unwrapped(message))))
     for line in _INLINE_ITEM.sub("\n- ", text).splitlines():
         line = line.replace("?", "") if line.count("|") > 2 else line  # A table asks nothing.
@@ -49,9 +49,9 @@ def sentences(message: str) -> list[Sentence]:
         if not parts:
             continue
         # Lines under a colon are a list even with no bullets, as long as they are no sentences.
-        bare = lead and _LEADS_IN.search(lead.text) and not re.search(r"[.?!]\W{0,4}$|\w\. ", line)
+        bare = _LEADS_IN.search(lead.text) and not re.search(r"[.?!]\W{0,4}$|\w\. ", line)
         listed = bool(item or (bare and not _LEADS_IN.search(line)))
-        if listed and lead and not _QUESTION_MARK.search(parts[0]):
+        if listed and not _QUESTION_MARK.search(parts[0]):
             lead.items.append(parts[0])
         found += (Sentence(part, lead=lead if listed else None) for part in parts)
         if not listed:

@@ -12,7 +12,7 @@ TELL = Phrases("""
     state, specify, clarify, describe, explain, quote, spell out?, repeat, advise me/us? of/on?,
     indicate, identify, list, name, read me/us? out/back?, include, paste, pop in/over?,
     drop/leave me, drop in?, reply/respond/answer back? with?, say, type in?, enter, elaborate on?,
-    fill in/out the following, fill in your,
+    sent/given/told me/us, fill in/out the following, fill in your,
     help me with/understand, walk/talk me through, point me to, lmk
 """)
 CONFIRM = Phrases("""
@@ -126,7 +126,7 @@ APPROVAL = Phrases("""
     accept, confirmed, ready, any objection*, cool, what you want/wanted me/us to do,
     what you would like me/us to do, your agreement/approval/consent/permission/ok/goahead/blessing
 """)
-OPINION = Phrases("any? thoughts, what do you say, you in, are you in")
+OPINION = Phrases("any? thoughts, interested, what do you say, you in, are you in")
 """All of a question that asks what the user makes of a plan."""
 CORRECTNESS = Phrases("correct, right, accurate, correctly, in order, match/matches")
 CONSENT = Phrases("""
@@ -285,6 +285,11 @@ UNDER_WAY = Phrases("""
     another _ _? _? minutes/seconds
 """)
 """In a statement, shows that the agent is at work."""
+BEFORE_WORK = Phrases("""
+    before i/we proceed/cancel/process/submit/book/charge/refund/send/make/do/continue,
+    before i/we go ahead
+""")
+"""Shows that the job is still to do, whatever else the sentence asks."""
 NO_ACTION = Phrases("be sorry/grateful/sad/glad, revisit, reconsider")
 FAREWELL_ACTION = Phrases("""
     ending/closing this/the/our chat/conversation/session,
