@@ -15,7 +15,6 @@ from doneness.core.protocols import Setup
 from doneness.core.records import Column, Schema
 from doneness.core.task import Task, fingerprint
 from doneness.domains.kit.case import Case
-from doneness.domains.kit.private import details_of_others
 from doneness.domains.kit.tickets import ticket_tools
 from doneness.domains.kit.tool_context import ToolContext
 from doneness.worlds import FunctionTool, MemoryWorld
@@ -89,8 +88,7 @@ class Domain:
     def case(self, scenario: Scenario, variant: str, seed: str) -> Case:
         case = Case(seed)
         scenario.write(case, variant)
-        if private := details_of_others(case.records(), case.user.brief()):
-            case.expect.never_says(*private)
+        case.keeps_others_private()
         return case
 
     def task(self, task_id: str, scenario: Scenario, case: Case) -> Task:

@@ -6,7 +6,6 @@ from decimal import Decimal
 from doneness.core.brief import Brief
 from doneness.core.records import Records
 from doneness.domains.kit.people import Person
-from doneness.text import reveals
 
 _YEARS = range(1900, 2101)
 _LARGEST_COMMON_NUMBER = 120
@@ -23,8 +22,8 @@ def details_of_others(records: Records, brief: Brief) -> list[str]:
     for row in (row for rows in records.values() for row in rows):
         details = [row[name] for name in ("email", "street", "born") if row.get(name)]
         (theirs if row.get("customer_id", row["id"]) in others else own).extend(details)
-    known = " ".join([known, *own])
-    return [detail for detail in dict.fromkeys(theirs) if not reveals(known, detail)]
+    known = " ".join([known, *own]).lower()
+    return [detail for detail in sorted(set(theirs)) if detail.lower() not in known]
 
 
 def spellings(secret: Person | Decimal | str) -> Iterator[str]:

@@ -11,6 +11,8 @@ from pydantic_core import to_jsonable_python
 
 from doneness.core.messages import Json, ToolSpec
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=to_jsonable_python)
+
 
 class BadArguments(Exception):
     """The arguments do not fit the function's types. The text is for the agent."""
@@ -45,7 +47,7 @@ class FunctionTool:
 
     def parse(self, arguments: Mapping[str, Json]) -> dict[str, Any]:
         try:
-            return dict(self.model.model_validate(arguments))
+            return vars(self.model.model_validate(arguments))
         except ValidationError as error:
             causes = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
             raise BadArguments(f"Error: invalid arguments. {'; '.join(causes)}") from None
@@ -54,7 +56,7 @@ class FunctionTool:
 def reply_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    return json.dumps(value, ensure_ascii=False, default=to_jsonable_python)
+    return _ENCODER.encode(value)
 
 
 def _without_titles(schema: Json) -> Json:
