@@ -23,7 +23,7 @@ CONCURRENCY = 16
 ROUNDS = 3
 KIT = Path(__file__).parent / "kit"
 OURS = "Doneness: tools, user, grading, pricing, store and report included"
-BARE = "Bare SDK loop, sending bytes through `client.post` as Doneness does"
+BARE = "Bare SDK loop, sending ready bytes through `client.post`"
 
 
 @dataclass(frozen=True)
