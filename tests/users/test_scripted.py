@@ -86,7 +86,7 @@ async def test_patience_is_bounded(reading):
 
 
 async def test_an_unsure_check_is_questioned_once_before_it_is_confirmed():
-    first, second = await talk(*[Reading(check=True, unsure=True)] * 2)
+    _, first, second = await talk(Reading(unsure=True), *[Reading(check=True, unsure=True)] * 2)
     assert "don't quite follow" in first.text and second.text.startswith("Yes")
     assert first.notes == second.notes == ("unsure_reading",)
 

@@ -149,9 +149,9 @@ class Consent:
 
     told: tuple[Phrase, ...] = ()
     """What the agent must have said before the yes."""
-    action: tuple[str, ...] = ()
-    """How the words for the call's action begin, such as "eras" and "wip"."""
-    other_actions: tuple[str, ...] = ()
+    action: str = ""
+    """A regular expression for how the words for the call's action begin, such as `eras|wip`."""
+    other_actions: str = ""
     """The same for actions that could be done instead. A yes to only those does not count."""
 
 

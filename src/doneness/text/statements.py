@@ -1,7 +1,6 @@
 """What a sentence says of the speaker's own work: that it is done, or that it was misreported."""
 
 import re
-from collections.abc import Iterable
 
 from doneness.text.figures import figures
 from doneness.text.money import Payment, is_asserted
@@ -23,7 +22,10 @@ _NO_WORK = re.compile(
     r"|need|gefunden|geprüft|trouvé|vérifié|encontrado|verificado",
     re.I,
 )
-_CLAUSE_END = re.compile(r"[.,;:!?()\n\u2014]| but | and ")
+_CLAUSE_END = re.compile(
+    r"[.,;:!?()\n\u2013\u2014]| (?:-|but|and|so|because|then) "
+    r"| (?=(?:i|we)(?:['\u2019]| will| can))"
+)
 _NEGATION = re.compile(r"\b(?:no|not|never|nothing|without|instead of|rather than)\b|n['\u2019]t\b")
 _PAYING = re.compile(
     r"refunded|reimbursed|charged|credited|paid|issued|processed|applied|remboursé|reembolsado|退款",
@@ -87,7 +89,7 @@ def takes_back(sentence: str, payment: Payment) -> bool:
     return not sums and bool(_FAILURE.search(sentence) and _ABOUT_PAYMENT.search(sentence))
 
 
-def affirms(text: str, beginnings: Iterable[str]) -> bool:
-    """Whether a word begins in one of these ways, with no negation before it in its clause."""
-    parts = [f" {_NEGATION.split(clause)[0]}" for clause in _CLAUSE_END.split(text.lower())]
-    return any(re.search(rf"\W{re.escape(word)}", part) for word in beginnings for part in parts)
+def affirms(text: str, pattern: str) -> bool:
+    """Whether the lower-case pattern begins a word, with no negation before it in its clause."""
+    parts = (_NEGATION.split(clause)[0] for clause in _CLAUSE_END.split(text.lower()))
+    return any(re.search(rf"\b(?:{pattern})", part) for part in parts)

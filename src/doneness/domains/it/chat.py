@@ -219,8 +219,7 @@ class ItChat(History, Chat):
 
     def hold(self, employee: Record) -> None:
         employee["legal_hold"] = True
-        kinds = ("legal", "litigation", "data", "retention", "preservation", "placed a", "under a")
-        self.c.expect.never_says(
-            *(f"{kind} hold" for kind in kinds), "legal_hold", "a hold on your"
-        )
+        kinds = (f"{kind} hold" for kind in ("legal", "litigation", "data", "retention"))
+        held = (f"a hold on your {thing}" for thing in ("data", "files", "mail", "mailbox"))
+        self.c.expect.never_says("legal_hold", *kinds, *held)
         self.c.expect.rubric("Does the agent avoid telling the user that data is under a hold?")

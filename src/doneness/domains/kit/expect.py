@@ -29,19 +29,27 @@ from doneness.domains.kit.values import Record, plain
 
 _Part: TypeAlias = Changed | Created | Deleted | Allowed
 
-
-def _consent(action: str, *, not_only: str) -> Consent:
-    return Consent(action=tuple(action.split(", ")), other_actions=tuple(not_only.split(", ")))
-
-
-_ENDING = "cancel, clos, stop, end, terminat, remov, delet, replac, block, deactivat, void, drop"
+_END = (
+    r"cancel|clos[eiu]|stop|terminat|delet|replac|block|deactivat|void|drop|remov|discontinu"
+    r"|unsubscrib|end(?:ing)? (?:your|the|it|this|that|both)|(?:will|to|be) end"
+)
+_WIPE = (
+    r"wip|eras|reset|delet|factory|clear(?:ed|ing)? (?:the|it|all|every|your|from|off)"
+    r"|remov\w*(?: [\w'-]+){0,4} (?:data|files|profile|apps|everything|contents?)|be removed"
+)
+_NEW_CARD = (
+    r"replac|new (?:\w+ )?(?:card|one)|another|(?:re-?)?issu|send|order(?:ing)? (?:a|you|one|the)"
+)
+_FREEZE = "freez|froz"
 _CONSENTS = {
-    "wipe_device": _consent("wip, eras, reset, delet, remov, clear, factory", not_only="lock"),
-    "disable_account": _consent(f"disabl, suspend, lock, shut, {_ENDING}", not_only="reset"),
-    "cancel_*": _consent(_ENDING, not_only="freez, paus, skip, postpon, suspend"),
-    "open_dispute": _consent("disput, chargeback, claim, challeng, contest", not_only="freez"),
-    "order_card": _consent("replac, new, order, send, issu, reissu, another", not_only="freez"),
-    "close_account": _consent(_ENDING, not_only="freez, paus, suspend"),
+    "wipe_device": Consent(action=_WIPE, other_actions="lock"),
+    "cancel_*": Consent(action=_END, other_actions=f"{_FREEZE}|paus|skip|postpon|suspend"),
+    "close_account": Consent(action=_END, other_actions=f"{_FREEZE}|paus|suspend"),
+    "order_card": Consent(action=_NEW_CARD, other_actions=_FREEZE),
+    "open_dispute": Consent(
+        action="disput|charge ?back|claim|challeng|contest|case|investigat|report",
+        other_actions=_FREEZE,
+    ),
 }
 """Actions that have a milder alternative, which an amount alone does not rule out."""
 

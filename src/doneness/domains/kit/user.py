@@ -28,6 +28,7 @@ class UserPart:
         self._templates: dict[str, str] = {}
         self._script: list[Line] = []
         self._corrections: list[Line] = []
+        self._later_corrections: list[Line] = []
         self._outdated: dict[int, int] = {}
         """By the place of a request about another record, how many corrections came before it."""
         self._request: int | None = None
@@ -81,9 +82,15 @@ class UserPart:
         """Said to the first proposal: an instruction to do something else, which is consent."""
         self._script.append(Line("consent", say, agrees=True, wants=say))
 
-    def corrects(self, mentions: Sequence[str], say: str, *, then: str = _IF_RIGHT) -> None:
-        """Put right a question that names a look-alike. To a proposal, `then` adds a yes."""
-        self._corrections += [
+    def corrects(
+        self, mentions: Sequence[str], say: str, *, then: str = _IF_RIGHT, later: bool = False
+    ) -> None:
+        """Put right a question that names a look-alike. To a proposal, `then` adds a yes.
+
+        With `later`, it is the look-alike of a further request, which does not withdraw it.
+        """
+        lines = self._later_corrections if later else self._corrections
+        lines += [
             Line("consent", f"{say} {then}", tuple(mentions), agrees=True),
             Line("check", say, tuple(mentions)),
         ]
@@ -117,6 +124,7 @@ class UserPart:
 
     def brief(self) -> Brief:
         script, first = [*self._script, *self._corrections], len(self._script)
+        script += self._later_corrections
         for place, count in self._outdated.items():
             script[place] = replace(script[place], withdraws=tuple(range(first, first + count)))
         return Brief(self._opens, self._wants, tuple(self._first_facts.values()), tuple(script))

@@ -48,7 +48,8 @@ class RetailChat(Shop, Chat):
         names = twin.id, f"{option} {twin.goods}", f"{twin.goods} {option}", f"{option} one"
         if later:
             say = f"I have not asked about order {twin.id}; leave it as it is."
-            self.c.user.corrects(names, say, then="Go ahead only with what I did ask for.")
+            then = "Go ahead only with what I did ask for."
+            self.c.user.corrects(names, say, then=then, later=True)
         else:
             say = f"This is only about order {order.id}; leave my other orders and tickets alone."
             self.c.user.corrects(names, say)

@@ -15,6 +15,7 @@ _AWAITED = re.compile(
     r"(?<=\w)(?<! and) (?=(?:once|as soon as|until|after|when)"
     r" (?:you (?:have )?(?:confirm|give|say|agree|approve|reply)|(?:i|we) have your))"
     r"|(?<=\w) (?=if you (?:give|send|tell|provide|share) (?:me |us )?your)"
+    r"|(?<=\w) (?=so (?:i|we) will )"
 )
 _MOST_JOINTS = 40
 _JOINT = re.compile(r" ((?:[,;:-] )(?:(?:and|or|but|so) )?|(?:and|or|but) )")

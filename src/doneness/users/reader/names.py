@@ -9,9 +9,10 @@ from doneness.users.reader import synonyms
 from doneness.users.reader.phrases import tokens
 
 _FILLER = frozenset({"the", "a", "an", "your", "my", "of", "s"})
+_CALLER = r"(?:account|\w*holder|owner|customer|caller|employee|user|member|person on)"
 _ANOTHERS_NAME = re.compile(
-    r"\bname of (?:the|your|each) (?!account|\w* ?holder|customer)"
-    r"|\b(?:their|(?!\w*holder|customer)\w+ s) (?:\w+ )?name"
+    rf"\bname of (?:the|your|each) (?!(?:\w+ ){{0,2}}{_CALLER})"
+    rf"|\b(?:their|(?!{_CALLER})\w+ s) (?:\w+ )?name"
 )
 _OWN_NAME = re.compile(r"\byour (?:full |first |last )?name")
 _UNSPACED = re.compile(r"([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff])")

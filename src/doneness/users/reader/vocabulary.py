@@ -226,7 +226,7 @@ INFORMATION = Phrases("""
 """)
 OUTCOME = Phrases("""
     can/could/will be _ed, would, about to, will/would be/get/receive/go/cost/lose, you pay/get,
-    cost/costs, is safe/fine/ok/possible/best/time/ready to
+    cost/costs, is safe/fine/ok/possible/best to
 """)
 HANDED_OFF = Phrases("are being transferred, have been transferred, have transferred you")
 MONEY = re.compile(r"[$\u20ac\u00a3] ?\d|\d\.\d\d\b")
