@@ -20,9 +20,10 @@ def lapsed(message: Sequence[Parsed]) -> Callable[[Act, Parsed], bool]:
         and not vocabulary.FURTHER.within(s.words)
         for s in message
     )
+    awaits_result = any(vocabulary.RESULT.within(sentence.words) for sentence in message)
 
     def test(act: Act, sentence: Parsed) -> bool:
-        if sentence.source.question:
+        if sentence.source.question or (act.kind is Kind.STEP and awaits_result and not done):
             return False
         if any(other.kind is Kind.STEP for other in sentence.acts) and not act.tentative:
             return act.kind is not Kind.THING and (

@@ -44,7 +44,7 @@ def statement(words: str, whole: str) -> Act:
         return Act(Kind.ACKNOWLEDGEMENT, words)
     event = grammar.AND.split(words)[0]
     reported = vocabulary.DONE.within(words) or "successfully" in whole or " is now " in whole
-    if reported and not vocabulary.NOT_OUR_WORK.within(event):
+    if reported and not (vocabulary.NOT_OUR_WORK.within(event) or words.startswith("what ")):
         return Act(Kind.DONE, words)
     thing = vocabulary.STEP.after(words) or ":"
     has_object = grammar.DETERMINER.begins(thing) or grammar.COMPLEMENTISER.begins(thing)

@@ -300,6 +300,8 @@ REPORT_BACK = Phrases("""
     once/when/after _ _ _? _? _? _? let me know
 """)
 """Shows that the agent waits to hear how a step went."""
+RESULT = Phrases("let me know if/whether it/that/this works/worked/helps/helped/fixes/resolves")
+"""The same, even beside an offer of more help."""
 ANOTHER_DAY = Phrases("day/days/week/weeks/month/months/tomorrow, when/once it/the/your/they")
 """Shows that what the agent will do is not for the user to wait for."""
 DESK_VERB = Phrases("""
