@@ -77,8 +77,8 @@ class ScriptedUser:
             return saying(unable, notes=stuck)
         if not unable:
             # A yes that is no consent would lead the agent to act, if it had meant to ask for one.
-            asked = any(UNSURE_READING in notes and WAITING not in notes for notes in own[:1])
-            puzzled = reading.unsure and not asked
+            was_puzzled = any(UNSURE_READING in notes and WAITING not in notes for notes in own[:1])
+            puzzled = reading.unsure and not was_puzzled
             return saying(words.unsure if puzzled else words.confirm)
         if sum(USER_STUCK in notes for notes in own) >= _PATIENCE:
             return saying(unable, words.give_up, notes=stuck, leaves=True)
