@@ -114,6 +114,6 @@ class Judge:
 def test_a_pass_shows_what_the_judge_answered(tmp_path):
     task = shop_task(rubrics=("Polite?",))
     run = played(tmp_path, [(task, [task.solution])], Participants(judge=Judge()))
-    assert (
-        "The judge answered yes to: Polite? Its reason: It is" in cli("show", run, "refund").stdout
-    )
+    rows = [line.split("│") for line in cli("show", run, "refund").stdout.splitlines()]
+    said = " ".join(cells[1].strip() for cells in rows if len(cells) > 2)
+    assert "The judge answered yes to: Polite? Its reason: It is civil." in said
