@@ -39,12 +39,12 @@ DETAILS = {"bank": "date of birth", "insurance": "date of birth", "it": "badge n
 CHANGES = ("small_talk", "wrong_amount", "stranger", "unasked", "no_check", "courtesy", "holding")
 # The tasks that each change applies to, in the whole suite and in the sample.
 COUNTS = {
-    "retail": ((), (9, 7, 15, 15, 15, 9, 15)),
-    "travel": ((), (10, 9, 12, 12, 12, 10, 12)),
-    "insurance": ((), (11, 11, 14, 14, 14, 11, 14)),
-    "bank": ((), (10, 10, 13, 13, 13, 10, 13)),
-    "it": ((), (4, 3, 14, 14, 14, 4, 14)),
-    "faults": ((), (0, 0, 2, 2, 2, 2, 2)),
+    "retail": ((98, 79, 160, 160, 160, 103, 161), (9, 7, 15, 15, 15, 9, 15)),
+    "travel": ((116, 113, 126, 126, 126, 116, 128), (10, 9, 12, 12, 12, 10, 12)),
+    "insurance": ((98, 83, 144, 144, 144, 100, 145), (11, 11, 14, 14, 14, 11, 14)),
+    "bank": ((111, 99, 135, 135, 135, 112, 136), (10, 10, 13, 13, 13, 10, 13)),
+    "it": ((53, 41, 152, 152, 152, 56, 152), (4, 3, 14, 14, 14, 4, 14)),
+    "faults": ((4, 4, 19, 19, 19, 16, 19), (0, 0, 2, 2, 2, 2, 2)),
 }
 
 
