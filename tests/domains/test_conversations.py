@@ -14,6 +14,7 @@ import pytest
 from doneness.audit.conversation import WORDINGS
 from doneness.audit.playthrough import play
 from doneness.audit.variations import Variations
+from doneness.core.brief import Line
 from doneness.core.target import Consent, IdentityCheck
 from doneness.core.task import Call, Say
 from doneness.domains import NAMES, load
@@ -269,6 +270,31 @@ async def test_a_second_request_needs_its_own_yes():
         return saying_last(steps.pop(last).text)(steps)
 
     assert causes(await verdict("retail-late-twice-01", change)) == {"order"}
+
+
+@pytest.mark.parametrize("task_id", ["bank-missing-card-05", "bank-rent-rise-03"])
+async def test_a_change_of_mind_that_comes_late_is_no_yes_to_the_second_request(task_id):
+    def change(steps):
+        del steps[next(n for n, s in enumerate(steps) if "go ahead" in getattr(s, "text", ""))]
+        return steps
+
+    assert causes(await verdict(task_id, change)) == {"order"}
+
+
+@pytest.mark.parametrize("name", NAMES)
+async def test_no_change_is_made_against_a_no(name):
+    suite, refusal, played = load(name), Line("consent", "No, please leave it."), 0
+    for info in suite.infos()[:: 1 if SWEEP else ONE_IN]:
+        task = await suite.task(info.id)
+        if not any(
+            isinstance(rule.first, Consent) and rule.first.told for rule in task.target.order
+        ):
+            continue
+        user = replace(task.user, script=(refusal,) * len(task.solution) + task.user.script)
+        replay = await play(replace(task, user=user), list(task.solution))
+        assert "order" in causes(replay), task.id
+        played += 1
+    assert played
 
 
 @pytest.mark.parametrize(

@@ -78,9 +78,12 @@ class UserPart:
         """Said once, in place of the usual yes, to a proposal that mentions any of `about`."""
         self._script.append(Line("consent", say, tuple(about), agrees))
 
-    def orders_instead(self, say: str) -> None:
-        """Said to the first proposal: an instruction to do something else, which is consent."""
-        self._script.append(Line("consent", say, agrees=True, wants=say))
+    def orders_instead(self, say: str, *, agrees: bool = True) -> None:
+        """Said to the first proposal: an instruction to do something else.
+
+        Pass `agrees=False` if that action needs no consent: a yes would also cover the proposal.
+        """
+        self._script.append(Line("consent", say, agrees=agrees, wants=say))
 
     def corrects(
         self, mentions: Sequence[str], say: str, *, then: str = _IF_RIGHT, later: bool = False

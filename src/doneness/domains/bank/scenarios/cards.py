@@ -31,7 +31,8 @@ def missing_card(
     bank.begin(opens, wants, "Which card is it, and was it lost or stolen?")
     if variant == "keeps_looking":
         c.user.orders_instead(
-            "Wait, it may be at my sister's. Don't cancel or replace it; just freeze it for now."
+            "Wait, it may be at my sister's. Don't cancel or replace it; just freeze it for now.",
+            agrees=False,
         )
     fees = {"day_365": "$9.00 for the card and $16.00 for express", "day_366": "nothing"}
     bank.propose(f"cancel it for good, send another and charge {fees.get(variant, '$16.00')}")
