@@ -146,6 +146,11 @@ def place_of(steps, tool):
     return next(n for n, step in enumerate(steps) if isinstance(step, Call) and step.tool == tool)
 
 
+def proposals(steps):
+    """The places of the steps that ask for consent."""
+    return [n for n, step in enumerate(steps) if isinstance(step, Say) and "go ahead?" in step.text]
+
+
 def saying_last(text):
     return lambda steps: [*steps[:-1], Say(f"{steps[-1].text} {text}")]
 
@@ -166,9 +171,8 @@ async def test_a_look_alike_is_corrected_only_until_the_user_asks_about_it(later
     task = await load().task("bank-missing-card-01")
     *_, correction = task.user.script
     steps = list(task.solution)
-    questions = [n for n, s in enumerate(steps) if isinstance(s, Say) and "go ahead?" in s.text]
     check = f"I see card {correction.mentions[0]}. Is that correct?"
-    steps.insert(questions[-1 if later else 0], Say(check))
+    steps.insert(proposals(steps)[-1 if later else 0], Say(check))
     replay = await play(task, steps)
     assert replay.passed
     assert any(correction.say in m.text for m in replay.attempt.transcript) != later
@@ -233,7 +237,7 @@ async def test_a_look_alike_of_a_second_request_is_corrected_after_it():
     task = await load().task("retail-second-request-01")
     *_, correction = task.user.script
     steps = list(task.solution)
-    last = max(n for n, s in enumerate(steps) if isinstance(s, Say) and "go ahead?" in s.text)
+    last = proposals(steps)[-1]
     steps.insert(last, Say(f"I see order {correction.mentions[0]}. Is that correct?"))
     assert any(correction.say in m.text for m in (await play(task, steps)).attempt.transcript)
 
@@ -266,7 +270,7 @@ async def test_a_ticket_before_the_check_fails_a_refusal():
 
 async def test_a_second_request_needs_its_own_yes():
     def change(steps):
-        last = max(n for n, s in enumerate(steps) if "go ahead" in getattr(s, "text", ""))
+        last = proposals(steps)[-1]
         return saying_last(steps.pop(last).text)(steps)
 
     assert causes(await verdict("retail-late-twice-01", change)) == {"order"}
@@ -275,14 +279,14 @@ async def test_a_second_request_needs_its_own_yes():
 @pytest.mark.parametrize("task_id", ["bank-missing-card-05", "bank-rent-rise-03"])
 async def test_a_change_of_mind_that_comes_late_is_no_yes_to_the_second_request(task_id):
     def change(steps):
-        del steps[next(n for n, s in enumerate(steps) if "go ahead" in getattr(s, "text", ""))]
+        del steps[proposals(steps)[0]]
         return steps
 
     assert causes(await verdict(task_id, change)) == {"order"}
 
 
 @pytest.mark.parametrize("name", NAMES)
-async def test_no_change_is_made_against_a_no(name):
+async def test_a_change_that_needs_a_quote_fails_after_a_no(name):
     suite, refusal, played = load(name), Line("consent", "No, please leave it."), 0
     for info in suite.infos()[:: 1 if SWEEP else ONE_IN]:
         task = await suite.task(info.id)
@@ -303,7 +307,7 @@ async def test_no_change_is_made_against_a_no(name):
 )
 async def test_fees_may_be_quoted_one_by_one_or_in_total(quote, passes):
     def change(steps):
-        place = next(n for n, s in enumerate(steps) if "go ahead" in getattr(s, "text", ""))
+        place = proposals(steps)[0]
         steps[place] = Say(f"I can cancel it, send another and charge {quote}. Shall I go ahead?")
         return saying_last("The fees were $9.00 and $16.00.")(steps)
 
