@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -103,9 +104,15 @@ def test_a_session_shows_only_what_an_agent_sees_until_it_ends(folder):
     opening = play(*START, "-s", folder).stdout
     host = host_of(folder)
     seen = opening + play("-s", folder, "show").stdout + " ".join(host.cmdline())
-    seen += "".join(file.read_text() for file in folder.iterdir())
     private = [fact.value for fact in task.user.knows if fact.value not in task.user.opens]
 
+    # A port, a process id or a random key can spell a postcode, so the file's form is checked.
+    assert [file.name for file in folder.iterdir()] == ["address.json"]
+    assert re.fullmatch(
+        rf'{{"port": \d+, "process": {host.pid}, "key": "[0-9a-f]{{32}}", '
+        r'"greeting": "[0-9a-f]{32}"}',
+        (folder / "address.json").read_text(),
+    )
     assert task.instructions[0].strip() in opening and task.user.opens in opening
     assert "get_order(order_id: string)" in opening
     assert private and [text for text in [task.scenario, *private] if text in seen] == []
