@@ -1,4 +1,4 @@
-from .agents import Turn as Turn
+from .agents import Turn as Turn, current_database as current_database, recorded as recorded
 from .api import Run as Run, open_run as open_run, run as run
 from .core.attempt import Attempt as Attempt, Verdict as Verdict
 from .core.errors import HarnessError as HarnessError, InputError as InputError, Refusal as Refusal

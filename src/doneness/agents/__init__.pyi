@@ -1,3 +1,4 @@
+from .external.recording import current_database as current_database, recorded as recorded
 from .external.turn import Turn as Turn
 from .participants import open_participants as open_participants
 from .scripted.careless import Careless as Careless

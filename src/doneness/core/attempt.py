@@ -76,6 +76,13 @@ class Attempt:
     seconds: float = 0.0
     undone: tuple[Change, ...] = ()
     """States that rows passed through and that `changes` no longer shows."""
+    conversation_id: str | None = field(default=None, compare=False)
+    """What a team's own agent was told in each turn."""
+
+
+def traceparent_of(conversation_id: str) -> str:
+    """The W3C trace context of an attempt, which is one trace."""
+    return f"00-{conversation_id}-{conversation_id[:16]}-01"
 
 
 @dataclass(frozen=True, slots=True)

@@ -164,6 +164,8 @@ class Task:
     source: str = ""
     """Where the task is written, as `file:line`."""
     checks_ask_judge: bool = False
+    context: Mapping[str, Json] = field(default_factory=dict)
+    """What the agent knows without asking, such as who is signed in."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,10 @@ class Usage:
         )
 
 
+UNREPORTED = Usage(cost=None)
+"""Stands for a turn or an attempt of which a team's own agent gave no account."""
+
+
 class Meter:
     """Adds up what one attempt uses, and tells a listener as it happens."""
 

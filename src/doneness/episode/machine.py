@@ -1,6 +1,7 @@
 """The state machine of one attempt: start, steps, finish."""
 
 import asyncio
+import json
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from doneness.core.attempt import Attempt, InitialState, Verdict
+from doneness.core.direct import BoundArguments, direct_access_of
 from doneness.core.errors import FatalError, HarnessError, described
 from doneness.core.layer import servers_of
 from doneness.core.messages import (
@@ -28,6 +30,7 @@ from doneness.episode.user_side import UserSide, with_unique_ids
 from doneness.faults import WithFaults
 from doneness.grading import grade, verdict_after_error
 from doneness.state import label
+from doneness.system import Credentials
 from doneness.users import ScriptedUser
 
 
@@ -71,6 +74,10 @@ class Episode:
         self._detail = ""
         self._participants, self._sandbox = participants, sandbox
         self.servers = servers_of(sandbox)
+        self.direct = direct_access_of(sandbox)
+        self.conversation_id: str | None = None
+        self._has_jobs = self.direct is not None and self.direct.has_background_work
+        self._last_writer: str | None = None
         self._user_side = UserSide(task, user_sandbox or sandbox)
         self._first_tools = tuple(self.tools)
         self._watchers: list[Callable[[str | None], None]] = []
@@ -129,7 +136,12 @@ class Episode:
 
     @property
     def server_instructions(self) -> Sequence[str]:
-        return self.servers.instructions if self.servers else ()
+        """With the task's context, for an agent that has no other way to get it."""
+        told = self.servers.instructions if self.servers else ()
+        if not self.task.context:
+            return told
+        context = json.dumps(Credentials().hide(self.task.context), ensure_ascii=False)
+        return (*told, f"The context of this conversation: {context}")
 
     @property
     def tools(self) -> Sequence[ToolSpec]:
@@ -287,7 +299,8 @@ class Episode:
         if call.problem is not None:
             return ToolResult(self.task.rules.unreadable_arguments(call), "invalid_args")
         reads = call.name == READ_RESOURCE and self.servers and self.servers.has_resources
-        listed = reads or any(tool.name == call.name for tool in self.tools)
+        is_own = isinstance(call.arguments, BoundArguments)
+        listed = reads or is_own or any(tool.name == call.name for tool in self.tools)
         if not listed and not self.task.rules.runs_unlisted(call, by_user=False):
             return ToolResult(self.task.rules.unknown_tool(call), "tool_not_found")
         return await self._execute(self._sandbox, call, call.id)
@@ -297,8 +310,8 @@ class Episode:
 
     async def _execute(self, sandbox: Sandbox, call: ToolCall, credited: str) -> ToolResult:
         tools = tuple(self.tools)
-        if self._needs_calls:
-            self._refuse_outside_calls(await self._sandbox.changes())
+        if self._needs_calls or self._has_jobs:
+            self._account_for(await self._sandbox.changes())
         seconds = self.task.limits.tool_seconds
         try:
             async with asyncio.timeout(seconds):
@@ -307,17 +320,27 @@ class Episode:
             raise HarnessError(f"the tool {call.name} did not reply in {seconds:g} s") from None
         if result.may_have_written:
             self._attribution.note(credited, await self._sandbox.changes())
+            if self._has_jobs and self._may_have_queued(call, result):
+                self._last_writer = credited
         if tuple(self.tools) != tools:
             self._tell_watchers("tools")
         return result
 
-    def _refuse_outside_calls(self, changes: Sequence[Change]) -> None:
-        if moved := self._attribution.outside_calls(changes):
+    def _may_have_queued(self, call: ToolCall, result: ToolResult) -> bool:
+        reads = any(tool.read_only and tool.name == call.name for tool in self.tools)
+        accepted = result.error is None or "fault:lost-reply" in result.notes
+        return accepted and not reads and not call.name.startswith(("GET /", "HEAD /"))
+
+    def _account_for(self, changes: Sequence[Change]) -> None:
+        """Credit what changed since the last call to the latest that can have queued a job."""
+        if self._last_writer is not None:
+            self._attribution.note(self._last_writer, changes)
+        elif self._needs_calls and (moved := self._attribution.outside_calls(changes)):
             record = label(self.baseline.schema, moved[0].table, moved[0].row)
             raise HarnessError(
                 f"{record} changed with no recorded call, so order rules and faults cannot apply. "
-                "Let the agent write only through its tools; if a server writes after it "
-                "replies, set world.settle_seconds"
+                "Let the agent write only through its tools or turn.services; if a server writes "
+                "after it replies, set world.settle_seconds"
             )
 
     async def _hear_user(self) -> None:
@@ -393,12 +416,15 @@ class Episode:
             ending_detail=self._detail,
             readings=evidence.readings if evidence else None,
             usage=dict(self.meter.usage),
+            conversation_id=self.conversation_id,
             seconds=time.monotonic() - self._started,
         )
 
     async def _evidence(self, transcript: tuple[Message, ...]) -> Evidence | None:
         try:
             async with asyncio.timeout(self.task.limits.tool_seconds):
+                if self.direct is not None and self.ending != "error":
+                    await self.direct.drain()
                 changes = await self._sandbox.changes()
                 readings = None if self.ending == "error" else await self._sandbox.readings()
         except (HarnessError, TimeoutError) as error:
@@ -406,9 +432,9 @@ class Episode:
                 cause = str(error) or "it did not answer in time"
                 self.ending, self._detail = "error", f"Could not read the backend: {cause}"
             return None
-        if self._needs_calls and self.ending != "error":
+        if self.ending != "error":
             try:
-                self._refuse_outside_calls(changes)
+                self._account_for(changes)
             except HarnessError as error:
                 self.ending, self._detail = "error", str(error)
         return Evidence(
@@ -428,6 +454,9 @@ class Episode:
 
 
 def _as_stored(message: Message) -> Message:
+    if any(isinstance(call.arguments, BoundArguments) for call in message.calls):
+        calls = (replace(call, arguments=dict(call.arguments)) for call in message.calls)
+        message = replace(message, calls=tuple(calls))
     if not (message.native or message.raw or message.actions):
         return message
     return replace(message, native=None, raw=None, actions=tuple(map(_as_stored, message.actions)))

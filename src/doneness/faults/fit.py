@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from doneness.core.direct import UNNAMED_REQUEST, direct_access_of
 from doneness.core.errors import InputError
 from doneness.core.layer import callable_tools
 from doneness.core.task import Call, Fault, Task
@@ -16,6 +17,8 @@ async def unmatched(faults: Sequence[Fault], task: Task) -> list[Fault]:
     sandbox = await task.world.open(task.setup)
     try:
         tools = [tool.name for tool in callable_tools(sandbox)]
+        if (direct := direct_access_of(sandbox)) and direct.has_services:
+            tools += (fault.tool for fault in named if UNNAMED_REQUEST.match(fault.tool))
     finally:
         await sandbox.close()
     # A server may offer a tool only after some call.

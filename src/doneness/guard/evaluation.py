@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from doneness.agents import leaves, with_argument
+from doneness.core.direct import BoundArguments
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.layer import Layer, servers_of
 from doneness.core.messages import READ_RESOURCE, Json, ToolResult, ToolSpec
@@ -61,6 +62,9 @@ class _ScriptedApprover:
             journal.move(held.id, ["held"], "rejected", "a person rejected it")
 
     def _is_due(self, held: GuardedCall, journal: Journal) -> bool:
+        if all(step.tool != held.tool for step in self._wanted):
+            return False
+
         def count(calls: Sequence[Call | GuardedCall]) -> int:
             tool = next(tool for tool in self._sandbox.tools if tool.name == held.tool)
             same_tool = (call for call in calls if call.tool == held.tool)
@@ -113,10 +117,12 @@ class _Guarded(Layer):
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
         tool = next((tool for tool in self.tools if tool.name == name), None)
-        if tool is None:
+        if tool is None and not isinstance(arguments, BoundArguments):
             assert name == READ_RESOURCE
             return await self.inner.call(name, arguments)
-        if self._checked.get(name) != tool:
+        if tool is None:  # A request or a function that the world does not list.
+            tool = ToolSpec(name, "", {"properties": {key: {} for key in arguments}})
+        elif self._checked.get(name) != tool:
             self._checked[name] = tool
             try:
                 self._guard.policy.check(list(self._checked.values()))

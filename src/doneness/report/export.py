@@ -8,7 +8,7 @@ from dataclasses import asdict
 from fnmatch import fnmatchcase
 from typing import TextIO
 
-from doneness.core.attempt import EQUIVALENT, Attempt, Reason, Verdict
+from doneness.core.attempt import EQUIVALENT, Attempt, Reason, Verdict, traceparent_of
 from doneness.core.messages import Json, Message
 from doneness.core.task import TaskInfo
 from doneness.core.usage import Usage
@@ -128,6 +128,8 @@ def _line(results: Results, info: TaskInfo, attempt: Attempt) -> dict[str, Json]
         "false_claims": verdict.false_claims,
         "usage": {role: asdict(used) for role, used in attempt.usage.items()},
         "seconds": round(attempt.seconds, 4),
+        "conversation_id": attempt.conversation_id,
+        "traceparent": attempt.conversation_id and traceparent_of(attempt.conversation_id),
     }
 
 

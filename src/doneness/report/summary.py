@@ -16,7 +16,7 @@ from doneness.core.attempt import (
 )
 from doneness.core.messages import Json
 from doneness.core.task import TaskInfo
-from doneness.core.usage import Usage
+from doneness.core.usage import UNREPORTED, Usage
 from doneness.models import CUT_OFF, PROMPT_CUT
 from doneness.report import words
 from doneness.report.diagnostics import is_simulator_failure, marks, places, replies_noted
@@ -185,6 +185,7 @@ class _Tally:
         self._endings: Counter[str] = Counter()
         self._notes: dict[str, Counter[str]] = {"fault": Counter(), "guard": Counter()}
         self._usage: dict[str, Usage] = {}
+        self._unreported = 0
         self._seconds = 0.0
 
     def add(self, attempt: Attempt) -> None:
@@ -217,6 +218,7 @@ class _Tally:
                 kind, _, name = note.partition(":")
                 if kind in self._notes:
                     self._notes[kind][name] += 1
+        self._unreported += verdict.status != "error" and "agent" not in attempt.usage
         self.spend(attempt.usage, attempt.seconds)
 
     def spend(self, usage: Mapping[str, Usage], seconds: float) -> None:
@@ -264,6 +266,8 @@ class _Tally:
     def spending(self, figures: Figures, origin: Provenance | None) -> Spending:
         # A team's own agent calls its model out of our sight, which does not make it free.
         free = origin is not None and origin.agent.scripted
+        if self._unreported and "agent" in self._usage:
+            self._usage["agent"] += UNREPORTED
         agent = self._usage.get("agent", Usage(cost=0.0 if free else None)).cost
         total = None if agent is None else sum(self._usage.values(), Usage()).cost
 

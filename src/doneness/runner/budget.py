@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from doneness.core.usage import Usage
+from doneness.core.usage import UNREPORTED, Usage
 
 _GROWTH = 3
 """Under a budget, each attempt whose cost is known lets this many more run at once."""
@@ -24,7 +24,9 @@ class BudgetTracker:
     the long attempts from the score. So room is set aside for those under way instead.
     """
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, *, agent_alone: bool = False) -> None:
+        """With `agent_alone`, a budget means nothing unless the agent's usage is known."""
+        self._expects_reports, self._lacks_report, self._has_gap = agent_alone, False, False
         self._budget = budget
         self._limited = budget != Budget()
         self.spent = Usage()
@@ -34,11 +36,14 @@ class BudgetTracker:
 
     def spend(self, usage: Usage) -> None:
         self.spent += usage
+        self._has_gap |= usage == UNREPORTED
 
     def settle(self, usage: Mapping[str, Usage], *, graded: bool) -> None:
         """Note what a finished try used. `spend` has already been told."""
         self._settled = sum(usage.values(), self._settled)
         self._graded += graded
+        self._expects_reports |= "agent" in usage
+        self._lacks_report |= graded and "agent" not in usage
 
     def allows(self, running: int) -> bool:
         if not self._limited:
@@ -60,6 +65,8 @@ class BudgetTracker:
         return f"the budget has no room for another attempt, after {used}"
 
     def _blind_spot(self) -> str | None:
+        if self._has_gap or (self._expects_reports and self._lacks_report):
+            return "the agent did not report its usage"
         if self._budget.dollars is not None and self.spent.cost is None:
             return "a reply had no known price"
         if self._budget.tokens is not None and self.spent.requests and not _tokens(self.spent):

@@ -39,7 +39,7 @@ class Coordinator:
         self._progress = progress
         self._schedule = Schedule(run, resources.retries, order)
         self._rule = rule if order else None
-        self._budget = BudgetTracker(resources.budget)
+        self._budget = BudgetTracker(resources.budget, agent_alone=_agent_alone_spends(run))
         self._fingerprints = {info.id: info.fingerprint for info in run.tasks}
         self._with_initial_states = run.tasks_with_initial_states()
         self._isolated: set[PooledWorker] = set()
@@ -168,3 +168,9 @@ class Coordinator:
                 self._progress.errors += 1
         worker.busy.clear()
         self._pool.replace(worker, loss)
+
+
+def _agent_alone_spends(run: RunWriter) -> bool:
+    origin = run.provenance
+    others = not origin.user.scripted or origin.judge or "reader" in origin.settings
+    return not origin.agent.scripted and not others

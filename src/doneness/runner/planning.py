@@ -15,7 +15,6 @@ from doneness.core.suite import Suite
 from doneness.core.task import TaskInfo
 from doneness.episode import check_amount, check_limits
 from doneness.models import may_be_priced
-from doneness.runner.budget import Budget
 from doneness.runner.config import RunConfig
 from doneness.store import RunReader, is_run
 
@@ -54,8 +53,6 @@ def _check_participants(config: RunConfig, tasks: Sequence[TaskInfo]) -> None:
     if config.claims and "judge" not in models:
         advice = "add --judge MODEL" if roles.rubrics else "leave out --no-rubrics"
         raise InputError(f"needs a judge; {advice}", "--claims")
-    if resources.budget != Budget() and not models and not agent.scripted:
-        raise InputError("no budget can be kept, as this agent calls its model out of our sight")
     if resources.budget.dollars is not None:
         for role, model in models.items():
             if not may_be_priced(model):

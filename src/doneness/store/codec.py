@@ -46,7 +46,7 @@ def load_compressed(data: bytes) -> Json:
 
 def dump_body(attempt: Attempt) -> bytes:
     """Serialise the parts of an attempt that its `StoredResult` lacks."""
-    names = ("transcript", "changes", "ending_detail", "readings", "undone")
+    names = ("transcript", "changes", "ending_detail", "readings", "undone", "conversation_id")
     return compress(dump({name: getattr(attempt, name) for name in names}))
 
 
@@ -62,6 +62,7 @@ def load_attempt(result: StoredResult, body: bytes) -> Attempt:
         ending=result.ending,
         ending_detail=data["ending_detail"],
         readings=data["readings"],
+        conversation_id=data.get("conversation_id"),
         usage=result.usage,
         seconds=result.seconds,
     )

@@ -6,13 +6,14 @@ from .capacity import (
 )
 from .clock import clock_moved as clock_moved
 from .command_lines import quote_word as quote_word, split_command as split_command
+from .credentials import Credentials as Credentials
 from .fork import Child as Child, ForkHost as ForkHost
 from .full_disk import check_disk as check_disk, fatal_if_disk_full as fatal_if_disk_full
 from .locks import try_lock as try_lock
 from .open_files import allow_open_files as allow_open_files
-from .placeholders import expand as expand, python_for as python_for
+from .placeholders import expand as expand, python_for as python_for, services_in as services_in
 from .ports import LOOPBACK as LOOPBACK, reserved_port as reserved_port
-from .preload import Preloader as Preloader, can_preload as can_preload
+from .preload import Preloader as Preloader, can_preload as can_preload, stand_ins as stand_ins
 from .reaper import GRACE_SECONDS as GRACE_SECONDS, signal_group as signal_group
 from .redaction import (
     HIDDEN as HIDDEN,

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from doneness.core.errors import InputError
@@ -23,7 +23,8 @@ NEEDS = {
 """Every placeholder, with what a world must have for it to be set."""
 
 _SLOT = re.compile(
-    r"\$\{(?P<variable>\w+)(?::-(?P<default>[^}]*))?\}|\{(?P<name>" + "|".join(NEEDS) + r")\}"
+    r"\$\{(?P<variable>\w+)(?::-(?P<default>[^}]*))?\}"
+    r"|\{(?P<name>services\.(?P<service>[\w-]+)|" + "|".join(NEEDS) + r")\}"
 )
 
 
@@ -33,7 +34,7 @@ def expand(text: str, values: Mapping[str, str], place: str) -> str:
     def fill(slot: re.Match[str]) -> str:
         if name := slot["name"]:
             if name not in values:
-                needs = f"needs {NEEDS[name]}" if NEEDS[name] else "cannot be used here"
+                needs = f"needs {NEEDS[name]}" if NEEDS.get(name) else "cannot be used here"
                 raise InputError(f"{{{name}}} {needs}", place)
             return values[name]
         value = os.environ.get(slot["variable"]) or slot["default"]
@@ -46,6 +47,10 @@ def expand(text: str, values: Mapping[str, str], place: str) -> str:
 
 def variables_in(text: str) -> list[str]:
     return [slot["variable"] for slot in _SLOT.finditer(text) if slot["variable"]]
+
+
+def services_in(texts: Iterable[str]) -> set[str]:
+    return {slot["service"] for text in texts for slot in _SLOT.finditer(text) if slot["service"]}
 
 
 def python_for(folder: Path) -> str:

@@ -12,6 +12,7 @@ from doneness.system.threads import to_completion
 from doneness.system.workspace import Workspace
 
 _ENTRY = Path(__file__).with_name("preload_entry.py")
+_MARK = "doneness-preloading"
 
 
 def can_preload(command: Sequence[str]) -> bool:
@@ -22,23 +23,35 @@ def can_preload(command: Sequence[str]) -> bool:
     return len(command) > 1 and not command[1].startswith("-")
 
 
+def stand_ins(values: Mapping[str, str]) -> dict[str, str]:
+    """Placeholder values of the same kinds, which lead nowhere and can be recognised."""
+
+    def stand_in(value: str) -> str:
+        scheme, is_url, _ = value.partition("://")
+        if is_url:
+            return f"{scheme}://{_MARK}:{_MARK}@127.0.0.1:0/{_MARK}"
+        return "0" if value.isdigit() else f"{os.devnull}/{_MARK}"
+
+    return {name: value if name == "now" else stand_in(value) for name, value in values.items()}
+
+
 class Preloader:
     def __init__(
         self,
-        name: str,
+        title: str,
         command: Sequence[str],
         env: Mapping[str, str],
-        varying: Sequence[str],
+        varying: Mapping[str, str],
         folder: Path,
     ) -> None:
-        """`env` is the same for every attempt, and the variables named in `varying` are not."""
+        """`env` is the same for every attempt, and `varying` has stand-ins for the rest."""
         self._workspace = Workspace()
         env = {**env, **self._workspace.marker}
-        config = {"arguments": command[1:3], "env": env, "varying": varying}
+        config = {"arguments": command[1:], "env": env, "varying": varying, "mark": _MARK}
         self._host = ForkHost(
             str(_ENTRY),
             config,
-            name=f"the MCP server {name!r}",
+            name=title,
             python=command[0],
             env=env,
             cwd=folder,

@@ -9,6 +9,7 @@ import contextlib
 import importlib
 import importlib.util
 import os
+import re
 import runpy
 import sys
 import sysconfig
@@ -30,15 +31,29 @@ def preload(config: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
         own, files = set(), [Path(first)]
     with _unread(config["varying"]):
         _import_libraries(files, own)
-    return serve
+    if not (settings := _django_settings(config["arguments"])):
+        return serve
+    django = runpy.run_path(str(Path(__file__).with_name("preload_django.py")))
+    reconfigure = django["preload"](settings, config["varying"], config["mark"], _is_library)
+    return lambda payload: serve(payload, reconfigure)
 
 
-def serve(payload: dict[str, Any]) -> None:
+def _django_settings(arguments: list[str]) -> str | None:
+    """The settings module, as an option, the environment or `manage.py` names it."""
+    if option := re.search(r"--settings[= ]([\w.]+)", " ".join(arguments)):
+        return option[1] if arguments[0].endswith("manage.py") or "django" in arguments else None
+    script = Path(arguments[0]).read_bytes() if os.path.isfile(arguments[0]) else b""
+    named = re.search(rb"""setdefault\(\s*["']DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""", script)
+    return os.environ.get("DJANGO_SETTINGS_MODULE") or (named and named[1].decode())
+
+
+def serve(payload: dict[str, Any], reconfigure: Callable[[], None] = lambda: None) -> None:
     os.environ.update(payload["env"])
     if not payload["stdio"]:
         os.dup2(2, 1)
     # The host's object still takes its descriptor for the seekable file that it began as.
     sys.stdout = open(1, "w", encoding="utf-8", closefd=False)  # noqa: SIM115
+    reconfigure()
     first, *rest = payload["arguments"]
     if first == "-m":
         sys.argv = rest
@@ -96,7 +111,7 @@ def _is_library(top: str) -> bool:
 
 
 @contextlib.contextmanager
-def _unread(varying: list[str]) -> Iterator[None]:
+def _unread(varying: dict[str, str]) -> Iterator[None]:
     """A library that reads the database's address now would keep it for every attempt."""
     kind: Any = type(os.environ)
     get = kind.__getitem__

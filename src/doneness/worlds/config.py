@@ -4,35 +4,14 @@ from importlib import import_module
 from pkgutil import resolve_name
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from doneness.core.errors import InputError
+from doneness.core.names import unknown
 from doneness.core.records import ColumnType
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _as_text(value: Any) -> Any:
-    """Turn a number or a boolean into text, which is all that a process takes."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(value) if isinstance(value, int | float) else value
-
-
-def _refuse_shell_line(value: Any) -> Any:
-    if isinstance(value, str):
-        raise ValueError('write the command as a list, such as ["{python}", server.py]')
-    return value
-
-
-Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
-Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
-
-
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, hide_input_in_errors=True)
+from doneness.system import services_in
+from doneness.worlds.config_fields import Command, Names, Text, WorldSection, as_list
+from doneness.worlds.services import PlainName, ServiceConfig
 
 
 class EngineEntry(NamedTuple):
@@ -59,7 +38,7 @@ def engine_class(name: str, place: str) -> Any:
     return resolve_name(entry.engine)
 
 
-class DatabaseConfig(_Section):
+class DatabaseConfig(WorldSection):
     """The database of which each attempt gets its own copy."""
 
     sqlite: str | None = Field(
@@ -100,14 +79,14 @@ class DatabaseConfig(_Section):
         return ENGINES[self.engine].driver is not None
 
 
-class ServerConfig(_Section):
+class ServerConfig(WorldSection):
     """An MCP server.
 
     Its texts may hold ${VARIABLE}, ${VARIABLE:-default} and the placeholders {python}, {folder},
     {scratch}, {database}, {database_name}, {backend}, {port}, {now}, {smtp_port} and {webhook_url}.
     """
 
-    command: Annotated[list[Text], BeforeValidator(_refuse_shell_line)] = Field(
+    command: Command = Field(
         [], description="Program and arguments. Started for each attempt, in the suite's folder."
     )
     env: dict[str, Text] = Field(
@@ -148,7 +127,7 @@ class ServerConfig(_Section):
         return [*self.command, *self.env.values(), self.url or "", *self.headers.values()]
 
 
-class BackendConfig(_Section):
+class BackendConfig(WorldSection):
     """A store that your own functions reset and read. Functions are named as file.py:function."""
 
     reset: str = Field(
@@ -169,13 +148,16 @@ class BackendConfig(_Section):
     )
 
 
-class WorldConfig(_Section):
+class WorldConfig(WorldSection):
     """The backend that the agent acts on, and the tools that it acts through."""
 
     database: DatabaseConfig | None = Field(None, description="A SQLite or PostgreSQL database.")
     backend: BackendConfig | None = Field(None, description="Records that your own code reads.")
     server: ServerConfig | None = Field(None, description="The MCP server that has the tools.")
     servers: dict[str, ServerConfig] = Field({}, description="Several MCP servers, by name.")
+    services: dict[PlainName, ServiceConfig] = Field(
+        {}, description="HTTP applications, and stubs of outside services, by name."
+    )
     tools: Names = Field(
         [],
         description="Python functions as tools: file.py for all its public functions, "
@@ -184,7 +166,7 @@ class WorldConfig(_Section):
     capture: Annotated[
         list[Literal["mail", "webhooks"]],
         BeforeValidator(
-            _as_list,
+            as_list,
             json_schema_input_type=Literal["mail", "webhooks"] | list[Literal["mail", "webhooks"]],
         ),
     ] = Field(
@@ -225,10 +207,15 @@ class WorldConfig(_Section):
         if self.server is not None and self.servers:
             raise ValueError("give server or servers, not both")
         texts = [text for server in self.all_servers.values() for text in server.texts]
+        applications = [one for one in self.services.values() if one.command]
+        texts += [text for application in applications for text in application.texts]
+        for name in services_in(texts) - self.services.keys():
+            raise ValueError(unknown("service", name, self.services))
         told = any("{database}" in text or "{database_name}" in text for text in texts)
         isolated = self.backend is not None and self.backend.isolated
-        if (self.database or isolated) and texts and not told and not self.tools:
-            if not any(server.command for server in self.all_servers.values()):
+        needs_copy = applications or (texts and not self.tools)
+        if (self.database or isolated) and needs_copy and not told:
+            if not any(one.command for one in (*self.all_servers.values(), *applications)):
                 raise ValueError(
                     "a server that is already running cannot use the attempt's own copy: give it "
                     "a command, or reset and read its records with a backend that is not isolated"
@@ -244,7 +231,18 @@ class WorldConfig(_Section):
                 "no server is told of the attempt's own copy of the backend: "
                 "put {backend} in its command or env"
             )
+        for name, service in self.services.items():
+            if service.workers and not service.drain and not self.settle_seconds:
+                raise ValueError(
+                    f"the workers of {name} could still be busy when an attempt is graded: give "
+                    "the service a drain, or set settle_seconds"
+                )
         return self
+
+    @property
+    def stub_effects(self) -> list[str]:
+        routes = (route for service in self.services.values() for route in service.stub or ())
+        return list(dict.fromkeys(route.effect for route in routes if route.effect))
 
     @property
     def backend_parameter(self) -> str:

@@ -5,10 +5,12 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 
+from doneness.core.direct import BoundArguments
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.messages import READ_RESOURCE, Json, ToolResult, ToolSpec
 from doneness.core.records import Change
 from doneness.state import significant
+from doneness.worlds.direct import SuiteAccess
 from doneness.worlds.stores import STRUCTURE
 from doneness.worlds.tools import AttemptResources, ToolSession, ToolSource
 
@@ -48,7 +50,14 @@ def _shared_start(one: str, other: str) -> int:
 class SuiteSandbox:
     """Owns `cleanup`, which frees the attempt's stores."""
 
-    def __init__(self, resources: AttemptResources, cleanup: AsyncExitStack, settle: float) -> None:
+    def __init__(
+        self,
+        resources: AttemptResources,
+        cleanup: AsyncExitStack,
+        settle: float,
+        direct: SuiteAccess,
+    ) -> None:
+        self.direct, self._services = direct, direct.services
         self.placeholders = resources.placeholders
         """What the servers were told: `database` is this attempt's path or URL."""
         self.baseline = resources.records.baseline
@@ -70,13 +79,15 @@ class SuiteSandbox:
         for source in sources:
             self._sessions.append(await source.open(self._resources, self._running))
             self._route()
-        if not self.tools:
+        if not self.tools and self._services is None:
             raise HarnessError("the world's MCP servers list no tools")
         if not any(session.is_server for session in self._sessions):
             return
         self.servers = _SessionFeatures(tuple(self._sessions))
         await asyncio.sleep(self._settle)
         self._copy.servers_started()
+        if self._services:
+            self._services.servers_started()
         self._at_start = await self._copy.changes()
         for change in significant(self.baseline.schema, self._at_start):
             altered = change.table == STRUCTURE and change.before and change.row["kind"] == "table"
@@ -100,12 +111,12 @@ class SuiteSandbox:
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
         files, seen = self._copy.watched_files(), self._seen or []
         self._seen = None
-        if name == READ_RESOURCE and self.servers and self.servers.has_resources:
-            session = await self.servers.owner_of(arguments.get("uri"))
+        if isinstance(arguments, BoundArguments):
+            result, is_server = await arguments.run(), self._services is not None
         else:
-            session = self._routes[name]
-        result = await session.call(name, arguments)
-        if session.is_server:
+            session = await self._session_for(name, arguments)
+            result, is_server = await session.call(name, arguments), session.is_server
+        if is_server:
             self._replied = time.monotonic()
             try:
                 self._route()
@@ -123,11 +134,18 @@ class SuiteSandbox:
             )
         return result
 
+    async def _session_for(self, name: str, arguments: Mapping[str, Json]) -> ToolSession:
+        if name == READ_RESOURCE and self.servers and self.servers.has_resources:
+            return await self.servers.owner_of(arguments.get("uri"))
+        return self._routes[name]
+
     async def changes(self) -> Sequence[Change]:
         changes = list(await self._copy.changes())
         for change in self._at_start:
             if change in changes:
                 changes.remove(change)
+        if self._services:
+            changes = self._services.with_effects(changes)
         self._seen = changes
         return changes
 
@@ -137,6 +155,11 @@ class SuiteSandbox:
             await asyncio.sleep(self._replied + LINGER_SECONDS - time.monotonic())
         for session in self._sessions:
             await session.check()
+        if self._services and self._services.unfinished and not self._settle:
+            raise HarnessError(
+                f"{self._services.unfinished} was answered with 202 Accepted, so its work may not "
+                "be done. Give the service a drain, or set world.settle_seconds"
+            )
         seen, schema = self._seen, self.baseline.schema
         await self._running.aclose()
         self._sessions.clear()

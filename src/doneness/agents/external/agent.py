@@ -1,11 +1,12 @@
 """A team's own agent: a Python callable, a command or an HTTP endpoint."""
 
+import copy
 import hashlib
 import os
 import re
 import uuid
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from urllib.parse import parse_qsl
 
 from doneness.agents.external.supervision import within_time_limit
 from doneness.agents.external.turn import SCRIPTS, AgentTools, Respond, Turn
+from doneness.agents.external.usage import UsageLog
 from doneness.core.errors import AgentError, HarnessError
 from doneness.core.task import fingerprint
 from doneness.episode import Episode, plain_tools
@@ -51,33 +53,58 @@ def _without_keys(text: str) -> str:
 class ExternalAgent:
     respond: Respond
     endpoints: "Endpoints"
+    host: str
 
     async def play(self, episode: Episode) -> None:
-        agent_tools, conversation = AgentTools(episode), uuid.uuid4().hex
-        instructions = "\n\n".join(episode.task.instructions)
+        from doneness.mcp import is_loopback
+
+        agent_tools, usage, direct = AgentTools(episode), UsageLog(episode.meter), episode.direct
+        episode.conversation_id = uuid.uuid4().hex
         state: dict[str, Any] = {}
         try:
-            with self.endpoints.serving(agent_tools) as url:
+            async with AsyncExitStack() as stack:
+                url = stack.enter_context(self.endpoints.serving(agent_tools))
+                proxies = direct and direct.proxies(agent_tools.make_call, self.host)
+                services = await stack.enter_async_context(proxies) if proxies else {}
                 while not episode.done:
-                    said = [
-                        {"role": str(message.role), "content": message.text}
-                        for message in episode.transcript
-                        if message.role != "tool" and (message.text or not message.calls)
-                    ]
-                    tools = plain_tools(episode.tools)
-                    turn = Turn(conversation, instructions, said, url, tools, state, agent_tools)
-                    reply = await within_time_limit(
-                        self.respond(turn), episode, agent_tools.interrupted
+                    turn = Turn(
+                        conversation_id=episode.conversation_id,
+                        instructions="\n\n".join(episode.task.instructions),
+                        messages=_said(episode),
+                        mcp_url=url,
+                        tools=plain_tools(episode.tools),
+                        state=state,
+                        _agent_tools=agent_tools,
+                        _usage=usage,
+                        services=dict(services),
+                        context=copy.deepcopy(dict(episode.task.context)),
+                        # Its URL may hold a password, which must not cross a network.
+                        database=direct.database if direct and is_loopback(self.host) else None,
                     )
+                    try:
+                        reply = await within_time_limit(
+                            self.respond(turn), episode, agent_tools.interrupted
+                        )
+                    finally:
+                        usage.end_turn()
                     if reply is not None:
                         await episode.say(reply)
         except (AgentError, HarnessError) as error:
-            error.args = (_without_keys(str(error)),)
+            text = _without_keys(str(error))
+            error.args = (direct.without_credentials(text) if direct else text,)
             raise
         finally:
             agent_tools.closed = True
         if agent_tools.error:
             raise agent_tools.error
+
+
+def _said(episode: Episode) -> list[dict[str, str]]:
+    return [
+        {"role": str(message.role), "content": message.text}
+        for message in episode.transcript
+        if message.role != "tool" and (message.text or not message.calls)
+    ]
 
 
 @asynccontextmanager
@@ -88,7 +115,7 @@ async def external_agent(agent: str | Callable[..., Any]) -> AsyncIterator[Exter
 
     host = os.environ.get(MCP_HOST) or LOOPBACK
     async with _responder(agent, host) as respond, Endpoints.open(host) as endpoints:
-        yield ExternalAgent(respond, endpoints)
+        yield ExternalAgent(respond, endpoints, host)
 
 
 def _responder(

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from doneness.agents.external.turn import REPLY_BYTES, SCRIPTS, Respond, Turn, crash
-from doneness.core.errors import HarnessError, InputError
+from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.system import (
     GRACE_SECONDS,
     Workspace,
@@ -21,6 +21,7 @@ from doneness.system import (
     fatal_if_disk_full,
     log_tail,
     python_for,
+    read_text,
     signal_group,
     split_command,
 )
@@ -60,8 +61,9 @@ async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> 
         given, out, log = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
         given.write(json.dumps(turn.to_json()).encode() + b"\n")
         given.seek(0)
-        env = {"PYTHONUTF8": "1", **os.environ, "DONENESS_MCP_URL": turn.mcp_url}
-        env |= workspace.marker
+        usage = workspace.folder / f"{turn.conversation_id}.usage"
+        stack.callback(_take_usage, usage, turn)
+        env = {"PYTHONUTF8": "1", **os.environ, **_variables(turn, usage), **workspace.marker}
         try:
             process = await asyncio.create_subprocess_exec(
                 *command, stdin=given, stdout=out, stderr=log, env=env, start_new_session=True
@@ -80,6 +82,32 @@ async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> 
             raise crash(f"The agent {fate}. {stderr}".strip())
         out.seek(0)
         return out.read(REPLY_BYTES).decode("utf-8-sig", errors="replace").strip()
+
+
+def _variables(turn: Turn, usage: Path) -> dict[str, str]:
+    each = {
+        f"DONENESS_SERVICE_{name.upper().replace('-', '_')}": url
+        for name, url in turn.services.items()
+    }
+    return each | {
+        "DONENESS_MCP_URL": turn.mcp_url,
+        "DONENESS_SERVICES": json.dumps(turn.services),
+        "DONENESS_CONTEXT": json.dumps(turn.context),
+        "DONENESS_DATABASE": turn.database or "",
+        "DONENESS_USAGE_FILE": str(usage),
+        "TRACEPARENT": turn.traceparent,
+    }
+
+
+def _take_usage(path: Path, turn: Turn) -> None:
+    if not path.exists():
+        return
+    lines = read_text(path).splitlines()
+    path.unlink()
+    try:
+        turn._usage.reports += [json.loads(line) for line in lines if line.strip()]
+    except ValueError:
+        raise FatalError("each line of DONENESS_USAGE_FILE must be one JSON object") from None
 
 
 async def _supervised(

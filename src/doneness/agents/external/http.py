@@ -65,7 +65,7 @@ class _Endpoint:
         client = httpx2.AsyncClient(
             verify=self._tls or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             timeout=httpx2.Timeout(None, connect=_SECONDS_TO_CONNECT),
-            headers=self._headers,
+            headers=self._headers | {"traceparent": turn.traceparent},
             trust_env=False,
             follow_redirects=False,
         )
@@ -89,7 +89,7 @@ class _Endpoint:
         text = data.decode("utf-8-sig", errors="replace")
         self._check(response.status_code, text[:300].strip())
         self._has_answered = True
-        return _reply(text, response.headers.get("content-type", ""))
+        return _reply(text, response.headers.get("content-type", ""), turn)
 
     def _check(self, status: int, said: str) -> None:
         if status in _BUSY:
@@ -101,11 +101,14 @@ class _Endpoint:
             raise crash(f"The agent answered HTTP {status}. {said}".strip())
 
 
-def _reply(text: str, content_type: str) -> str:
+def _reply(text: str, content_type: str, turn: Turn) -> str:
     if content_type.lower().startswith("text/plain"):
         return text.strip()
     with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
-        if isinstance(reply := json.loads(text)["reply"], str):
+        answer = json.loads(text)
+        if isinstance(reply := answer["reply"], str):
+            usage = answer.get("usage") or []
+            turn._usage.reports += usage if isinstance(usage, list) else [usage]
             return reply
     raise crash(f'The agent must answer {{"reply": "..."}} or text/plain, not: {text[:300]}')
 

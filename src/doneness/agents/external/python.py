@@ -11,15 +11,19 @@ import os
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from contextvars import copy_context
 from functools import cache, partial, reduce
 from pathlib import Path
 from typing import Any
 
+from doneness.agents.external.function_calls import FunctionCall
+from doneness.agents.external.recording import start_call
 from doneness.agents.external.supervision import blaming_the_agent
 from doneness.agents.external.turn import Respond, Turn, crash
 from doneness.core.errors import InputError
 from doneness.core.names import unknown
 from doneness.system import in_thread, start_thread, user_code
+from doneness.worlds.tools import database_in_use
 
 
 @asynccontextmanager
@@ -38,16 +42,23 @@ def _agents_loop(process: int) -> asyncio.AbstractEventLoop:
 
 
 async def _respond(function: Callable[..., Any], turn: Turn) -> str:
+    def enter_turn() -> None:
+        if direct := turn._agent_tools.episode.direct:
+            start_call.set(partial(FunctionCall, turn._agent_tools, direct))
+            database_in_use.set(turn.database)
+
     def called() -> Any:
+        enter_turn()
         with blaming_the_agent():
             return function(turn)
 
     async def awaited(pending: Awaitable[Any]) -> Any:
+        enter_turn()
         with blaming_the_agent():
             return await pending
 
     is_async = inspect.iscoroutinefunction(function)
-    reply = called() if is_async else await in_thread(called)
+    reply = copy_context().run(called) if is_async else await in_thread(called)
     if inspect.isawaitable(reply):
         running = asyncio.run_coroutine_threadsafe(awaited(reply), _agents_loop(os.getpid()))
         reply = await asyncio.wrap_future(running)

@@ -2,17 +2,21 @@
 
 import asyncio
 import concurrent.futures
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from pydantic_core import to_jsonable_python
 
+from doneness.agents.external.usage import UsageLog
+from doneness.core.attempt import traceparent_of
+from doneness.core.direct import BoundArguments
 from doneness.core.errors import AgentError
-from doneness.core.messages import Json
+from doneness.core.messages import Json, Message
 from doneness.episode import Episode, EpisodeService, call_tool
 from doneness.mcp import OVER, ToolReply
 
+T = TypeVar("T")
 REPLY_BYTES = 2**20
 SCRIPTS = (".py", ".js", ".mjs", ".ts", ".rb", ".sh")
 
@@ -36,27 +40,36 @@ class AgentTools(EpisodeService):
         self.closed = False
 
     async def call(self, name: str, arguments: Json) -> ToolReply:
-        if self.closed:
-            return OVER
-        # An agent that stops waiting must not cut a call off halfway.
-        return await asyncio.shield(self._call(name, arguments))
+        return await self._guarded(lambda: call_tool(self.episode, name, arguments)) or OVER
 
-    async def _call(self, name: str, arguments: Json) -> ToolReply:
+    async def make_call(self, name: str, arguments: BoundArguments) -> Message | None:
+        return await self._guarded(lambda: self.episode.call(name, arguments))
+
+    async def _guarded(self, call: Callable[[], Awaitable[T]]) -> T | None:
+        # An agent that stops waiting must not cut a call off halfway.
+        return None if self.closed else await asyncio.shield(self._call(call))
+
+    async def _call(self, call: Callable[[], Awaitable[T]]) -> T | None:
         try:
-            return await call_tool(self.episode, name, arguments)
+            return await call()
         except Exception as error:
             # Our fault, so it goes to the runner. The agent could only be blamed for it.
             self.error = error
             self.episode.end("error", str(error))
-            return OVER
+            return None
         finally:
             if self.episode.done and not self.interrupted.done():
                 self.interrupted.set_result(None)
 
-    def call_from_thread(self, name: str, arguments: Json) -> concurrent.futures.Future[ToolReply]:
+    def from_thread(
+        self, call: Callable[[], Coroutine[Any, Any, T]]
+    ) -> concurrent.futures.Future[T]:
         if self.closed or self.episode.done:
             raise EpisodeOver
-        return asyncio.run_coroutine_threadsafe(self.call(name, arguments), self._loop)
+        return asyncio.run_coroutine_threadsafe(call(), self._loop)
+
+    def call_from_thread(self, name: str, arguments: Json) -> concurrent.futures.Future[ToolReply]:
+        return self.from_thread(lambda: self.call(name, arguments))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +87,25 @@ class Turn:
     state: dict[str, Any]
     """The agent's to fill. It is kept between the turns of one attempt."""
     _agent_tools: AgentTools = field(repr=False)
+    _usage: UsageLog = field(repr=False)
+    services: dict[str, str]
+    """By name, the base URL at which this attempt's requests to a service are recorded."""
+    context: dict[str, Json]
+    """The task's, such as who is signed in."""
+    database: str | None = field(repr=False)
+    """This attempt's path or URL, in a world that has Python functions as tools."""
+
+    @property
+    def traceparent(self) -> str:
+        """A W3C trace context, whose trace id is the conversation's id."""
+        return traceparent_of(self.conversation_id)
+
+    def report_usage(self, usage: Mapping[str, Any] | None = None, /, **fields: Any) -> None:
+        """Count `input_tokens` and `output_tokens`, and `cost` in dollars or else a `model`'s price.
+
+        Reports add up. `usage` may be what the provider or the framework returned.
+        """
+        self._usage.reports.append(to_jsonable_python(usage or {}) | fields)
 
     @property
     def server_instructions(self) -> str:
@@ -90,7 +122,8 @@ class Turn:
 
     def to_json(self) -> dict[str, Json]:
         """What a command or an HTTP endpoint receives."""
-        names = ("conversation_id", "instructions", "messages", "mcp_url")
+        names: tuple[str, ...] = ("conversation_id", "instructions", "messages", "mcp_url")
+        names += ("services", "context", "database", "traceparent")
         return {name: getattr(self, name) for name in names}
 
 

@@ -14,6 +14,7 @@ from doneness.state import as_instant
 from doneness.suites.yaml.expectations import Allowances, Outcomes
 from doneness.suites.yaml.matchers import CallPattern, Plain, Section, Text, Texts, listed, refusing
 from doneness.worlds import WorldConfig
+from doneness.worlds.services import StubRoute
 
 
 def _instant(text: str) -> str:
@@ -254,6 +255,8 @@ class TaskFile(_Growing):
         description="By table: rows, or a CSV file, that add to or replace the seed's. "
         "{where: ..., set: ...} changes only those columns of seeded rows.",
     )
+    context: dict[str, Plain] = _added({}, "What the agent is given, such as who is signed in.")
+    stubs: dict[str, list[StubRoute]] = _added({}, "By stub: routes that come before the world's.")
     history: list[HistoryEntry] = Field([], description="Messages before the opening.")
     user: UserSection = Field(description="Who the agent talks to.")
     expect: Outcomes | None = Field(

@@ -3,6 +3,7 @@ from .functions import (
     FunctionTool as FunctionTool,
     reply_text as reply_text,
 )
+from .launcher import Launcher as Launcher
 from .mcp_servers import Server as Server
 from .protocol import (
     AttemptResources as AttemptResources,
@@ -10,3 +11,4 @@ from .protocol import (
     ToolSource as ToolSource,
 )
 from .python import PythonTools as PythonTools
+from .recording import RECORDED as RECORDED, database_in_use as database_in_use

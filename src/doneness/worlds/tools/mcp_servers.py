@@ -1,28 +1,16 @@
 """An MCP server as a tool source, started for each attempt."""
 
-import os
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from doneness.core.errors import HarnessError, InputError
+from doneness.core.errors import HarnessError
 from doneness.core.messages import READ_RESOURCE, Json, ToolResult
-from doneness.system import (
-    Preloader,
-    Secrets,
-    ServerProcess,
-    SpawnedServer,
-    Workspace,
-    can_preload,
-    clock_moved,
-    expand,
-    python_for,
-    reserved_port,
-    server_environment,
-)
+from doneness.system import Secrets, Workspace, reserved_port
 from doneness.worlds.config import ServerConfig
+from doneness.worlds.tools.launcher import Launcher
 from doneness.worlds.tools.protocol import AttemptResources, ToolSession
 
 if TYPE_CHECKING:
@@ -31,18 +19,10 @@ if TYPE_CHECKING:
 
 class Server:
     def __init__(self, name: str, config: ServerConfig, folder: Path, place: str) -> None:
-        if config.preload and not can_preload(config.command):
-            raise InputError(
-                'preload needs a command such as ["{python}", server.py] or '
-                '["{python}", -m, module]',
-                place,
-            )
-        self.name = name
-        self._config = config
-        self._folder = folder
-        self._place = place
-        self._fixed = {"python": python_for(folder), "folder": str(folder)}
-        self._preloader: Preloader | None = None
+        self.name, self._config, title = name, config, f"the MCP server {name!r}"
+        self._launcher = Launcher(
+            title, config.command, config.env, folder, place, preload=config.preload
+        )
 
     async def open(self, resources: AttemptResources, stack: AsyncExitStack) -> ToolSession:
         async with resources.starting:
@@ -66,18 +46,23 @@ class Server:
         """
         from doneness.mcp import McpClient
 
-        config, values = self._config, {**values, **self._fixed}
+        config, launcher, values = self._config, self._launcher, dict(values)
         if config.command and config.url is not None:
             values["port"] = str(stack.enter_context(reserved_port()))
-        command = [expand(word, values, self._place) for word in config.command]
-        env = {name: expand(text, values, self._place) for name, text in config.env.items()}
-        headers = {name: expand(text, values, self._place) for name, text in config.headers.items()}
-        url = None if config.url is None else expand(config.url, values, self._place)
+        command, env = launcher.filled(values)
+        headers = {name: launcher.expand(text, values) for name, text in config.headers.items()}
+        url = None if config.url is None else launcher.expand(config.url, values)
         secrets = Secrets.among([*config.texts, *command, url or ""], env | headers)
         process = None
         if command:
             try:
-                process = await self._start(command, env, workspace, days_later)
+                process = await launcher.start(
+                    values,
+                    workspace,
+                    stdio=url is None,
+                    seconds=config.start_seconds,
+                    days_later=days_later,
+                )
             except HarnessError as error:
                 raise HarnessError(secrets.hide(str(error))) from None
             stack.push_async_callback(process.stop)
@@ -87,30 +72,7 @@ class Server:
         return client
 
     async def close(self) -> None:
-        preloader, self._preloader = self._preloader, None
-        if preloader is not None:
-            await preloader.close()
-
-    async def _start(
-        self, command: list[str], env: Mapping[str, str], workspace: Workspace, days_later: int
-    ) -> ServerProcess:
-        config, stdio = self._config, self._config.url is None
-        clock = clock_moved(days_later)
-        if clock or not config.preload or not hasattr(os, "fork"):
-            env = server_environment({**clock, **env})
-            return await SpawnedServer.start(command, env, self._folder, workspace, stdio=stdio)
-        if self._preloader is None:
-            varying = [name for name, text in config.env.items() if self._varies(text)]
-            shared = server_environment({k: v for k, v in env.items() if k not in varying})
-            self._preloader = Preloader(self.name, command, shared, varying, self._folder)
-        return await self._preloader.start(command, env, stdio=stdio, seconds=config.start_seconds)
-
-    def _varies(self, text: str) -> bool:
-        try:
-            expand(text, self._fixed, self._place)
-        except InputError:
-            return True
-        return False
+        await self._launcher.close()
 
 
 class _McpSession(ToolSession):

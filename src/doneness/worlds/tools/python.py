@@ -19,6 +19,7 @@ from doneness.system import Secrets, finished, in_thread, load, place_of, source
 from doneness.worlds.config import WorldConfig
 from doneness.worlds.tools.functions import BadArguments, FunctionTool, reply_text
 from doneness.worlds.tools.protocol import AttemptResources, ToolSession
+from doneness.worlds.tools.recording import RECORDED, database_in_use
 
 _REFUSED_BY_DATABASE = {"IntegrityError", "DataError"}
 """What every Python database driver calls a value that breaks a constraint or fits no column."""
@@ -66,7 +67,9 @@ class _PythonSession(ToolSession):
 
 def _load(spec: str, hidden: set[str], folder: Path) -> list[FunctionTool]:
     found, place = load(spec, folder), str(source_of(spec, folder))
-    if inspect.ismodule(found):
+    if inspect.ismodule(found) and hasattr(found, RECORDED):
+        found = list(getattr(found, RECORDED).values())
+    elif inspect.ismodule(found):
         found = [
             value
             for name, value in vars(found).items()
@@ -102,6 +105,7 @@ async def _call(
     wanted = inspect.signature(tool.function).parameters
 
     def run() -> str:
+        database_in_use.set(resources.placeholders.get("database"))
         with resources.records.transaction() as handles:
             supplied = {"db": None, **handles, "sandbox": dict(resources.placeholders)}
             given = tool.parse(arguments) | {k: v for k, v in supplied.items() if k in wanted}

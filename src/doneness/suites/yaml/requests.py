@@ -1,0 +1,48 @@
+"""The parts of a task file that concern HTTP services."""
+
+from collections.abc import Iterator
+
+from doneness.core.direct import UNNAMED_REQUEST
+from doneness.core.messages import ToolSpec
+from doneness.core.names import unknown
+from doneness.suites.yaml.document import Document
+from doneness.suites.yaml.files import TaskFile
+from doneness.suites.yaml.matchers import CallPattern, call_to
+from doneness.worlds import SuiteWorld, WorldConfig
+from doneness.worlds.services import TaskServices
+
+
+def _patterns(file: TaskFile) -> Iterator[tuple[tuple[str, int], CallPattern]]:
+    for number, rule in enumerate(file.order):
+        yield ("order", number), rule.then
+        if rule.first != "consent":
+            yield ("order", number), rule.first
+    yield from ((("calls", number), pattern) for number, pattern in enumerate(file.calls))
+    yield from ((("faults", number), {one.tool: {}}) for number, one in enumerate(file.faults))
+
+
+def unnamed_requests(file: TaskFile, source: Document, world: SuiteWorld) -> Iterator[ToolSpec]:
+    """A stand-in tool for each `METHOD /path` that the task's rules and faults name."""
+    for keys, pattern in _patterns(file):
+        glob = call_to(pattern).tool
+        if world.services is None or not UNNAMED_REQUEST.match(glob):
+            continue
+        if name := world.services.operation_fitting(glob):
+            raise source.error(f"such a request is recorded as {name}; write that name", *keys)
+        if set(glob) & set("{?"):
+            raise source.error("write * for a part of the path that varies, and no query", *keys)
+        yield ToolSpec(glob, "", {})
+
+
+def task_services(file: TaskFile, source: Document, world: WorldConfig) -> TaskServices:
+    stubs = [name for name, service in world.services.items() if service.stub is not None]
+    for name, routes in file.stubs.items():
+        if name not in stubs:
+            raise source.error(unknown("stub", name, stubs), "stubs", name)
+        for number, route in enumerate(routes):
+            if route.effect and route.effect not in world.stub_effects:
+                cause = unknown("effect of the world's stubs", route.effect, world.stub_effects)
+                raise source.error(cause, "stubs", name, number, "effect")
+    compared = [name for _, pattern in _patterns(file) for name in call_to(pattern).arguments]
+    compared += [name for rule in file.order for name in rule.from_user]
+    return TaskServices(file.stubs, compared)

@@ -1,0 +1,119 @@
+"""Finds the credentials in HTTP traffic and in a function's arguments, and hides them."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+from urllib.parse import quote, quote_plus, unquote
+
+from doneness.core.messages import Json
+from doneness.system.redaction import HIDDEN
+
+# Narrower than `is_secret`: hiding `author` or `issue_key` would change what rules and checks see.
+_CREDENTIAL = re.compile(
+    r"(token|password|passwd|passphrase|passcode|secret|credentials?|authorization|cookie"
+    r"|(api|access|secret|private|auth|session|subscription|app|user)_?key"
+    r"|(^|_)(pwd|pw|jwt|otp|auth|csrf|xsrf|cvc|cvv|bearer)|^pass|client_assertion|code_verifier)"
+    r"(_?(confirm|confirmation|repeat|\d))?$"
+)
+_CURSOR = re.compile(r"(page|next|continuation|pagination|sync|idempotency)_?token$")
+_SESSION = re.compile(r"sess(ion)?(_?id)?$|(^|_)sid$")
+_IN_URLS = frozenset({"key", "sig", "signature", "x_amz_signature"})
+_OPAQUE = re.compile(r"[\w.%+/=:|~-]{20,}")
+_IN_TEXT = (
+    re.compile(r"<(?:\w+:)?(?P<name>[\w-]{1,40})(?: [^<>]{0,200})?>(?P<value>[^<]+)<"),
+    re.compile(r"""name=["'](?P<name>[^"']{1,40})["'][^<>]{0,200}?(?:value|content)=["']"""
+               r"""(?P<value>[^"']+)"""),
+    re.compile(r"""["'](?P<name>[\w-]{1,40})["']: ?["'](?P<value>[^"']+)"""),
+)  # fmt: skip
+_IN_QUERY = re.compile(r"(?:^|[?&;#])(?P<name>[\w-]{1,40})=(?P<value>[^\s&\"'<>]+)")
+
+
+@lru_cache(maxsize=4096)
+def _snake_case(name: str) -> str:
+    return "_".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)).lower()
+
+
+@lru_cache(maxsize=4096)
+def _suggests_credential(name: str) -> bool:
+    return bool(_CREDENTIAL.search(name)) and not _CURSOR.search(name)
+
+
+class Credentials:
+    """One attempt's. A credential is known by its field's name, and from then on by its value."""
+
+    def __init__(self, secret: Collection[str] = (), public: Collection[str] = ()) -> None:
+        """`secret` and `public` are field names that override the usual ones."""
+        self._secret, self._public = set(map(_snake_case, secret)), set(map(_snake_case, public))
+        self.values: dict[str, None] = {}
+        """In the order in which they were first seen."""
+
+    def is_named(self, name: str, value: Json = "", *, in_url: bool = False) -> bool:
+        name = _snake_case(name)
+        if name in self._public or value is None or isinstance(value, bool):
+            return False
+        if name in self._secret or _suggests_credential(name) or (in_url and name in _IN_URLS):
+            return True
+        # A short `session_id` is more likely a record's than a login's.
+        return isinstance(value, str) and len(value) >= 16 and bool(_SESSION.search(name))
+
+    def learn(self, value: Json) -> None:
+        """Hide this value wherever it appears, unless it could as well be a word or a number."""
+        if not isinstance(value, str):
+            return
+        is_plain = value.isalpha() or value.isdigit()
+        if len(value) >= (12 if is_plain else 8):
+            spellings = (value, unquote(value), quote(value, safe=""), quote_plus(value))
+            self.values |= dict.fromkeys(spellings)
+
+    def learn_headers(self, headers: Iterable[tuple[str, str]]) -> None:
+        for name, value in headers:
+            if name.lower() in ("cookie", "set-cookie"):
+                for cookie in value.split(";")[: None if name.lower() == "cookie" else 1]:
+                    key, _, content = (part.strip(' "') for part in cookie.partition("="))
+                    if self.is_named(key, content) or _OPAQUE.fullmatch(content):
+                        self.learn(content)
+            elif self.is_named(name, value):
+                self.learn(value.rpartition(" ")[2])
+
+    def hide(self, value: Json) -> Json:
+        """A copy with `***` for each credential."""
+        return self._by_value(self._by_name(value))
+
+    def hide_known(self, text: str) -> str:
+        for value in sorted((v for v in self.values if v in text), key=len, reverse=True):
+            text = text.replace(value, HIDDEN)
+        return text
+
+    def hide_in_markup(self, text: str) -> str:
+        """Also those that are named in HTML, XML or a log."""
+        for pattern in _IN_TEXT:
+            text = pattern.sub(self._in_match, text)
+        return str(self.hide(text))
+
+    def _in_match(self, match: re.Match[str]) -> str:
+        if not self.is_named(match["name"], match["value"], in_url=match.re is _IN_QUERY):
+            return match[0]
+        self.learn(match["value"])
+        start, end = (place - match.start() for place in match.span("value"))
+        return match[0][:start] + HIDDEN + match[0][end:]
+
+    def _by_name(self, value: Json, name: str = "") -> Json:
+        if name and self.is_named(name, value):
+            self.learn(value)
+            return HIDDEN
+        if isinstance(value, Mapping):
+            return {key: self._by_name(item, str(key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._by_name(item) for item in value]
+        if isinstance(value, str) and "=" in value:
+            return _IN_QUERY.sub(self._in_match, value)
+        return value
+
+    def _by_value(self, value: Json) -> Json:
+        if not self.values:
+            return value
+        if isinstance(value, Mapping):
+            return {self._by_value(key): self._by_value(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._by_value(item) for item in value]
+        return self.hide_known(value) if isinstance(value, str) else value

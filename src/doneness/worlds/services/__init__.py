@@ -1,0 +1,5 @@
+"""HTTP services: applications, stubs, their operations, and the recording proxy."""
+
+from lazy_loader import attach_stub
+
+__getattr__, __dir__, __all__ = attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from contextlib import AsyncExitStack
+
+import pytest
+
+from tests.services.kit import Shop
+
+
+@pytest.fixture
+async def shop(tmp_path):
+    async with AsyncExitStack() as stack:
+        yield Shop(tmp_path, stack)
