@@ -17,9 +17,9 @@ def refuse_unnamed_writes(target: Target, evidence: Evidence) -> None:
     if not target.order or not any(UNNAMED_REQUEST.match(call.name) for call in calls.values()):
         return
     schema = evidence.baseline.schema
-    expected = {
-        row.table for one in target.outcomes for row in (*one.changed, *one.created, *one.deleted)
-    }
+    expected = {row.table for outcome in target.outcomes for row in outcome.changed}
+    expected |= {row.table for outcome in target.outcomes for row in outcome.created}
+    expected |= {row.table for outcome in target.outcomes for row in outcome.deleted}
     writes = [
         (calls[call], change)
         for change in significant(schema, evidence.changes)

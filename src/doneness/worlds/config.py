@@ -215,7 +215,7 @@ class WorldConfig(WorldSection):
         isolated = self.backend is not None and self.backend.isolated
         needs_copy = applications or (texts and not self.tools)
         if (self.database or isolated) and needs_copy and not told:
-            if not any(one.command for one in (*self.all_servers.values(), *applications)):
+            if not applications and not any(one.command for one in self.all_servers.values()):
                 raise ValueError(
                     "a server that is already running cannot use the attempt's own copy: give it "
                     "a command, or reset and read its records with a backend that is not isolated"

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
@@ -31,10 +31,15 @@ from doneness.system import (
     without_passwords,
 )
 from doneness.worlds.config import DatabaseConfig, WorldConfig, engine_class
+from doneness.worlds.direct import SuiteAccess
 from doneness.worlds.disk_checks import DiskCheckedSandbox
 from doneness.worlds.sandbox import SuiteSandbox
+from doneness.worlds.services import TaskServices
 from doneness.worlds.stores import BackendStore, DatabaseStore, EngineSettings, Store, StoreGroup
 from doneness.worlds.tools import AttemptResources, PythonTools, Server, ToolSource
+
+if TYPE_CHECKING:
+    from doneness.worlds.services import Services
 
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".php", ".go", ".sh", ".jar")
 
@@ -60,10 +65,16 @@ def build_world(
             config = WorldConfig.model_validate(vars(config) | {"database": {"sqlite": "<sql>"}})
         except ValidationError as error:
             raise InputError(str(error.errors()[0]["ctx"]["error"]), place) from None
-    if config.database is None and config.backend is None and not config.capture:
+    if (
+        config.database is None
+        and config.backend is None
+        and not (config.capture or config.stub_effects)
+    ):
         raise InputError("a world needs a database, a backend or capture to read from", place)
-    if not config.all_servers and not config.tools and not functions:
-        raise InputError("a world needs a server, servers or tools for the agent to call", place)
+    if not (config.all_servers or config.services or config.tools or functions):
+        raise InputError(
+            "a world needs a server, servers or tools for the agent to call, or services", place
+        )
     return SuiteWorld(config, folder.absolute(), place, functions=functions, sql=sql)
 
 
@@ -89,6 +100,11 @@ class SuiteWorld:
         for setting, path in self._files():
             if not path.is_file():
                 raise InputError(f"world.{setting}: there is no file {path}", place)
+        self.services: Services | None = None
+        if config.services:
+            from doneness.worlds import services
+
+            self.services = services.Services(config.services, folder, place)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -96,15 +112,18 @@ class SuiteWorld:
         settings = self._config.model_dump(exclude_defaults=True)
         if (database := self._config.database) and database.has_server:
             settings["database"][database.engine] = HIDDEN
-        for server in [settings.get("server", {}), *settings.get("servers", {}).values()]:
+        named = [*settings.get("servers", {}).values(), *settings.get("services", {}).values()]
+        for server in [settings.get("server", {}), *named]:
             for values in (server.get("env", {}), server.get("headers", {})):
                 values.update({name: HIDDEN for name in values if is_secret(name)})
         paths = [path for _, path in self._files()]
-        for server in self._config.all_servers.values():
-            words = (word.removeprefix("{folder}/") for word in server.command)
+        commands = [server.command for server in self._config.all_servers.values()]
+        commands += [one for service in self._config.services.values() for one in service.commands]
+        for command in commands:
+            words = (word.removeprefix("{folder}/") for word in command)
             paths += [self._folder / word for word in words if word.endswith(_CODE)]
-            if server.command[1:2] == ["-m"]:
-                paths += module_files("".join(server.command[2:3]) + ".__main__", self._folder)
+            if command[1:2] == ["-m"]:
+                paths += module_files("".join(command[2:3]) + ".__main__", self._folder)
         paths = with_local_imports(paths, self._folder)
         paths += [Path(f"{path}-wal") for path in paths]
         digests = [_digest(path) for path in paths if os.path.isfile(path) and path.stat().st_size]
@@ -133,6 +152,9 @@ class SuiteWorld:
             stack.callback(shutil.rmtree, scratch, ignore_errors=True)
             now = (datetime.now(UTC) + timedelta(days_later)).isoformat(timespec="seconds")
             values = {"scratch": str(scratch), "now": setup.now or now, "folder": str(self._folder)}
+            own = setup.config if isinstance(setup.config, TaskServices) else TaskServices()
+            services = self.services.session(own, stack) if self.services else None
+            values |= services.placeholders if services else {}
             resources = AttemptResources(
                 records=records,
                 placeholders={**values, **records.placeholders},
@@ -140,9 +162,15 @@ class SuiteWorld:
                 days_later=days_later,
                 starting=self._starting,
             )
-            sandbox = DiskCheckedSandbox(resources, stack.pop_all(), self._config.settle_seconds)
+            database = records.placeholders.get("database") if self._python.tools else None
+            direct, settle = (
+                SuiteAccess(services, database, own.compared),
+                self._config.settle_seconds,
+            )
+            sandbox = DiskCheckedSandbox(resources, stack.pop_all(), settle, direct)
             stack.push_async_callback(sandbox.close)
-            await sandbox.start(self._sources, self._place)
+            sources = [services, *self._sources] if services else self._sources
+            await sandbox.start(sources, self._place)
             stack.pop_all()
         return sandbox
 
@@ -165,6 +193,11 @@ class SuiteWorld:
                     from doneness.worlds.stores import CaptureStore
 
                     stores["capture"] = CaptureStore(config.capture)
+                if self.services:
+                    from doneness.worlds.services import StubStore
+
+                    stores["services"] = StubStore(config.stub_effects)
+                    stack.push_async_callback(self.services.close)
                 for source in self._sources:
                     stack.push_async_callback(source.close)
                 # Twenty interpreters starting at once on two cores would all miss their time limit.
@@ -199,6 +232,9 @@ class SuiteWorld:
         if backend := self._config.backend:
             for spec in filter(None, (backend.reset, backend.snapshot, backend.close)):
                 yield "backend", source_of(spec, self._folder)
+        for name, service in self._config.services.items():
+            if service.openapi is not None:
+                yield f"services.{name}.openapi", self._folder / service.openapi
         yield from (("tools", source_of(spec, self._folder)) for spec in self._config.tools)
 
 

@@ -101,7 +101,7 @@ class Turn:
         return traceparent_of(self.conversation_id)
 
     def report_usage(self, usage: Mapping[str, Any] | None = None, /, **fields: Any) -> None:
-        """Count `input_tokens` and `output_tokens`, and `cost` in dollars or else a `model`'s price.
+        """Count `input_tokens` and `output_tokens`, at a `cost` in dollars or a `model`'s price.
 
         Reports add up. `usage` may be what the provider or the framework returned.
         """

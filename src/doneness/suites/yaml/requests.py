@@ -18,7 +18,8 @@ def _patterns(file: TaskFile) -> Iterator[tuple[tuple[str, int], CallPattern]]:
         if rule.first != "consent":
             yield ("order", number), rule.first
     yield from ((("calls", number), pattern) for number, pattern in enumerate(file.calls))
-    yield from ((("faults", number), {one.tool: {}}) for number, one in enumerate(file.faults))
+    for number, fault in enumerate(file.faults):
+        yield ("faults", number), {fault.tool: {}}
 
 
 def unnamed_requests(file: TaskFile, source: Document, world: SuiteWorld) -> Iterator[ToolSpec]:

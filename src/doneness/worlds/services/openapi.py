@@ -73,7 +73,8 @@ class OpenApiFile:
             if location in _LOCATIONS
         ]
         content = self._followed(entry.get("requestBody", {})).get("content", {})
-        content |= {"json": one for (location, _), one in given.items() if location == "body"}
+        for one in (one for (location, _), one in given.items() if location == "body"):
+            content = {"json": one}
         is_form = any(location == "formData" for location, _ in given)
         encoding: Encoding = "form" if is_form else "json"
         body: list[Parameter] = []
