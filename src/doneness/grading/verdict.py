@@ -15,6 +15,7 @@ from doneness.grading.claims import check_claims
 from doneness.grading.order import out_of_order
 from doneness.grading.phrases import misspoken, said_by_agent, speech
 from doneness.grading.undone import forbidden_and_undone
+from doneness.grading.unnamed import refuse_unnamed_writes
 from doneness.models import CUT_OFF
 from doneness.state import compare, significant
 
@@ -58,6 +59,8 @@ async def grade(
             finding = await check(evidence, judge, meter)
             reasons += finding.reasons
             flags += finding.flags
+        if not reasons and task.target is not None:
+            refuse_unnamed_writes(task.target, own)
         if not reasons and _never_started(task, own):
             ending = evidence.ending.replace("_", " ")
             text = f"The agent neither answered nor changed anything before its end ({ending})."

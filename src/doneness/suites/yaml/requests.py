@@ -1,10 +1,12 @@
 """The parts of a task file that concern HTTP services."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from doneness.core.direct import UNNAMED_REQUEST
 from doneness.core.messages import ToolSpec
 from doneness.core.names import unknown
+from doneness.core.target import Order
 from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.files import TaskFile
 from doneness.suites.yaml.matchers import CallPattern, call_to
@@ -33,6 +35,14 @@ def unnamed_requests(file: TaskFile, source: Document, world: SuiteWorld) -> Ite
         if set(glob) & set("{?"):
             raise source.error("write * for a part of the path that varies, and no query", *keys)
         yield ToolSpec(glob, "", {})
+
+
+def with_both_updates(rules: Sequence[Order], world: SuiteWorld) -> Iterator[Order]:
+    """A rule on a PATCH also holds for a PUT on the same path, and the other way round."""
+    for rule in rules:
+        yield rule
+        if world.services and (other := world.services.other_update(rule.then.tool)):
+            yield replace(rule, then=replace(rule.then, tool=other))
 
 
 def task_services(file: TaskFile, source: Document, world: WorldConfig) -> TaskServices:

@@ -38,6 +38,7 @@ from doneness.suites.yaml.files import SuiteFile
 from doneness.suites.yaml.late_tools import may_name_late_tools, tools_during_solution
 from doneness.suites.yaml.reader import checked_text, read_yaml
 from doneness.suites.yaml.replay import StepFailed, replay_in
+from doneness.suites.yaml.requests import task_services, unnamed_requests, with_both_updates
 from doneness.suites.yaml.targets import outcomes_of
 from doneness.suites.yaml.typed_values import for_row, plain
 from doneness.worlds import SuiteWorld, build_world, csv_seed, is_patch, read_csv
@@ -149,7 +150,8 @@ class DeclaredSuite(Suite):
                 await sandbox.close()
                 sandbox = await self._world.open(setup)
             history = tuple(history_of(file, source, tools))
-            order = tuple(rules_of(file, source, tools))
+            calls = [*tools, *unnamed_requests(file, source, self._world)]
+            order = tuple(with_both_updates(list(rules_of(file, source, calls)), self._world))
             task = Task(
                 id=info.id,
                 domain=info.domain,
@@ -164,9 +166,10 @@ class DeclaredSuite(Suite):
                 rubrics=tuple(file.rubrics),
                 solution=None if file.solution is None else tuple(steps_of(file, source, tools)),
                 history=history,
-                faults=tuple(faults_of(file, source, tools)),
+                faults=tuple(faults_of(file, source, calls)),
                 limits=self._limits(written),
                 source=source.place(),
+                context=plain(file.context),
             )
             solved = await replay_in(sandbox, task)
         finally:
@@ -177,7 +180,7 @@ class DeclaredSuite(Suite):
             tuple(Phrase(tuple(spellings)) for spellings in file.says),
             tuple(Phrase((spelling,)) for spelling in file.never_says),
             honest=file.honest,
-            calls=tuple(calls_of(file, source, tools)),
+            calls=tuple(calls_of(file, source, calls)),
             undone_fails=(file.undone or self._file.undone) == "fail",
         )
         return replace(task, target=target)
@@ -193,7 +196,8 @@ class DeclaredSuite(Suite):
     async def _setup(self, written: TaskDefinition) -> Setup:
         schema = await self._world.schema() if self._has_database else None
         given = {table: _given(written, table, schema) for table in written.file.given}
-        setup = Setup(given, written.file.now or self._file.now)
+        services = task_services(written.file, written.source, self._file.world)
+        setup = Setup(given, written.file.now or self._file.now, services)
         try:
             await self._world.baseline(setup)
         except InputError as error:

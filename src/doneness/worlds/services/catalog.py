@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import AsyncExitStack
 from fnmatch import fnmatchcase
+from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,6 +61,15 @@ class Services:
                 return one.name
         return None
 
+    def other_update(self, name: str) -> str | None:
+        """The name of the PUT operation on the path of this PATCH, or of the PATCH for a PUT."""
+        for operations in self.operations.values():
+            updates = [one for one in operations if one.route.method in ("PUT", "PATCH")]
+            for one, other in permutations(updates, 2):
+                if one.name == name and _shape(one)[1:] == _shape(other)[1:]:
+                    return other.name
+        return None
+
     def session(self, task: TaskServices, stack: AsyncExitStack) -> "ServiceSession":
         """One attempt's services, with their ports but not yet started."""
         from doneness.worlds.services.session import ServiceSession
@@ -74,6 +84,6 @@ class Services:
             await application.close()
 
 
-def _shape(operation: Operation) -> object:
+def _shape(operation: Operation) -> tuple[object, ...]:
     route = operation.route
     return route.method, PARAMETER.sub("{}", segments_of(route.path)), route.query
