@@ -11,6 +11,9 @@ from doneness.core.records import Baseline, Row
 from doneness.worlds import STRUCTURE
 
 _STAMPS = ("created_at", "updated_at", "modified_at", "last_update", "last_updated")
+_STAMPS_IF_TIMES = ("created", "modified", "updated", "last_login", "inserted_at")
+"""Applications fill these in themselves, so no default or trigger shows it."""
+_SESSION_TABLES = ("django_session",)
 _FLAGS = re.IGNORECASE | re.DOTALL
 _CLOCK = re.compile(
     r"\b(?:current_(?:timestamp|date|time)|localtime(?:stamp)?)\b|'now'"
@@ -39,11 +42,12 @@ def automatic_columns(baseline: Baseline) -> list[str]:
         if name not in shape.key
         and (
             name in _STAMPS
+            or (name in _STAMPS_IF_TIMES and column.type == "instant")
             or (column.computed and column.type in ("instant", "date"))
             or (table.lower(), name.lower()) in written
         )
     )
-    return list(dict.fromkeys(found))
+    return [*dict.fromkeys(found), *(name for name in _SESSION_TABLES if name in baseline.schema)]
 
 
 def _written(row: Row) -> Iterator[tuple[str, str]]:

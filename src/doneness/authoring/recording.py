@@ -29,6 +29,7 @@ from doneness.suites.yaml import (
     pins_of,
     replay_in,
 )
+from doneness.worlds.services import TaskServices
 
 
 async def record(path: Path, task: Task, attempt: Attempt) -> list[str]:
@@ -116,6 +117,8 @@ def _content(path: Path, task: Task, expect: Mapping[str, Any]) -> dict[str, Any
         "id": "-".join(re.findall(r"\w[\w.-]*", path.stem)),
         "now": task.setup.now,
         "given": {table: list(rows) for table, rows in task.setup.given.items()},
+        "context": dict(task.context),
+        "stubs": _stubs(task),
         "history": list(_history(task)),
         "user": _user(task.user),
         "faults": [_filled(asdict(fault)) for fault in task.faults],
@@ -123,6 +126,12 @@ def _content(path: Path, task: Task, expect: Mapping[str, Any]) -> dict[str, Any
     }
     solution = [_step(step) for step in task.solution or ()]
     return _filled(start) | {"expect": expect, "solution": solution}
+
+
+def _stubs(task: Task) -> dict[str, Any]:
+    own = task.setup.config
+    routes = own.stubs if isinstance(own, TaskServices) else {}
+    return {name: [one.model_dump(exclude_unset=True) for one in routes[name]] for name in routes}
 
 
 def _filled(entries: Mapping[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,13 @@ from pydantic import ValidationError
 
 from doneness.authoring.automatic_columns import automatic_columns
 from doneness.authoring.new_files import check_free, write_new
+from doneness.authoring.programs import Program, seen_from
 from doneness.authoring.yaml_text import block, inline
 from doneness.core.errors import InputError
 from doneness.core.messages import ToolSpec
 from doneness.core.protocols import Setup
 from doneness.core.records import Baseline
 from doneness.suites.yaml import SUITE_FILE, TASK_TAGS, schema_files
-from doneness.system import is_secret, split_command, without_passwords
 from doneness.worlds import STRUCTURE, WorldConfig, build_world, is_postgres_dump
 
 EXAMPLE = Path(__file__).with_name("shop")
@@ -37,27 +36,31 @@ def write_example(folder: Path) -> list[Path]:
 
 
 async def write_starter(
-    folder: Path, databases: Sequence[str], server: str, env: Sequence[str]
+    folder: Path, databases: Sequence[str], program: Program
 ) -> tuple[list[Path], list[str]]:
-    """Try the server, then write a suite. Return its files and the variables to set."""
+    """Try the program, then write a suite. Return its files and the variables to set."""
     suite, policy, task = folder / SUITE_FILE, folder / "policy.md", folder / "tasks/first.yaml"
     check_free(suite, policy, task, *_editor_files(folder))
-    world, secrets = _world(folder, databases, server, env)
+    source, secrets = _source(folder, databases)
+    started = program.settings(folder, databases[0], secrets)
+    world: dict[str, Any] = {"database": source, **started}
     # Resolved, because `new/../old` does not exist yet, though `old` does.
     on_the_way = {path.resolve() for path in (folder, *folder.parents)}
     made = sorted((path for path in on_the_way if not path.exists()), reverse=True)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        baseline, tools = await _tried(world, secrets, folder)
+        baseline, tools = await _tried(world, secrets, folder, program.option)
     except BaseException:
         for path in made:
             shutil.rmtree(path) if path == folder.resolve() else path.rmdir()
         raise
     if automatic := automatic_columns(baseline):
         world["ignore"] = automatic
-    content = {"policy": policy.name, "world": world, "tasks": "tasks/*.yaml"}
+    # Last, since the comments that follow continue it.
+    world |= {"services": world.pop("services")} if program.is_web else {}
+    content = {"policy": policy.name, "tasks": "tasks/*.yaml", "world": world}
     files = {
-        suite: _lines(_schema_line("schemas/suite"), *block(content)),
+        suite: _lines(_schema_line("schemas/suite"), *block(content), *program.hints()),
         policy: _POLICY,
         task: _lines(_schema_line("../schemas/task"), *_first_task(baseline, tools)),
     }
@@ -89,37 +92,6 @@ def _schema_line(stem: str) -> str:
     return f"# yaml-language-server: $schema={stem}.schema.json"
 
 
-def _world(
-    folder: Path, databases: Sequence[str], server: str, env: Sequence[str]
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """The world as it is written, and the values that it leaves to environment variables."""
-    source, secrets = _source(folder, databases)
-    database = databases[0]
-    try:
-        command = split_command(server)
-    except ValueError as error:
-        raise InputError(str(error).lower(), "--server") from None
-    words = [_word(word, n == 0, folder, database) for n, word in enumerate(command)]
-    if any(without_passwords(word) != word and "${" not in word for word in words):
-        cause = "write {database} for the database, and '${VARIABLE}' for any other secret"
-        raise InputError(cause, "--server")
-    variables = {"PYTHONPATH": _seen_from(folder, ".")} if command[1:2] == ["-m"] else {}
-    for setting in env:
-        name, has_value, value = setting.partition("=")
-        value = _word(value, False, folder, database) if has_value else "{database}"
-        slot = "{database" in value or "${" in value
-        if not slot and (is_secret(name) or without_passwords(value) != value):
-            secrets[name], value = value, f"${{{name}}}"
-        variables[name] = value
-    if "{database" not in repr([words, variables]):
-        raise InputError(
-            "the server must be told of each attempt's own copy of the database: name the "
-            "variable that it reads with --env NAME, or put {database} in --server"
-        )
-    started = {"command": words, "env": variables} if variables else {"command": words}
-    return {"database": source, "server": started}, secrets
-
-
 def _source(folder: Path, databases: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
     """The `database` setting, and the URL that it leaves to an environment variable."""
     first = databases[0]
@@ -128,7 +100,7 @@ def _source(folder: Path, databases: Sequence[str]) -> tuple[dict[str, Any], dic
     if not all(map(os.path.isfile, files)):
         cause = "give a SQLite file, a .sql script or a postgresql:// URL; this is none of them"
         raise InputError(cause, "--database")
-    seeds = [_seen_from(folder, file) for file in files]
+    seeds = [seen_from(folder, file) for file in files]
     if not is_url and not is_postgres_dump(Path(first)):
         return {"sqlite": seeds[0]} | ({"seed": seeds[1:]} if seeds[1:] else {}), {}
     url = first if is_url else os.environ.get(URL_VARIABLE)
@@ -153,30 +125,8 @@ def _database_in(url: str) -> str:
     return name
 
 
-def _word(word: str, is_program: bool, folder: Path, database: str) -> str:
-    """The server runs in the suite's folder, and must never be given the original database."""
-    option, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
-    both = os.path.isfile(value) and os.path.isfile(database)
-    if value == database or (both and os.path.samefile(value, database)):
-        return option + equals + "{database}"
-    if is_program and word in ("python", "python3"):
-        found = shutil.which(word)
-        return word if found and Path(found).parent != Path(sys.executable).parent else "{python}"
-    if (
-        os.path.isfile(word)
-        and not os.path.isabs(word)
-        and (not is_program or os.path.dirname(word))
-    ):
-        return ("./" if is_program else "") + _seen_from(folder, word)
-    return word
-
-
-def _seen_from(folder: Path, path: str) -> str:
-    return Path(os.path.relpath(path, folder.resolve())).as_posix()
-
-
 async def _tried(
-    written: Mapping[str, Any], secrets: Mapping[str, str], folder: Path
+    written: Mapping[str, Any], secrets: Mapping[str, str], folder: Path, option: str
 ) -> tuple[Baseline, Sequence[ToolSpec]]:
     text = json.dumps(written)
     for name, value in secrets.items():
@@ -184,9 +134,7 @@ async def _tried(
     try:
         config = WorldConfig.model_validate_json(text)
     except ValidationError as error:
-        raise InputError(
-            error.errors()[0]["msg"].removeprefix("Value error, "), "--server"
-        ) from None
+        raise InputError(error.errors()[0]["msg"].removeprefix("Value error, "), option) from None
     world = build_world(config, folder, "init")
     try:
         sandbox = await world.open(Setup())
@@ -211,7 +159,7 @@ def _first_task(baseline: Baseline, tools: Sequence[ToolSpec]) -> Iterator[str]:
     yield "#   created:"
     yield "#     TABLE: [{COLUMN: VALUE, COLUMN: !any }]"
     yield from block({"solution": [{"say": "Tell me what you need, and I will look into it."}]})
-    yield "\n# Tools and their arguments:"
+    yield "\n# Tools and their arguments:" if tools else ""
     for tool in tools:
         yield f"#   {inline(tool.name)}: {inline(list(tool.input_schema.get('properties', ())))}"
     yield "# Tables and their columns:"
