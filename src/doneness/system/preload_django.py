@@ -32,8 +32,8 @@ def preload(
     _set_up()
     holders = [
         (module, key)
-        for module in sys.modules.keys() - own - {__name__, "os", "posix", "__main__"}
-        if module != "django" and not module.startswith("django.")
+        for module in sys.modules.keys() - own - {__name__, "__main__"}
+        if module.partition(".")[0] not in ("django", *sys.stdlib_module_names)
         for key, value in list(getattr(sys.modules[module], "__dict__", {}).items())
         if key[:2] != "__" and _holds(value, mark, _DEPTH)
     ]
@@ -41,6 +41,7 @@ def preload(
     def reconfigure() -> None:
         for module in own:
             del sys.modules[module]
+        importlib.import_module("wsgiref.handlers").BaseHandler.os_environ = dict(os.environ)
         settings = importlib.import_module("django.conf").settings
         for key, value in _settings_of(name).items():
             if repr(value) != first.get(key):
