@@ -9,6 +9,8 @@ from tests.support.doc_examples import run_examples
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+WEB_GUIDE = ROOT / "docs/web-guide.md"
+"""`tests/services/test_helpdesk.py` follows it, on two databases."""
 
 
 def each(pages):
@@ -19,7 +21,7 @@ def prose(page):
     return re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
 
 
-@each([page for page in PAGES if "<!-- run -->" in page.read_text()])
+@each([page for page in PAGES if "<!-- run -->" in page.read_text() and page != WEB_GUIDE])
 def test_examples_run(page, tmp_path):
     run_examples(page, tmp_path)
 

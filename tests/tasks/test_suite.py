@@ -88,7 +88,7 @@ async def test_files_lists_and_ids(written):
 def test_the_published_schemas_are_current():
     published = Path(__file__).parents[2] / "schemas"
     found = {path.name: path.read_text() for path in published.iterdir()}
-    assert found == schema_files(), "run: python -m doneness.tasks.json_schema schemas"
+    assert found == schema_files(), "run: python -m doneness.suites.yaml.json_schema schemas"
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLE.rglob("*.yaml")), ids=lambda path: path.name)

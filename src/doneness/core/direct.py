@@ -36,7 +36,11 @@ class DirectAccess(Protocol):
 
     @property
     def database(self) -> str | None:
-        """The attempt's path or URL, where the world's tools work on it directly."""
+        """The attempt's path or URL."""
+
+    @property
+    def is_declared(self) -> bool:
+        """Whether the world sets `direct_access`, so that another process may be told of it."""
 
     @property
     def has_services(self) -> bool: ...

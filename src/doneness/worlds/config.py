@@ -163,6 +163,11 @@ class WorldConfig(WorldSection):
         description="Python functions as tools: file.py for all its public functions, "
         "or file.py:name for one function or a list of them.",
     )
+    direct_access: bool = Field(
+        False,
+        description="Tell a command or an HTTP agent the address of the attempt's database. "
+        "The world then needs no tools.",
+    )
     capture: Annotated[
         list[Literal["mail", "webhooks"]],
         BeforeValidator(

@@ -14,9 +14,14 @@ if TYPE_CHECKING:
 
 class SuiteAccess:
     def __init__(
-        self, services: "ServiceSession | None", database: str | None, public: Collection[str]
+        self,
+        services: "ServiceSession | None",
+        database: str | None,
+        public: Collection[str],
+        *,
+        is_declared: bool,
     ) -> None:
-        self.services, self.database = services, database
+        self.services, self.database, self.is_declared = services, database, is_declared
         self.has_services = services is not None
         self.has_background_work = services is not None and services.has_background_work
         self._credentials = services.credentials if services else Credentials(public=public)

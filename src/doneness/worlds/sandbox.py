@@ -79,7 +79,7 @@ class SuiteSandbox:
         for source in sources:
             self._sessions.append(await source.open(self._resources, self._running))
             self._route()
-        if not self.tools and self._services is None:
+        if not self.tools and self._services is None and not self.direct.is_declared:
             raise HarnessError("the world's MCP servers list no tools")
         if not any(session.is_server for session in self._sessions):
             return

@@ -71,9 +71,12 @@ def build_world(
         and not (config.capture or config.stub_effects)
     ):
         raise InputError("a world needs a database, a backend or capture to read from", place)
-    if not (config.all_servers or config.services or config.tools or functions):
+    has_tools = config.all_servers or config.services or config.tools or functions
+    if not has_tools and not config.direct_access:
         raise InputError(
-            "a world needs a server, servers or tools for the agent to call, or services", place
+            "a world needs a server, servers or tools for the agent to call, or services. For an "
+            "agent that works on the database itself, set direct_access: true",
+            place,
         )
     return SuiteWorld(config, folder.absolute(), place, functions=functions, sql=sql)
 
@@ -162,11 +165,13 @@ class SuiteWorld:
                 days_later=days_later,
                 starting=self._starting,
             )
-            database = records.placeholders.get("database") if self._python.tools else None
-            direct, settle = (
-                SuiteAccess(services, database, own.compared),
-                self._config.settle_seconds,
+            direct = SuiteAccess(
+                services,
+                records.placeholders.get("database"),
+                own.compared,
+                is_declared=self._config.direct_access,
             )
+            settle = self._config.settle_seconds
             sandbox = DiskCheckedSandbox(resources, stack.pop_all(), settle, direct)
             stack.push_async_callback(sandbox.close)
             sources = [services, *self._sources] if services else self._sources

@@ -56,8 +56,6 @@ class ExternalAgent:
     host: str
 
     async def play(self, episode: Episode) -> None:
-        from doneness.mcp import is_loopback
-
         agent_tools, usage, direct = AgentTools(episode), UsageLog(episode.meter), episode.direct
         episode.conversation_id = uuid.uuid4().hex
         state: dict[str, Any] = {}
@@ -78,8 +76,7 @@ class ExternalAgent:
                         _usage=usage,
                         services=dict(services),
                         context=copy.deepcopy(dict(episode.task.context)),
-                        # Its URL may hold a password, which must not cross a network.
-                        database=direct.database if direct and is_loopback(self.host) else None,
+                        database=direct.database if direct else None,
                     )
                     try:
                         reply = await within_time_limit(

@@ -93,7 +93,7 @@ def _variables(turn: Turn, usage: Path) -> dict[str, str]:
         "DONENESS_MCP_URL": turn.mcp_url,
         "DONENESS_SERVICES": json.dumps(turn.services),
         "DONENESS_CONTEXT": json.dumps(turn.context),
-        "DONENESS_DATABASE": turn.database or "",
+        "DONENESS_DATABASE": turn.to_json()["database"] or "",
         "DONENESS_USAGE_FILE": str(usage),
         "TRACEPARENT": turn.traceparent,
     }

@@ -8,7 +8,7 @@ from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from doneness.agents.external.turn import AgentTools, EpisodeOver
 from doneness.core.direct import BoundArguments, DirectAccess
-from doneness.core.errors import Refusal
+from doneness.core.errors import HarnessError, Refusal
 from doneness.core.messages import Json, ToolResult
 from doneness.worlds import reply_text
 
@@ -27,7 +27,7 @@ class FunctionCall:
     def __init__(
         self, tools: AgentTools, direct: DirectAccess, name: str, arguments: dict[str, Any]
     ) -> None:
-        self._direct = direct
+        self._tools, self._direct, self._name = tools, direct, name
         self._result: ToolResult | None = None
         self.may_run: Future[bool] = Future()
         """False if a fault, the guard or a limit has answered in the function's place."""
@@ -47,7 +47,16 @@ class FunctionCall:
 
     async def _run(self) -> ToolResult:
         self.may_run.set_result(True)
-        await asyncio.wrap_future(self.finished)
+        try:
+            await asyncio.wrap_future(self.finished)
+        except asyncio.CancelledError:
+            if self._tools.calls_under_way > 1:
+                raise HarnessError(
+                    f"{self._name} did not return while another call was waiting for it. A "
+                    "function that uses turn.services or turn.call is recorded through them: "
+                    "take doneness.recorded off it"
+                ) from None
+            raise
         hide = self._direct.without_credentials
         if self.error is not None:
             text = hide(f"Error: {type(self.error).__name__}: {self.error}")

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from doneness.agents.external.function_calls import FunctionCall
-from doneness.agents.external.recording import start_call
+from doneness.agents.external.recording import start_call, turns_under_way
 from doneness.agents.external.supervision import blaming_the_agent
 from doneness.agents.external.turn import Respond, Turn, crash
 from doneness.core.errors import InputError
@@ -43,9 +43,9 @@ def _agents_loop(process: int) -> asyncio.AbstractEventLoop:
 
 async def _respond(function: Callable[..., Any], turn: Turn) -> str:
     def enter_turn() -> None:
+        database_in_use.set(turn.database)
         if direct := turn._agent_tools.episode.direct:
             start_call.set(partial(FunctionCall, turn._agent_tools, direct))
-            database_in_use.set(turn.database)
 
     def called() -> Any:
         enter_turn()
@@ -58,10 +58,14 @@ async def _respond(function: Callable[..., Any], turn: Turn) -> str:
             return await pending
 
     is_async = inspect.iscoroutinefunction(function)
-    reply = copy_context().run(called) if is_async else await in_thread(called)
-    if inspect.isawaitable(reply):
-        running = asyncio.run_coroutine_threadsafe(awaited(reply), _agents_loop(os.getpid()))
-        reply = await asyncio.wrap_future(running)
+    turns_under_way.add(turn.conversation_id)
+    try:
+        reply = copy_context().run(called) if is_async else await in_thread(called)
+        if inspect.isawaitable(reply):
+            running = asyncio.run_coroutine_threadsafe(awaited(reply), _agents_loop(os.getpid()))
+            reply = await asyncio.wrap_future(running)
+    finally:
+        turns_under_way.discard(turn.conversation_id)
     if not isinstance(reply, str):
         raise crash(f"The agent must return its reply as text, not {type(reply).__name__}.")
     return reply

@@ -6,9 +6,10 @@ import functools
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from doneness.core.errors import FatalError
 from doneness.worlds.tools import RECORDED, database_in_use
 
 if TYPE_CHECKING:
@@ -21,10 +22,23 @@ start_call: ContextVar["Callable[[str, dict[str, Any]], FunctionCall] | None"] =
 )
 """Set during an agent's turn, except inside a recorded function."""
 
+turns_under_way: set[str] = set()
+"""The conversations in which a Python agent is at work."""
+
 
 def current_database() -> str | None:
     """The path or URL of the present attempt's database. None outside a test."""
-    return database_in_use.get()
+    _refuse_lost_context("doneness.current_database")
+    return database_in_use.get(None)
+
+
+def _refuse_lost_context(name: str) -> None:
+    """Taken for production code, it would go unrecorded and might use the real database."""
+    if turns_under_way and database_in_use not in copy_context():
+        raise FatalError(
+            f"{name} was called from a thread that does not know its attempt. Start the work "
+            "with asyncio.to_thread or contextvars.copy_context().run"
+        )
 
 
 def recorded(function: F) -> F:
@@ -35,6 +49,7 @@ def recorded(function: F) -> F:
     signature = inspect.signature(function)
 
     def started(args: Any, kwargs: Any) -> "FunctionCall | None":
+        _refuse_lost_context(function.__name__)
         if (start := start_call.get()) is None:
             return None
         arguments: dict[str, Any] = {}

@@ -38,6 +38,8 @@ class AgentTools(EpisodeService):
         """Done once a call has ended the episode."""
         self.error: Exception | None = None
         self.closed = False
+        self.calls_under_way = 0
+        """The one that is running, and those that wait for it."""
 
     async def call(self, name: str, arguments: Json) -> ToolReply:
         return await self._guarded(lambda: call_tool(self.episode, name, arguments)) or OVER
@@ -50,6 +52,7 @@ class AgentTools(EpisodeService):
         return None if self.closed else await asyncio.shield(self._call(call))
 
     async def _call(self, call: Callable[[], Awaitable[T]]) -> T | None:
+        self.calls_under_way += 1
         try:
             return await call()
         except Exception as error:
@@ -58,6 +61,7 @@ class AgentTools(EpisodeService):
             self.episode.end("error", str(error))
             return None
         finally:
+            self.calls_under_way -= 1
             if self.episode.done and not self.interrupted.done():
                 self.interrupted.set_result(None)
 
@@ -93,7 +97,7 @@ class Turn:
     context: dict[str, Json]
     """The task's, such as who is signed in."""
     database: str | None = field(repr=False)
-    """This attempt's path or URL, in a world that has Python functions as tools."""
+    """The path or URL of this attempt's database."""
 
     @property
     def traceparent(self) -> str:
@@ -123,8 +127,11 @@ class Turn:
     def to_json(self) -> dict[str, Json]:
         """What a command or an HTTP endpoint receives."""
         names: tuple[str, ...] = ("conversation_id", "instructions", "messages", "mcp_url")
-        names += ("services", "context", "database", "traceparent")
-        return {name: getattr(self, name) for name in names}
+        names += ("services", "context", "traceparent")
+        # A database's URL may hold a password, so it leaves this process only on request.
+        direct = self._agent_tools.episode.direct
+        database = self.database if direct and direct.is_declared else None
+        return {name: getattr(self, name) for name in names} | {"database": database}
 
 
 Respond: TypeAlias = Callable[[Turn], Awaitable[str]]

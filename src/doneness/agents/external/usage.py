@@ -12,7 +12,7 @@ Count = Annotated[int, Field(ge=0, lt=10**12)]
 
 
 class UsageReport(BaseModel):
-    """Also under the names that Chat Completions and LangChain give these numbers."""
+    """Also under the names that Chat Completions, Anthropic and LangChain give these numbers."""
 
     model_config = ConfigDict(allow_inf_nan=False, strict=True)
 
@@ -31,6 +31,9 @@ class UsageReport(BaseModel):
             AliasPath("input_token_details", "cache_read"),
         ),
     )
+    cache_read_input_tokens: Count | None = None
+    cache_creation_input_tokens: Count | None = None
+    """Anthropic counts these two apart from `input_tokens`."""
     requests: Count = 1
     cost: float | None = Field(None, ge=0)
     model: str | None = None
@@ -49,13 +52,17 @@ class UsageReport(BaseModel):
 
     @property
     def usage(self) -> Usage:
-        read, written = self.input_tokens or 0, self.output_tokens or 0
-        cached, cost = self.cached_tokens or 0, self.cost
+        reused, stored = self.cache_read_input_tokens or 0, self.cache_creation_input_tokens or 0
+        read, written = (self.input_tokens or 0) + reused + stored, self.output_tokens or 0
+        cached, cost = self.cached_tokens or reused, self.cost
         if cost is None and self.model is not None:
             import genai_prices
 
             counts = genai_prices.Usage(
-                input_tokens=read, output_tokens=written, cache_read_tokens=cached
+                input_tokens=read,
+                output_tokens=written,
+                cache_read_tokens=cached,
+                cache_write_tokens=stored,
             )
             try:
                 cost = float(genai_prices.calc_price(counts, self.model).total_price)
