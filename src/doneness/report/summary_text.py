@@ -131,6 +131,8 @@ def costs(summary: Summary) -> Iterator[str]:
     spending = summary.spending
     for role, used in spending.usage.items():
         tokens = f"{used.input_tokens:,} tokens in, {used.output_tokens:,} out"
+        if not used.input_tokens and not used.output_tokens:
+            tokens = "tokens unknown"
         yield f"{role.capitalize()}: {tokens}, cost {dollars(used.cost)}."
     if spending.cost_per_success:
         yield (
