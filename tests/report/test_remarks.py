@@ -124,7 +124,7 @@ def test_one_attempt_a_task_says_nothing_of_every_time(tmp_path):
     text = cli("report", scored(tmp_path, records, usage=usage)).stdout.lower()
     assert not [w for w in ("every time", "at least once", "no proof", "always") if w in text]
     assert "most often wrong: refunds (whole rows) 1." in text
-    assert "reader: 0 tokens in" in text
+    assert "reader: tokens unknown" in text
 
 
 def test_compare_warns_of_another_release_or_commit_in_words(tmp_path):

@@ -3,6 +3,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from tests.services.kit import Shop
+from tests.support.postgres import postgres_url  # noqa: F401
 
 
 @pytest.fixture

@@ -44,6 +44,18 @@ async def test_a_file_that_is_replaced_whole_is_read(bench):
         await sandbox.changes()
 
 
+@pytest.mark.parametrize("mode", ["DELETE", "WAL", "OFF"])
+async def test_a_write_after_a_quiet_time_is_read(bench, monkeypatch, mode):
+    monkeypatch.setattr("doneness.worlds.sqlite.engine._CLOCK_TICK_NS", -(10**12))
+    sandbox = await bench.sandbox()
+    with closing(sqlite3.connect(sandbox.placeholders["database"], isolation_level=None)) as db:
+        db.execute(f"PRAGMA journal_mode = {mode}")
+        for note in "abcdefgh":
+            db.execute("UPDATE orders SET note = ? WHERE id = 1", note)
+            for _ in range(2):
+                assert [change.row["note"] for change in await sandbox.changes()] == [note]
+
+
 @pytest.mark.mcp
 async def test_a_lock_that_is_never_released_is_an_error(bench, monkeypatch):
     monkeypatch.setattr(sqlite, "BUSY_SECONDS", 0.05)

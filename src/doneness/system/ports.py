@@ -1,5 +1,6 @@
 """Loopback ports that no two attempts are ever handed at the same time."""
 
+import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from doneness.core.errors import HarnessError
 
 LOOPBACK = "127.0.0.1"
 _TRIES = 100
+_PORTS = range(20_000, 32_000)
+"""Below those that the system hands out, which a listener or a connection could take meanwhile."""
 
 
 @contextmanager
@@ -20,9 +23,8 @@ def reserved_port() -> Iterator[int]:
     """
     for _ in range(_TRIES):
         with socket.socket(type=socket.SOCK_DGRAM) as claim:
-            claim.bind((LOOPBACK, 0))
-            port = claim.getsockname()[1]
-            if _is_free(port):
+            port = secrets.choice(_PORTS)
+            if _binds(claim, port) and _is_free(port):
                 yield port
                 return
     raise HarnessError("found no free port on the loopback address")
@@ -30,8 +32,12 @@ def reserved_port() -> Iterator[int]:
 
 def _is_free(port: int) -> bool:
     with socket.socket() as probe:
-        try:
-            probe.bind((LOOPBACK, port))
-        except OSError:
-            return False
+        return _binds(probe, port)
+
+
+def _binds(end: socket.socket, port: int) -> bool:
+    try:
+        end.bind((LOOPBACK, port))
+    except OSError:
+        return False
     return True

@@ -30,26 +30,24 @@ def preload(
     }
     first = {key: repr(value) for key, value in first.items()}
     _set_up()
-    holders = [
-        (module, key)
-        for module in sys.modules.keys() - own - {__name__, "__main__"}
-        if module.partition(".")[0] not in ("django", *sys.stdlib_module_names)
-        for key, value in list(getattr(sys.modules[module], "__dict__", {}).items())
-        if key[:2] != "__" and _holds(value, mark, _DEPTH)
-    ]
 
     def reconfigure() -> None:
         for module in own:
-            del sys.modules[module]
+            sys.modules.pop(module, None)
         importlib.import_module("wsgiref.handlers").BaseHandler.os_environ = dict(os.environ)
         settings = importlib.import_module("django.conf").settings
         for key, value in _settings_of(name).items():
             if repr(value) != first.get(key):
                 setattr(settings, key, _updated(getattr(settings, key, None), value))
-        for module, key in holders:
-            if _holds(getattr(sys.modules[module], key, None), mark, _DEPTH):
-                sys.exit(f"{module}.{key} keeps an address of the attempt {_ADVICE}")
 
+    # A trial with other stand-ins shows what would keep its address when the settings change.
+    os.environ.update({key: value.replace(mark, "trial") for key, value in stand_ins.items()})
+    reconfigure()
+    for module in sys.modules.keys() - own - {__name__, "__main__"}:
+        if module.partition(".")[0] not in ("django", *sys.stdlib_module_names):
+            for key, value in list(getattr(sys.modules[module], "__dict__", {}).items()):
+                if key[:2] != "__" and _holds(value, mark, _DEPTH):
+                    sys.exit(f"{module}.{key} keeps an address of the attempt {_ADVICE}")
     return reconfigure
 
 
@@ -79,12 +77,19 @@ def _warm_up() -> Iterator[Callable[[], object]]:
     yield lambda: django("urls").get_resolver().reverse_dict
     yield lambda: django("core.handlers.wsgi").WSGIHandler()
     yield lambda: django("template").engines.all()
-    yield lambda: django("db.migrations.loader").MigrationLoader(None)
-    yield lambda: django("db.migrations.executor")
     yield lambda: django("db").connection.ops.compiler("SQLCompiler")
     yield lambda: django("utils.translation").trans_real.translation(settings.LANGUAGE_CODE)
-    management = django("core.management")
-    yield lambda: management.load_command_class(management.get_commands()["runserver"], "runserver")
+    yield lambda: django("contrib.sessions.serializers")
+    yield _check_once
+
+
+def _check_once() -> None:
+    """`runserver` would repeat the system checks, and a warning on migrations, for each attempt."""
+    management = importlib.import_module("django.core.management")
+    command = management.load_command_class(management.get_commands()["runserver"], "runserver")
+    command.check(databases=[])
+    kind = type(command)
+    kind.check = kind.check_migrations = lambda *_, **__: None
 
 
 def _updated(old: Any, new: Any) -> Any:

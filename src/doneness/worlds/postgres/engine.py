@@ -66,6 +66,9 @@ class PostgresEngine:
             tables = read_tables(connection, last.details, last.tables)
         return Contents(name, tables, structure, last.details)
 
+    def version(self, name: str) -> None:
+        """Only a reading can tell."""
+
     def placeholders(self, name: str) -> Mapping[str, str]:
         return {"database": self._address.url(name), "database_name": name}
 

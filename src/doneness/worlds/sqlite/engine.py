@@ -2,8 +2,10 @@
 
 import contextlib
 import hashlib
+import os
 import shutil
 import sqlite3
+import time
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +18,7 @@ from doneness.worlds.sqlite.schema import read_schema
 from doneness.worlds.stores import Contents, EngineSettings
 
 BUSY_SECONDS = 10.0
+_CLOCK_TICK_NS = 20_000_000
 _HEADER = b"SQLite format 3\0"
 _PARTS = ("", "-wal", "-journal")
 _SUFFIXES = (".db", ".sqlite", ".sqlite3")
@@ -68,12 +71,28 @@ class SqliteEngine:
             with _connect(Path(name)) as connection:
                 return replace(read_contents(connection, name, start), details=digest)
 
+    def version(self, name: str) -> Hashable | None:
+        """The files' headers, in which SQLite counts commits, and their times."""
+        parts, settled = [], time.time_ns() - _CLOCK_TICK_NS
+        for part in (*_PARTS, "-shm"):
+            with (
+                _blamed("read"),
+                contextlib.suppress(FileNotFoundError),
+                open(name + part, "rb", buffering=0) as file,
+            ):
+                status = os.fstat(file.fileno())
+                if max(status.st_ctime_ns, status.st_mtime_ns) > settled:
+                    return None  # A further write could still get the same times.
+                times = status.st_ctime_ns, status.st_mtime_ns
+                parts.append((part, status.st_ino, status.st_size, times, file.read(96)))
+        return tuple(parts)
+
     def placeholders(self, name: str) -> Mapping[str, str]:
         return {"database": name}
 
     def watched_files(self) -> Mapping[str, Hashable]:
         """Watch the original file, and databases in the suite's folder that have its tables."""
-        near = (path for path in self._folder.iterdir() if path.suffix in _SUFFIXES)
+        near = (self._folder / n for n in os.listdir(self._folder) if n.endswith(_SUFFIXES))
         return {
             str(path): _file_version(path) for path in {*self._alike, *near} if self._is_alike(path)
         }
@@ -135,7 +154,7 @@ def _file_version(path: Path) -> Hashable:
     parts = []
     for part in _PARTS:
         with contextlib.suppress(OSError):
-            if (status := Path(f"{path}{part}").stat()).st_size:
+            if (status := os.stat(f"{path}{part}")).st_size:
                 parts.append((part, status.st_size, status.st_mtime_ns))
     return tuple(parts)
 

@@ -32,13 +32,19 @@ def read_contents(connection: sqlite3.Connection, name: str, start: Contents | N
     virtual = {row["name"] for row in structure if row["definition"].startswith("CREATE VIRTUAL")}
     tables = {}
     for table, declared in schema.items():
-        if table not in virtual and _has_rowid(connection, table, declared):
+        if table in known and not known[table].rows and _is_empty(connection, table):
+            tables[table] = known[table]
+        elif table not in virtual and _has_rowid(connection, table, declared):
             tables[table] = _in_chunks(connection, table, declared, known.get(table))
         else:
             rows = as_rows(declared, connection.execute(select_all(table, declared)))
             same = table in known and known[table].rows == rows
             tables[table] = known[table] if same else TableRows(declared, {None: rows})
     return Contents(name, tables, structure)
+
+
+def _is_empty(connection: sqlite3.Connection, name: str) -> bool:
+    return not connection.execute(f"SELECT 1 FROM main.{quoted(name)} LIMIT 1").fetchone()
 
 
 def _has_rowid(connection: sqlite3.Connection, name: str, table: Table) -> bool:

@@ -52,6 +52,9 @@ class Engine(Protocol):
         `start` is of the database that this one was cloned from, and `last` an earlier reading.
         """
 
+    def version(self, name: str) -> Hashable | None:
+        """A value that every commit changes, or None if unknown. Unlike the rest, it is quick."""
+
     def placeholders(self, name: str) -> Mapping[str, str]: ...
 
     def watched_files(self) -> Mapping[str, Hashable]: ...
@@ -172,6 +175,7 @@ class _DatabaseCopy(StoreCopy):
         self.placeholders = engine.placeholders(name)
         self._last = start.contents
         self._changes: Sequence[Change] = ()
+        self._version: Hashable | None = None
 
     def watched_files(self) -> Mapping[str, Hashable]:
         return self._engine.watched_files()
@@ -182,11 +186,14 @@ class _DatabaseCopy(StoreCopy):
             yield {"db": connection}
 
     async def changes(self) -> Sequence[Change]:
-        return await to_completion(self._read_changes)
+        version = self._engine.version(self._name)
+        if version is None or version != self._version:
+            await to_completion(self._read_changes)
+            self._version = version
+        return self._changes
 
-    def _read_changes(self) -> Sequence[Change]:
+    def _read_changes(self) -> None:
         now = self._engine.read(self._name, self._start.contents, self._last)
         if now is not self._last:
             self._changes = changes_between(self.baseline.schema, self._start.contents, now)
             self._last = now
-        return self._changes
