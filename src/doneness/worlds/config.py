@@ -12,6 +12,7 @@ from doneness.core.records import ColumnType
 from doneness.system import services_in
 from doneness.worlds.config_fields import Command, Names, Text, WorldSection, as_list
 from doneness.worlds.services import PlainName, ServiceConfig
+from doneness.worlds.stores import FilesConfig, RedisConfig
 
 
 class EngineEntry(NamedTuple):
@@ -25,17 +26,22 @@ class EngineEntry(NamedTuple):
 ENGINES = {
     "sqlite": EngineEntry("SQLite", "doneness.worlds.sqlite:SqliteEngine"),
     "postgres": EngineEntry("PostgreSQL", "doneness.worlds.postgres:PostgresEngine", "psycopg"),
+    "mysql": EngineEntry("MySQL", "doneness.worlds.mysql:MysqlEngine", "pymysql"),
 }
 """The database engines, by the field of `DatabaseConfig` that selects each."""
 
 
 def engine_class(name: str, place: str) -> Any:
     entry = ENGINES[name]
-    try:
-        import_module(entry.driver or "sqlite3")
-    except ImportError:
-        raise InputError(f"{entry.title} needs: pip install 'doneness[{name}]'", place) from None
+    require_extra(name, entry.driver or "sqlite3", entry.title, place)
     return resolve_name(entry.engine)
+
+
+def require_extra(extra: str, module: str, title: str, place: str) -> None:
+    try:
+        import_module(module)
+    except ImportError:
+        raise InputError(f"{title} needs: pip install 'doneness[{extra}]'", place) from None
 
 
 class DatabaseConfig(WorldSection):
@@ -50,8 +56,14 @@ class DatabaseConfig(WorldSection):
         description="URL of a PostgreSQL server whose role may create databases, usually "
         "${A_VARIABLE}. The database in the URL is connected to and never written.",
     )
+    mysql: str | None = Field(
+        None,
+        repr=False,
+        description="URL of a MySQL or MariaDB server, with an administrator's account, usually "
+        "${A_VARIABLE}.",
+    )
     template: str | None = Field(
-        None, description="An existing PostgreSQL database to copy. Never written."
+        None, description="An existing database on that server to copy. Never written."
     )
     seed: Names = Field(
         [],
@@ -63,7 +75,7 @@ class DatabaseConfig(WorldSection):
         if sum(getattr(self, name) is not None for name in ENGINES) != 1:
             raise ValueError(f"give either {' or '.join(ENGINES)}")
         if not self.has_server and self.template is not None:
-            raise ValueError(f"template goes with postgres; {self.engine} names its own file")
+            raise ValueError("template goes with postgres or mysql; sqlite names its own file")
         if self.has_server and self.template is None and not self.seed:
             raise ValueError(
                 f"{self.engine} needs a seed script or a template database to start from"
@@ -83,7 +95,8 @@ class ServerConfig(WorldSection):
     """An MCP server.
 
     Its texts may hold ${VARIABLE}, ${VARIABLE:-default} and the placeholders {python}, {folder},
-    {scratch}, {database}, {database_name}, {backend}, {port}, {now}, {smtp_port} and {webhook_url}.
+    {scratch}, {database}, {database_name}, {backend}, {port}, {now}, {smtp_port}, {webhook_url},
+    {files} and {redis}, among others.
     """
 
     command: Command = Field(
@@ -151,7 +164,11 @@ class BackendConfig(WorldSection):
 class WorldConfig(WorldSection):
     """The backend that the agent acts on, and the tools that it acts through."""
 
-    database: DatabaseConfig | None = Field(None, description="A SQLite or PostgreSQL database.")
+    database: DatabaseConfig | None = Field(
+        None, description="A SQLite, PostgreSQL, MySQL or MariaDB database."
+    )
+    files: FilesConfig | None = Field(None, description="A folder of files.")
+    redis: RedisConfig | None = Field(None, description="A Redis server for each attempt.")
     backend: BackendConfig | None = Field(None, description="Records that your own code reads.")
     server: ServerConfig | None = Field(None, description="The MCP server that has the tools.")
     servers: dict[str, ServerConfig] = Field({}, description="Several MCP servers, by name.")
@@ -230,6 +247,13 @@ class WorldConfig(WorldSection):
                 "no server is told of the attempt's own copy of the database: "
                 "put {database} in its command or env"
             )
+        for store in ("files", "redis"):
+            slots = (f"{{{store}}}", f"{{{store}_port}}")
+            if getattr(self, store) and needs_copy and not any(s in str(texts) for s in slots):
+                raise ValueError(
+                    f"no server is told of the attempt's own copy of world.{store}: "
+                    f"put {slots[0]} in its command or env"
+                )
         untold = texts and not self.tools and not any("{backend}" in text for text in texts)
         if self.database and isolated and untold:
             raise ValueError(

@@ -95,7 +95,8 @@ class SuiteSandbox:
                 name = change.row["name"] if altered else change.table
                 raise FatalError(
                     f"a server changed the table {name} as it started, so the task would not begin "
-                    "as written. Make that change in the seed, or list it under world.ignore"
+                    "as written. Make that change in the seed, or list it under world.ignore "
+                    "(a file or a Redis key under its store's exclude)"
                 )
 
     def _route(self) -> None:
@@ -129,8 +130,8 @@ class SuiteSandbox:
         if written and await self.changes() == seen:
             raise FatalError(
                 f"{written[0]} was written during a call to {name}, and the attempt's own copy was "
-                "not. The tool must use the {database} that it is given, and nothing else may "
-                "write to that file during a run"
+                "not. The tool must use the {database} or {files} that it is given, and nothing "
+                "else may write to that file during a run"
             )
         return result
 

@@ -30,12 +30,20 @@ from doneness.system import (
     with_local_imports,
     without_passwords,
 )
-from doneness.worlds.config import DatabaseConfig, WorldConfig, engine_class
+from doneness.worlds.config import DatabaseConfig, WorldConfig, engine_class, require_extra
 from doneness.worlds.direct import SuiteAccess
 from doneness.worlds.disk_checks import DiskCheckedSandbox
 from doneness.worlds.sandbox import SuiteSandbox
 from doneness.worlds.services import TaskServices
-from doneness.worlds.stores import BackendStore, DatabaseStore, EngineSettings, Store, StoreGroup
+from doneness.worlds.stores import (
+    BackendStore,
+    DatabaseStore,
+    EngineSettings,
+    FileStore,
+    Store,
+    StoreGroup,
+    listing_of,
+)
 from doneness.worlds.tools import AttemptResources, PythonTools, Server, ToolSource
 
 if TYPE_CHECKING:
@@ -65,12 +73,10 @@ def build_world(
             config = WorldConfig.model_validate(vars(config) | {"database": {"sqlite": "<sql>"}})
         except ValidationError as error:
             raise InputError(str(error.errors()[0]["ctx"]["error"]), place) from None
-    if (
-        config.database is None
-        and config.backend is None
-        and not (config.capture or config.stub_effects)
-    ):
-        raise InputError("a world needs a database, a backend or capture to read from", place)
+    stores = (config.database, config.files, config.redis, config.backend, config.capture)
+    if not (any(stores) or config.stub_effects):
+        cause = "a world needs a database, files, redis, a backend or capture to read from"
+        raise InputError(cause, place)
     has_tools = config.all_servers or config.services or config.tools or functions
     if not has_tools and not config.direct_access:
         raise InputError(
@@ -103,6 +109,13 @@ class SuiteWorld:
         for setting, path in self._files():
             if not path.is_file():
                 raise InputError(f"world.{setting}: there is no file {path}", place)
+        self._seed_folder = None
+        if config.files and config.files.seed is not None:
+            self._seed_folder = seed = self._path(config.files.seed)
+            if not seed.is_dir():
+                raise InputError(f"world.files.seed: there is no folder {seed}", place)
+            if folder.resolve().is_relative_to(seed.resolve()):
+                raise InputError("world.files.seed: the folder must not hold the suite", place)
         self.services: Services | None = None
         if config.services:
             from doneness.worlds import services
@@ -131,6 +144,9 @@ class SuiteWorld:
         paths += [Path(f"{path}-wal") for path in paths]
         digests = [_digest(path) for path in paths if os.path.isfile(path) and path.stat().st_size]
         digests += [function_source(function) for function in self._functions]
+        if self._seed_folder is not None:
+            listing = listing_of(self._seed_folder).items()
+            digests += [name + (_digest(path) if path.is_file() else "") for name, path in listing]
         digests += [] if self._sql is None else [self._sql]
         return fingerprint(without_passwords(repr(settings)), digests)
 
@@ -192,6 +208,14 @@ class SuiteWorld:
                 stack.push_async_callback(to_completion, workspace.close)
                 if config.database:
                     stores["database"] = self._database(config.database, stack)
+                if config.files:
+                    stores["files"] = FileStore(config.files, self._seed_folder, workspace)
+                if config.redis:
+                    require_extra("redis", "redis", "Redis", self._place)
+                    from doneness.worlds.redis import RedisStore
+
+                    seeds = [self._path(seed) for seed in config.redis.seed]
+                    stores["redis"] = RedisStore(config.redis, seeds, workspace, self._place)
                 if config.backend:
                     stores["backend"] = BackendStore(config, self._folder, self._place)
                 if config.capture:
@@ -234,6 +258,8 @@ class SuiteWorld:
             if not database.has_server and self._sql is None:
                 yield f"database.{database.engine}", self._path(getattr(database, database.engine))
             yield from (("database.seed", self._path(seed)) for seed in database.seed)
+        if redis := self._config.redis:
+            yield from (("redis.seed", self._path(seed)) for seed in redis.seed)
         if backend := self._config.backend:
             for spec in filter(None, (backend.reset, backend.snapshot, backend.close)):
                 yield "backend", source_of(spec, self._folder)
@@ -245,7 +271,7 @@ class SuiteWorld:
 
 def _digest(path: Path) -> str:
     try:
-        if path.suffix.lower() in (*_CODE, ".sql", ".csv", ".tsv"):
+        if path.suffix.lower() in (*_CODE, ".sql", ".csv", ".tsv", ".redis"):
             # A checkout with Windows line ends is the same suite.
             return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
         with path.open("rb") as file:

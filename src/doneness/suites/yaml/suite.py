@@ -82,7 +82,7 @@ class DeclaredSuite(Suite):
         has_sql: bool = False,
     ) -> None:
         self._file, self._folder, self._world, self._definitions = file, folder, world, tasks
-        self._has_database = bool(file.world.database) or has_sql
+        self._has_database = any((file.world.database, file.world.files, file.world.redis, has_sql))
         self.name = file.name or folder.resolve().name
         # One system message, since some chat templates take no second one.
         texts = ["\n".join(policy.strip().splitlines()) for policy in policies]

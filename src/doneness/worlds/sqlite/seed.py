@@ -9,7 +9,8 @@ from pathlib import Path
 from doneness.core.errors import InputError
 from doneness.core.records import Records, Row, Schema
 from doneness.system import read_text
-from doneness.worlds.seeds import RowPatch, as_json, csv_seed, is_csv, is_postgres_dump
+from doneness.worlds.config import ENGINES
+from doneness.worlds.seeds import RowPatch, as_json, csv_seed, is_csv, server_needed_by
 from doneness.worlds.sqlite.schema import quoted, read_schema
 
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*.*?\*/|;""", re.DOTALL)
@@ -33,10 +34,10 @@ def apply_seed(connection: sqlite3.Connection, path: Path | str) -> None:
         try:
             _run_script(connection, read_text(path), str(path))
         except InputError:
-            if not is_postgres_dump(path):
+            if not (engine := server_needed_by(path)):
                 raise
-            cause = "this is a PostgreSQL dump, which SQLite cannot run; write "
-            cause += f'database: {{postgres: "${{TEST_DATABASE_URL}}", seed: {path.name}}}'
+            cause = f"this is a {ENGINES[engine].title} dump, which SQLite cannot run; write "
+            cause += f'database: {{{engine}: "${{TEST_DATABASE_URL}}", seed: {path.name}}}'
             raise InputError(cause, str(path)) from None
     connection.commit()
 

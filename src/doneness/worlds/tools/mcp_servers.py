@@ -52,7 +52,9 @@ class Server:
         command, env = launcher.filled(values)
         headers = {name: launcher.expand(text, values) for name, text in config.headers.items()}
         url = None if config.url is None else launcher.expand(config.url, values)
-        secrets = Secrets.among([*config.texts, *command, url or ""], env | headers)
+        secrets = Secrets.among(
+            [*config.texts, *command, url or "", *values.values()], env | headers
+        )
         process = None
         if command:
             try:
