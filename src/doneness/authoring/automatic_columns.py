@@ -22,7 +22,7 @@ _CLOCK = re.compile(
 )
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", _FLAGS)
 _NAME = r"""["`\[]?([\w$]+)["`\]]?"""
-_ASSIGNED = re.compile(rf"(?:;|\b(?:BEGIN|THEN|ELSE)\b)\s*NEW\.{_NAME}\s*:?=([^;]*)", _FLAGS)
+_ASSIGNED = re.compile(rf"(?:;|\b(?:BEGIN|THEN|ELSE|SET)\b)\s*NEW\.{_NAME}\s*:?=([^;]*)", _FLAGS)
 _UPDATED = re.compile(rf"\bUPDATE\s+(?:\w+\.)?{_NAME}\s+SET\b(.*?)(?:\bWHERE\b|;)", _FLAGS)
 _READY_MADE = re.compile(r"\b(?:tsvector_update_trigger\w*|moddatetime)\('([^']+)'", _FLAGS)
 _ITEM = re.compile(rf"\s*{_NAME}(.*)", _FLAGS)

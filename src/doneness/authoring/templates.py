@@ -19,10 +19,18 @@ from doneness.core.messages import ToolSpec
 from doneness.core.protocols import Setup
 from doneness.core.records import Baseline
 from doneness.suites.yaml import SUITE_FILE, TASK_TAGS, schema_files
-from doneness.worlds import STRUCTURE, WorldConfig, build_world, is_postgres_dump
+from doneness.worlds import STRUCTURE, WorldConfig, build_world, server_needed_by
 
 EXAMPLE = Path(__file__).with_name("shop")
 URL_VARIABLE = "TEST_DATABASE_URL"
+_SCHEMES = {"postgres": "postgres", "postgresql": "postgres", "mysql": "mysql", "mariadb": "mysql"}
+_DUMPS = {
+    "postgres": (
+        "PostgreSQL",
+        "postgresql://user:password@host:5432/postgres, for a role that may create databases",
+    ),
+    "mysql": ("MySQL", "mysql://user:password@host:3306, for an administrator"),
+}
 _POLICY = "Replace this with your agent's system prompt: who it serves, and the rules it follows.\n"
 
 
@@ -95,23 +103,26 @@ def _schema_line(stem: str) -> str:
 def _source(folder: Path, databases: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
     """The `database` setting, and the URL that it leaves to an environment variable."""
     first = databases[0]
-    is_url = first.startswith(("postgres://", "postgresql://"))
+    is_url = _engine_of(first) is not None
     files = databases[1:] if is_url else databases
     if not all(map(os.path.isfile, files)):
-        cause = "give a SQLite file, a .sql script or a postgresql:// URL; this is none of them"
-        raise InputError(cause, "--database")
+        cause = "give a SQLite file, a .sql script, or a postgresql:// or mysql:// URL"
+        raise InputError(f"{cause}; this is none of them", "--database")
     seeds = [seen_from(folder, file) for file in files]
-    if not is_url and not is_postgres_dump(Path(first)):
+    if not (engine := _engine_of(first) or server_needed_by(Path(first))):
         return {"sqlite": seeds[0]} | ({"seed": seeds[1:]} if seeds[1:] else {}), {}
     url = first if is_url else os.environ.get(URL_VARIABLE)
-    if not url:
-        raise InputError(
-            f"this is a PostgreSQL dump, which needs a server to load it. Set {URL_VARIABLE} to "
-            "postgresql://user:password@host:5432/postgres, for a role that may create databases",
-            first,
-        )
+    if not url or _engine_of(url) not in (engine, None):
+        title, example = _DUMPS[engine]
+        cause = f"this is a {title} dump, which needs a server to load it"
+        raise InputError(f"{cause}. Set {URL_VARIABLE} to {example}", first)
     start = {"seed": seeds} if seeds else {"template": _database_in(url)}
-    return {"postgres": f"${{{URL_VARIABLE}}}", **start}, {URL_VARIABLE: url}
+    return {engine: f"${{{URL_VARIABLE}}}", **start}, {URL_VARIABLE: url}
+
+
+def _engine_of(text: str) -> str | None:
+    scheme, is_url, _ = text.partition("://")
+    return _SCHEMES.get(scheme) if is_url else None
 
 
 def _database_in(url: str) -> str:

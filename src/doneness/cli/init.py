@@ -12,8 +12,8 @@ import click
     "--database",
     multiple=True,
     metavar="FILE|URL",
-    help="Your SQLite file, .sql script, pg_dump file or PostgreSQL database. It is copied, never "
-    "written. Repeat it for further scripts and CSV files.",
+    help="Your SQLite file, .sql script or dump, or PostgreSQL or MySQL database. It is copied, "
+    "never written. Repeat it for further scripts and CSV files.",
 )
 @click.option(
     "--server",

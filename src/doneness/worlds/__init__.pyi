@@ -2,7 +2,7 @@ from .config import ServerConfig as ServerConfig, WorldConfig as WorldConfig
 from .memory import MemoryWorld as MemoryWorld
 from .queries import ReadOnlyDatabase as ReadOnlyDatabase, parameters_in as parameters_in
 from .seeds.csv_files import read_csv as read_csv
-from .seeds.dumps import is_postgres_dump as is_postgres_dump
+from .seeds.dumps import server_needed_by as server_needed_by
 from .seeds.patches import is_patch as is_patch
 from .seeds.rows import csv_seed as csv_seed, fitted as fitted, untyped_csv as untyped_csv
 from .sqlite.schema import quoted as quoted
