@@ -1,4 +1,9 @@
-from .agents import Turn as Turn, current_database as current_database, recorded as recorded
+from .agents import (
+    Turn as Turn,
+    current_database as current_database,
+    current_store as current_store,
+    recorded as recorded,
+)
 from .api import Run as Run, open_run as open_run, run as run
 from .core.attempt import Attempt as Attempt, Verdict as Verdict
 from .core.errors import HarnessError as HarnessError, InputError as InputError, Refusal as Refusal

@@ -1,4 +1,8 @@
-from .external.recording import current_database as current_database, recorded as recorded
+from .external.recording import (
+    current_database as current_database,
+    current_store as current_store,
+    recorded as recorded,
+)
 from .external.turn import Turn as Turn
 from .participants import open_participants as open_participants
 from .scripted.careless import Careless as Careless

@@ -39,6 +39,10 @@ class DirectAccess(Protocol):
         """The attempt's path or URL."""
 
     @property
+    def stores(self) -> Mapping[str, str]:
+        """The attempt's folder as `files` and its Redis URL as `redis`, if the world has them."""
+
+    @property
     def is_declared(self) -> bool:
         """Whether the world sets `direct_access`, so that another process may be told of it."""
 

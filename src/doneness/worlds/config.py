@@ -182,7 +182,7 @@ class WorldConfig(WorldSection):
     )
     direct_access: bool = Field(
         False,
-        description="Tell a command or an HTTP agent the address of the attempt's database. "
+        description="Tell a command or an HTTP agent the addresses of the attempt's stores. "
         "The world then needs no tools.",
     )
     capture: Annotated[

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from doneness.core.direct import MakeCall
 from doneness.core.messages import Json
 from doneness.system import Credentials, Secrets
+from doneness.worlds.tools import stores_among
 
 if TYPE_CHECKING:
     from doneness.worlds.services import ServiceSession
@@ -16,16 +17,17 @@ class SuiteAccess:
     def __init__(
         self,
         services: "ServiceSession | None",
-        database: str | None,
+        placeholders: Mapping[str, str],
         public: Collection[str],
         *,
         is_declared: bool,
     ) -> None:
-        self.services, self.database, self.is_declared = services, database, is_declared
+        self.services, self.is_declared = services, is_declared
+        self.database, self.stores = placeholders.get("database"), stores_among(placeholders)
         self.has_services = services is not None
         self.has_background_work = services is not None and services.has_background_work
         self._credentials = services.credentials if services else Credentials(public=public)
-        for password in Secrets.among([database]).values if database else ():
+        for password in Secrets.among(placeholders.values()).values:
             self._credentials.learn(password)
 
     def proxies(self, call: MakeCall, host: str) -> AbstractAsyncContextManager[Mapping[str, str]]:

@@ -183,7 +183,7 @@ class SuiteWorld:
             )
             direct = SuiteAccess(
                 services,
-                records.placeholders.get("database"),
+                records.placeholders,
                 own.compared,
                 is_declared=self._config.direct_access,
             )

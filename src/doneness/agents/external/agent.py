@@ -77,6 +77,7 @@ class ExternalAgent:
                         services=dict(services),
                         context=copy.deepcopy(dict(episode.task.context)),
                         database=direct.database if direct else None,
+                        stores=dict(direct.stores) if direct else {},
                     )
                     try:
                         reply = await within_time_limit(

@@ -89,6 +89,7 @@ def _variables(turn: Turn, usage: Path) -> dict[str, str]:
         f"DONENESS_SERVICE_{name.upper().replace('-', '_')}": url
         for name, url in turn.services.items()
     }
+    each |= {f"DONENESS_{name.upper()}": where for name, where in turn.to_json()["stores"].items()}
     return each | {
         "DONENESS_MCP_URL": turn.mcp_url,
         "DONENESS_SERVICES": json.dumps(turn.services),

@@ -23,7 +23,7 @@ from doneness.agents.external.turn import Respond, Turn, crash
 from doneness.core.errors import InputError
 from doneness.core.names import unknown
 from doneness.system import in_thread, start_thread, user_code
-from doneness.worlds.tools import database_in_use
+from doneness.worlds.tools import database_in_use, stores_in_use
 
 
 @asynccontextmanager
@@ -44,6 +44,7 @@ def _agents_loop(process: int) -> asyncio.AbstractEventLoop:
 async def _respond(function: Callable[..., Any], turn: Turn) -> str:
     def enter_turn() -> None:
         database_in_use.set(turn.database)
+        stores_in_use.set(turn.stores)
         if direct := turn._agent_tools.episode.direct:
             start_call.set(partial(FunctionCall, turn._agent_tools, direct))
 

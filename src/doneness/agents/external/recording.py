@@ -7,10 +7,10 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from doneness.core.errors import FatalError
-from doneness.worlds.tools import RECORDED, database_in_use
+from doneness.worlds.tools import RECORDED, database_in_use, stores_in_use
 
 if TYPE_CHECKING:
     from doneness.agents.external.function_calls import FunctionCall
@@ -30,6 +30,15 @@ def current_database() -> str | None:
     """The path or URL of the present attempt's database. None outside a test."""
     _refuse_lost_context("doneness.current_database")
     return database_in_use.get(None)
+
+
+def current_store(name: Literal["files", "redis"]) -> str | None:
+    """The present attempt's folder, or the URL of its Redis. None outside a test."""
+    _refuse_lost_context("doneness.current_store")
+    stores = stores_in_use.get(None)
+    if stores is not None and name not in stores:  # On None, the caller would use the real one.
+        raise FatalError(f"doneness.current_store({name!r}) needs `{name}: {{}}` in the world")
+    return None if stores is None else stores[name]
 
 
 def _refuse_lost_context(name: str) -> None:

@@ -98,6 +98,8 @@ class Turn:
     """The task's, such as who is signed in."""
     database: str | None = field(repr=False)
     """The path or URL of this attempt's database."""
+    stores: dict[str, str] = field(repr=False)
+    """This attempt's folder as `files` and its Redis URL as `redis`, if the world has them."""
 
     @property
     def traceparent(self) -> str:
@@ -130,8 +132,12 @@ class Turn:
         names += ("services", "context", "traceparent")
         # A database's URL may hold a password, so it leaves this process only on request.
         direct = self._agent_tools.episode.direct
-        database = self.database if direct and direct.is_declared else None
-        return {name: getattr(self, name) for name in names} | {"database": database}
+        told = direct and direct.is_declared
+        addresses = {
+            "database": self.database if told else None,
+            "stores": self.stores if told else {},
+        }
+        return {name: getattr(self, name) for name in names} | addresses
 
 
 Respond: TypeAlias = Callable[[Turn], Awaitable[str]]

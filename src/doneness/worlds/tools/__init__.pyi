@@ -11,4 +11,9 @@ from .protocol import (
     ToolSource as ToolSource,
 )
 from .python import PythonTools as PythonTools
-from .recording import RECORDED as RECORDED, database_in_use as database_in_use
+from .recording import (
+    RECORDED as RECORDED,
+    database_in_use as database_in_use,
+    stores_among as stores_among,
+    stores_in_use as stores_in_use,
+)

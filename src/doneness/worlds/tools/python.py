@@ -19,7 +19,7 @@ from doneness.system import Secrets, finished, in_thread, load, place_of, source
 from doneness.worlds.config import WorldConfig
 from doneness.worlds.tools.functions import BadArguments, FunctionTool, reply_text
 from doneness.worlds.tools.protocol import AttemptResources, ToolSession
-from doneness.worlds.tools.recording import RECORDED, database_in_use
+from doneness.worlds.tools.recording import RECORDED, database_in_use, stores_among, stores_in_use
 
 _REFUSED_BY_DATABASE = {"IntegrityError", "DataError"}
 """What every Python database driver calls a value that breaks a constraint or fits no column."""
@@ -106,6 +106,7 @@ async def _call(
 
     def run() -> str:
         database_in_use.set(resources.placeholders.get("database"))
+        stores_in_use.set(stores_among(resources.placeholders))
         with resources.records.transaction() as handles:
             supplied = {"db": None, **handles, "sandbox": dict(resources.placeholders)}
             given = tool.parse(arguments) | {k: v for k, v in supplied.items() if k in wanted}
