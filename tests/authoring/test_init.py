@@ -178,6 +178,23 @@ def test_a_dump_needs_a_server_and_then_gives_a_suite(backend, postgres_url, mon
     assert set(world["ignore"]) == {"*.created_at", "pages.words", "pages.seen", "pages.version"}
 
 
+def test_a_first_suite_for_a_mysql_dump_and_for_its_url(backend, mysql_url, monkeypatch):
+    Path("dump.sql").write_text("""-- MariaDB dump 10.19
+        CREATE TABLE pages (title TEXT, seen DATETIME, saved TIMESTAMP NULL ON UPDATE NOW());
+        CREATE TRIGGER a BEFORE UPDATE ON pages FOR EACH ROW SET NEW.seen = NOW();
+    """)
+    options = "--database dump.sql --server 'python server.py' --env SHOP_DB"
+    monkeypatch.setenv("TEST_DATABASE_URL", "postgresql://127.0.0.1/other")
+    assert "this is a MySQL dump, which needs a server" in cli(f"init e {options}").stderr
+    assert cli(f"init f --database {mysql_url} {options}").exit_code == 0
+    monkeypatch.setenv("TEST_DATABASE_URL", mysql_url)
+    assert cli(f"init e {options}").exit_code == 0
+    for folder in "ef":
+        world = yaml.safe_load(Path(folder, "suite.yaml").read_text())["world"]
+        assert world["database"] == {"mysql": "${TEST_DATABASE_URL}", "seed": ["../dump.sql"]}
+        assert world["ignore"] == ["pages.seen", "pages.saved"]
+
+
 def test_what_sqlites_clock_writes_is_ignored_and_a_total_is_not(backend):
     Path("more.sql").write_text("""
         CREATE TABLE carts (

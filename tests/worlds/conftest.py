@@ -4,6 +4,7 @@ import pytest
 
 from doneness.core.protocols import Setup
 from doneness.worlds import WorldConfig, build_world
+from tests.support.mysql import mysql_url  # noqa: F401
 from tests.support.postgres import postgres_url  # noqa: F401
 from tests.worlds.kit import ORDERS, SQL_TOOL
 
@@ -53,6 +54,18 @@ def postgres(bench, postgres_url):  # noqa: F811
     bench.database = {"postgres": postgres_url, "seed": ["seed.sql"]}
     bench.serial = "serial PRIMARY KEY"
     return bench
+
+
+@pytest.fixture
+def mysql(bench, mysql_url):  # noqa: F811
+    bench.database = {"mysql": mysql_url, "seed": ["seed.sql"]}
+    bench.serial = "INTEGER AUTO_INCREMENT PRIMARY KEY"
+    return bench
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mysql"])
+def each(request, bench):
+    return bench if request.param == "sqlite" else request.getfixturevalue(request.param)
 
 
 @pytest.fixture(params=["sqlite", "postgres"])

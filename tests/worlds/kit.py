@@ -6,7 +6,7 @@ from pathlib import Path
 
 SERVERS = Path(__file__).with_name("servers")
 ORDERS = """
-CREATE TABLE orders (id INTEGER PRIMARY KEY, status TEXT NOT NULL DEFAULT 'new', note TEXT);
+CREATE TABLE orders (id INTEGER PRIMARY KEY, status TEXT NOT NULL DEFAULT ('new'), note TEXT);
 INSERT INTO orders VALUES (1, 'paid', 'ring twice'), (2, 'paid', NULL);
 """
 REFUND = "UPDATE orders SET status = 'refunded' WHERE id = 1"

@@ -1,4 +1,4 @@
-"""What must hold on SQLite and on PostgreSQL alike."""
+"""What must hold on every engine alike. Where MySQL's SQL differs, test_mysql.py has the case."""
 
 import asyncio
 import random
@@ -12,11 +12,12 @@ from doneness.state import compare
 from doneness.state.snapshots import significant
 from tests.worlds.kit import ORDERS, REFUND, plain, run, sides
 
-LINES = f"""{ORDERS}
-CREATE TABLE lines (
-    id INTEGER PRIMARY KEY, order_id INTEGER REFERENCES orders ON DELETE CASCADE, sku TEXT
+PARTS = f"""{ORDERS}
+CREATE TABLE parts (
+    id INTEGER PRIMARY KEY, order_id INTEGER, sku TEXT,
+    FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE
 );
-INSERT INTO lines VALUES (1, 1, 'kettle');
+INSERT INTO parts VALUES (1, 1, 'kettle');
 """
 PEOPLE = """
 CREATE TABLE people (
@@ -26,8 +27,8 @@ CREATE TABLE people (
 """
 
 
-async def test_created_changed_and_deleted_rows_are_read(either):
-    sandbox = await either.sandbox()
+async def test_created_changed_and_deleted_rows_are_read(each):
+    sandbox = await each.sandbox()
     assert await sandbox.changes() == []
     changes = await run(
         sandbox, "INSERT INTO orders (note) VALUES ('é')", REFUND, "DELETE FROM orders WHERE id = 2"
@@ -39,8 +40,8 @@ async def test_created_changed_and_deleted_rows_are_read(either):
     }
 
 
-async def test_a_change_that_is_undone_is_no_change(either):
-    sandbox = await either.sandbox()
+async def test_a_change_that_is_undone_is_no_change(each):
+    sandbox = await each.sandbox()
     assert await run(sandbox, REFUND)
     assert await run(sandbox, "UPDATE orders SET status = 'paid'") == []
 
@@ -66,9 +67,9 @@ async def test_a_write_that_is_never_committed_does_not_count(either):
     await sandbox.readings()
 
 
-async def test_a_table_without_a_key_counts_equal_rows(either):
+async def test_a_table_without_a_key_counts_equal_rows(each):
     seed = "CREATE TABLE visits (who TEXT); INSERT INTO visits VALUES ('a'), ('a'), (NULL);"
-    changes = await run(await either.sandbox(seed), "INSERT INTO visits VALUES ('a'), (NULL)")
+    changes = await run(await each.sandbox(seed), "INSERT INTO visits VALUES ('a'), (NULL)")
     assert sides(changes) == [("visits", None, {"who": "a"}), ("visits", None, {"who": None})]
 
 
@@ -84,25 +85,25 @@ async def test_composite_keys_and_neighbouring_big_integers(either):
     assert [c.row["n"] for c in significant(sandbox.baseline.schema, changes)] == [big + 1]
 
 
-async def test_references_between_created_rows_follow_generated_keys(either):
-    sandbox = await either.sandbox(LINES)
+async def test_references_between_created_rows_follow_generated_keys(each):
+    sandbox = await each.sandbox(PARTS)
     changes = await run(
         sandbox,
         "INSERT INTO orders (note) VALUES ('b'), ('a')",
-        "INSERT INTO lines (order_id, sku) VALUES (4, 'mug')",
+        "INSERT INTO parts (order_id, sku) VALUES (4, 'mug')",
     )
 
     def differences(parent):
         orders = (Created("orders", {"note": note}, name=note) for note in "ab")
-        line = Created("lines", {"order_id": Ref(parent), "sku": "mug"})
+        line = Created("parts", {"order_id": Ref(parent), "sku": "mug"})
         return compare(Outcome(created=(*orders, line)), sandbox.baseline, changes)
 
     assert not differences("a")
     assert differences("b")
 
 
-async def test_changes_to_the_schema_are_changes(either):
-    sandbox = await either.sandbox(f"{ORDERS} CREATE TABLE empty (a TEXT);")
+async def test_changes_to_the_schema_are_changes(each):
+    sandbox = await each.sandbox(f"{ORDERS} CREATE TABLE empty (a TEXT);")
     changes = await run(
         sandbox,
         "DROP TABLE empty",
@@ -118,18 +119,18 @@ async def test_changes_to_the_schema_are_changes(either):
     }
 
 
-async def test_given_rows_replace_by_key_and_keep_their_children(either):
-    given = {"lines": [{"order_id": 4}], "orders": [{"note": "next"}, {"id": 1}, {"id": 3}]}
-    world = either.world(LINES)
+async def test_given_rows_replace_by_key_and_keep_their_children(each):
+    given = {"parts": [{"order_id": 4}], "orders": [{"note": "next"}, {"id": 1}, {"id": 3}]}
+    world = each.world(PARTS)
     records = (await world.baseline(Setup(given))).records
     orders = {row["id"]: (row["status"], row["note"]) for row in records["orders"]}
     assert orders == {1: ("new", None), 2: ("paid", None), 3: ("new", None), 4: ("new", "next")}
-    assert sorted(row["order_id"] for row in records["lines"]) == [1, 4]
+    assert sorted(row["order_id"] for row in records["parts"]) == [1, 4]
 
 
-async def test_a_patch_keeps_the_columns_that_it_does_not_set(either):
+async def test_a_patch_keeps_the_columns_that_it_does_not_set(each):
     patch = {"where": {"status": "paid"}, "set": {"status": "sent"}}
-    sandbox = await either.sandbox(given={"orders": [patch, {"id": 3, "status": "paid"}]})
+    sandbox = await each.sandbox(given={"orders": [patch, {"id": 3, "status": "paid"}]})
     assert sorted(tuple(row.values()) for row in sandbox.baseline.records["orders"]) == [
         *((1, "sent", "ring twice"), (2, "sent", None), (3, "paid", None))
     ]
@@ -159,29 +160,29 @@ async def test_tasks_and_attempts_on_a_large_table(either):
     [
         ({"ordrs": [{}]}, "did you mean orders"),
         ({"orders": [{"stats": "x"}]}, "did you mean status"),
-        ({"orders": [{"id": 5, "status": None}]}, "(?i)given.orders: .*not.null"),
+        ({"orders": [{"id": 5, "status": None}]}, "(?i)given.orders: .*(not.null|be null)"),
         ({"orders": [{"id": 10**30}]}, "given.orders: .*(too large|out of range)"),
         ({"orders": [{"id": "1,5"}]}, "given.orders: id: '1,5' is not a number"),
-        ({"lines": [{"order_id": 99}]}, "given.lines: .*orders"),
+        ({"parts": [{"order_id": 99}]}, "given.parts: .*orders"),
     ],
 )
-async def test_bad_given_rows_are_refused(either, given, message):
+async def test_bad_given_rows_are_refused(each, given, message):
     with pytest.raises(InputError, match=message):
-        await either.world(LINES).baseline(Setup(given))
+        await each.world(PARTS).baseline(Setup(given))
 
 
-async def test_a_broken_seed_names_its_line(either):
+async def test_a_broken_seed_names_its_line(each):
     seed = f"\ufeff{ORDERS}-- it's; fine\nINSERT INTO nowhere VALUES (';');".replace("\n", "\r\n")
     with pytest.raises(InputError, match=r"seed\.sql:5: .*nowhere"):
-        await either.world(seed).schema()
+        await each.world(seed).schema()
 
 
 @pytest.mark.parametrize("separator", [",", "; ", "\t"])
-async def test_a_spreadsheets_csv_seeds_a_table(either, separator):
+async def test_a_spreadsheets_csv_seeds_a_table(each, separator):
     lines = ["ID|Name |zip|vip|credit|born|", '7|"Zoë ""Z""\nNg"|02139|TRUE| 5.990E+01|1990-03-01|']
     lines += ["||||||", "8|no|||||"]
-    either.write("People.csv", "\ufeff" + "\r\n".join(lines).replace("|", separator))
-    sandbox = await either.sandbox(PEOPLE, csv=["People.csv"])
+    each.write("People.csv", "\ufeff" + "\r\n".join(lines).replace("|", separator))
+    sandbox = await each.sandbox(PEOPLE, csv=["People.csv"])
     first, second = sandbox.baseline.records["people"]
     assert float(first["credit"]) == 59.9
     assert [first[c] for c in ("name", "zip", "vip")] == ['Zoë "Z"\nNg', "02139", True]
@@ -200,19 +201,19 @@ async def test_a_spreadsheets_csv_seeds_a_table(either, separator):
         ("name,vip\nAl,maybe", ":2: vip: .*neither"),
         ("nmae\nAl", "did you mean name"),
         ("name,name\na,b", ":1: .*twice"),
-        ("id,name\n1,a\n2,b\n\n1,c\n4,d", "(?i):5: .*unique"),
+        ("id,name\n1,a\n2,b\n\n1,c\n4,d", "(?i):5: .*(unique|duplicate)"),
         ("name,zip\nAl,1,2", ":2: .*under no column"),
         ("name\nZoë".encode("cp1252"), ":2: .*UTF-8"),
     ],
 )
-async def test_a_doubtful_csv_is_refused(either, content, message):
-    either.write("people.csv", content)
+async def test_a_doubtful_csv_is_refused(each, content, message):
+    each.write("people.csv", content)
     with pytest.raises(InputError, match=message):
-        await either.world(PEOPLE, csv=["people.csv"]).schema()
+        await each.world(PEOPLE, csv=["people.csv"]).schema()
 
 
-async def test_random_writes_agree_with_a_model_of_the_table(either):
-    chance, sandbox = random.Random(5), await either.sandbox()
+async def test_random_writes_agree_with_a_model_of_the_table(each):
+    chance, sandbox = random.Random(5), await each.sandbox()
     start = {1: "ring twice", 2: None}
     now = dict(start)
     for _ in range(25):

@@ -12,8 +12,7 @@ from pydantic import ValidationError
 
 from doneness.core.errors import FatalError, InputError
 from doneness.core.protocols import Setup
-from tests.support.mysql import mysql_url, require  # noqa: F401
-from tests.support.written_suite import call, status, written  # noqa: F401
+from tests.support.mysql import require
 from tests.worlds.kit import eventually, plain, sides
 
 TOOLS = """
@@ -50,52 +49,83 @@ async def do(sandbox, *lines):
     return {change.row["key"]: change.after for change in await sandbox.changes()}
 
 
-async def test_a_task_is_graded_on_sql_redis_and_files_together(written):  # noqa: F811
-    require("redis", "redis-server")
-    written.write("more.py", TOOLS)
-    written.write("seed.redis", SEED)
-    written.write(
-        "suite.yaml",
-        """
-        world:
-          database: {sqlite: seed.sql}
-          redis: {seed: seed.redis, exclude: "cache:*"}
-          files: {}
-          tools: [tools.py, more.py]
-        """,
-    )
-    task = await written.task("""
-        given: {redis: {key: "stock:mug", value: 8}}
-        expect:
-          changed:
-            orders: {where: {id: 1}, set: {status: cancelled}}
-            redis: {where: {key: "stock:mug"}, set: {value: 9}}
-          created:
-            files: {path: note.txt, content: !contains cancelled}
-    """)
-    steps = [call("cancel", order_id=1), call("redis_do", line="INCR stock:mug")]
-    steps += [call("write", path="note.txt", text="It is cancelled.")]
-    assert await status(task, *steps, call("redis_do", line="SET cache:1 x")) == "pass"
-    for n in range(3):
-        assert await status(task, *steps[:n], *steps[n + 1 :]) == "fail"
-    assert await status(task, *steps, call("redis_do", line="DEL session:1")) == "fail"
-
-
 async def test_every_type_of_key_is_given_and_read(both):
     values = {"string": {"a": [1]}, "hash": {"n": 2, "zip": "02139"}, "list": ["b", "a", 1.5]}
     values |= {"set": ["a", "b"], "zset": {"a": 1.5}, "stream": [{"n": 1}, {"n": 2}]}
     rows = [{"key": t, "type": t, "value": v, "expires": False, "db": 3} for t, v in values.items()]
     sandbox = await both.sandbox(given={"redis": rows}, database=None, redis={})
-    assert sandbox.baseline.records["redis"] == sorted(rows, key=lambda row: row["key"])
+    assert sandbox.baseline.records["redis"] == [
+        row | {"expiry_moved": None} for row in sorted(rows, key=lambda row: row["key"])
+    ]
     assert await sandbox.changes() == []
     assert (await do(sandbox, "SET n 1 EX 60"))["n"]["expires"] is True
 
 
 async def test_a_key_that_runs_out_is_not_the_agents_deletion(both):
-    sandbox = await both.sandbox(redis={"seed": "seed.redis"})
-    await do(sandbox, "PEXPIRE session:1 300", "PEXPIRE stock:mug 60000")
+    both.write("brief.redis", "SET brief 1 PX 300")
+    sandbox = await both.sandbox(redis={"seed": ["seed.redis", "brief.redis"]})
     await asyncio.sleep(0.35)
-    assert await do(sandbox, "DEL stock:mug") == {"stock:mug": None}
+    assert await do(sandbox, "DEL session:1") == {"session:1": None}
+
+
+async def test_an_expiry_that_is_moved_is_a_change(both):
+    sandbox = await both.sandbox(redis={"seed": "seed.redis"})
+    for seconds, moved in ((600, "sooner"), (7200, "later")):
+        changed = await do(sandbox, f"EXPIRE session:1 {seconds}", "CLIENT KILL TYPE normal")
+        assert changed["session:1"]["expiry_moved"] == moved
+
+
+async def test_seeds_are_read_as_redis_cli_and_the_server_read_them(both, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(both.folder))
+    both.write("a.redis", '\ufeffSET a "Zo\\xc3\\xab\\n"\r\nSELECT 2\r\nSET b \'x "y"\'\r\n')
+    first = await both.sandbox(database=None, redis={"seed": "a.redis"})
+    rows = first.baseline.records["redis"]
+    assert [(row["db"], row["value"]) for row in rows] == [(0, "Zoë\n"), (2, 'x "y"')]
+    await do(first, "SAVE")
+    (saved,) = both.folder.glob("doneness-world-*/*/dump.rdb")
+    both.write("dump.rdb", snapshot := saved.read_bytes())
+    second = await both.sandbox(database=None, redis={"seed": "dump.rdb"})
+    assert second.baseline.records["redis"] == rows
+    assert await do(second, "FLUSHALL", "SAVE") == {"a": None, "b": None}
+    assert (both.folder / "dump.rdb").read_bytes() == snapshot
+    both.write("dump.rdb", snapshot[:-20])
+    with pytest.raises(FatalError, match=r"did not start from .*dump\.rdb"):
+        await both.sandbox(redis={"seed": "dump.rdb"})
+
+
+async def test_a_table_of_the_same_name_is_refused_until_the_store_is_renamed(both):
+    seed = "CREATE TABLE files (a TEXT)"
+    with pytest.raises(InputError, match="both have a table 'files'"):
+        await both.world(seed, files={}).schema()
+    given = {"disk": [{"path": "a"}], "files": [{"a": "b"}]}
+    records = (await both.sandbox(seed, given, files={"table": "disk"})).baseline.records
+    assert (records["disk"][0]["path"], records["files"]) == ("a", [{"a": "b"}])
+
+
+async def test_what_is_missing_is_named(both, monkeypatch):
+    (both.folder / "docs/old/up").symlink_to(both.folder / "docs")
+    monkeypatch.setitem(sys.modules, "pymysql", None)
+    for config, message in (
+        ({"files": {"seed": "gone"}}, "there is no folder"),
+        ({"files": {"seed": "."}}, "must not hold the suite"),
+        ({"files": {"seed": "docs"}}, "old/up: this link leads to a folder that holds it"),
+        ({"redis": {"seed": "gone.redis"}}, "there is no file"),
+        ({"redis": {"program": "no-such-server"}}, "there is no program no-such-server"),
+        ({"database": {"mysql": "mysql://a", "template": "b"}}, r"install 'doneness\[mysql\]'"),
+    ):
+        with pytest.raises(InputError, match=message):
+            await both.world(**config).schema()
+    monkeypatch.setitem(sys.modules, "redis", None)
+    with pytest.raises(InputError, match=r"install 'doneness\[redis\]'"):
+        await both.world(redis={}).schema()
+
+
+@pytest.mark.mcp
+async def test_a_server_is_told_each_address_and_its_replies_hide_the_password(both):
+    told = {"CACHE": "{redis_port} {redis_password}", "DISK": "{files}"}
+    sandbox = await both.sandbox(server=plain(**told), files={}, redis={})
+    seen, own = json.loads((await sandbox.call("environment", {})).text), sandbox.placeholders
+    assert (seen["CACHE"], seen["DISK"]) == (f"{own['redis_port']} ***", own["files"])
 
 
 async def test_files_folders_and_links(both):
@@ -140,7 +170,7 @@ async def test_a_write_to_the_original_folder_stops_the_run(both):
         ({"files": [{"path": "x", "text": "y"}]}, "", "given.files: .*'text'"),
         ({"redis": [{"key": "a", "type": "hash", "value": 1}]}, "", "hash is a mapping"),
         ({}, "SET a 1\n\nSTE b 2", "seed.redis:3: unknown command"),
-        ({}, "SET a 'b", "seed.redis:1: no closing quotation"),
+        ({}, "SET a 'b", "seed.redis:1: .*unbalanced quotes"),
     ],
 )
 async def test_bad_rows_and_seeds_are_refused(both, given, seed, message):
@@ -187,7 +217,7 @@ asyncio.run(main())
 @pytest.mark.parametrize("power_cut", [False, True])
 async def test_kill_9_leaves_no_process_file_database_or_account(
     both,
-    mysql_url,  # noqa: F811
+    mysql_url,
     monkeypatch,
     power_cut,
 ):

@@ -6,7 +6,7 @@ import pytest
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.protocols import Setup
 from doneness.state import significant
-from tests.support.mysql import mysql_url  # noqa: F401
+from doneness.system import reserved_port
 from tests.worlds.kit import REFUND, run, sides
 
 SHOP = """
@@ -27,7 +27,7 @@ SET @@GLOBAL.GTID_PURGED=/*!80000 '+'*/ 'x:1-5';
 CREATE DATABASE /*!32312 IF NOT EXISTS*/ `shop` /*!40100 DEFAULT CHARACTER SET latin1 */;
 USE `shop`;
 CREATE TABLE `shop` (`id` int PRIMARY KEY, `name` varchar(30) COLLATE utf8mb4_bin, `logo` blob);
-CREATE TABLE `log` (`what` text) ENGINE=MyISAM; # it's; a comment
+CREATE TABLE `log` (`what` text) ENGINE=InnoDB; # it's; a comment
 LOCK TABLES `shop` WRITE;
 INSERT INTO `shop` VALUES (0,'shop.log; it\\'s -- Zo\xc3\xab',_binary '\xff\\0;');
 UNLOCK TABLES;
@@ -45,13 +45,7 @@ GRANT ALL ON shop.* TO gone;
 
 
 @pytest.fixture
-def mysql(bench, mysql_url):  # noqa: F811
-    bench.database = {"mysql": mysql_url, "seed": ["seed.sql"]}
-    return bench
-
-
-@pytest.fixture
-def admin(mysql_url):  # noqa: F811
+def admin(mysql_url):
     """With a database `shop`, which stands for a team's own."""
     from doneness.worlds.mysql.server import MysqlUrl
 
@@ -61,6 +55,7 @@ def admin(mysql_url):  # noqa: F811
             yield connection
             assert connection.rows("SELECT status FROM orders") == [("paid",), ("paid",)]
             assert len(connection.rows("SHOW TABLES")) == 2
+            assert connection.rows("SHOW TRIGGERS") == []
         finally:
             connection.execute("DROP DATABASE shop")
 
@@ -75,10 +70,12 @@ async def test_rows_cascades_and_definitions_are_read(mysql):
         "DELETE FROM orders WHERE id = 1",
         "UPDATE orders SET status = 'PAID' WHERE id = 2",
         "CREATE TABLE loot (a INT)",
+        "CREATE EVENT later ON SCHEDULE EVERY 1 DAY DISABLE DO DELETE FROM orders",
     )
     assert {(c.table, c.kind, c.row.get("id") or c.row["name"]) for c in changes} == {
         *(("orders", "created", 3), ("orders", "deleted", 1), ("orders", "changed", 2)),
         *(("items", "deleted", 1), ("_schema", "created", "loot")),
+        ("_schema", "created", "later"),
     }
     assert {"id": 3, "status": "new", "note": "é😀"} in [change.row for change in changes]
 
@@ -100,6 +97,7 @@ async def test_a_dump_is_a_seed_and_leaves_the_database_that_it_names_alone(mysq
     [
         ("\n\nDELETE FROM shop.orders;", "seed.sql:3: a seed may touch only its own database"),
         ("CREATE TRIGGER shop.t AFTER DELETE ON shop.orders FOR EACH ROW DO 1;", "only its own"),
+        ("CREATE TRIGGER t AFTER DELETE ON shop.orders FOR EACH ROW DO 1;", "wrong schema"),
         ("USE a;\nUSE b;", "seed.sql:2: the seeds name two databases"),
         ("\ufeff-- it's\r\nINSERT INTO nowhere VALUES (';');", "seed.sql:2: .*nowhere"),
     ],
@@ -203,3 +201,58 @@ async def test_a_wrong_url_never_shows_its_password(mysql):
         with pytest.raises((InputError, HarnessError), match=r"denied|must look like") as caught:
             await mysql.world().schema()
         assert "hunter22" not in str(caught.value)
+
+
+async def test_a_server_that_cannot_be_reached_or_has_no_such_template(mysql):
+    mysql.database = {"mysql": mysql.database["mysql"], "template": "missing"}
+    with pytest.raises(InputError, match="there is no database missing"):
+        await mysql.world().schema()
+    with reserved_port() as port:
+        mysql.database["mysql"] = f"mysql://root:hunter22@127.0.0.1:{port}"
+        with pytest.raises(HarnessError, match="MySQL failed while connecting: Can't connect"):
+            await mysql.world().schema()
+
+
+async def test_an_account_without_the_rights_is_told_which_it_needs(mysql):
+    sandbox = await mysql.sandbox(SHOP)
+    mysql.database = {"mysql": sandbox.placeholders["database"], "seed": ["seed.sql"]}
+    with pytest.raises(HarnessError, match="connect as an administrator"):
+        await mysql.world(SHOP).schema()
+
+
+async def test_a_table_whose_rows_are_held_elsewhere_is_refused(mysql):
+    seed = "CREATE TABLE a (n INT) ENGINE=MyISAM; CREATE TABLE b (n INT) ENGINE=MERGE UNION=(a)"
+    with pytest.raises(InputError, match="the table b has the engine MRG_M"):
+        await mysql.sandbox(seed)
+
+
+async def test_zero_dates_and_sets_survive_a_copy(mysql):
+    seed = """SET sql_mode = '';
+        CREATE TABLE t (id INT PRIMARY KEY, d DATE DEFAULT '0000-00-00', s SET('x', 'y'));
+        INSERT INTO t (id, s) VALUES (1, 'y,x');"""
+    sandbox = await mysql.sandbox(seed)
+    assert await sandbox.changes() == []
+    changes = await run(sandbox, "UPDATE t SET d = '2026-01-02'")
+    before = {"id": 1, "d": "0000-00-00", "s": "x,y"}
+    assert sides(significant(sandbox.baseline.schema, changes)) == [
+        ("t", before, before | {"d": "2026-01-02"})
+    ]
+
+
+async def test_a_client_needs_neither_tls_nor_the_servers_key(mysql, admin, monkeypatch):
+    import pymysql
+
+    if "MariaDB" in admin.get_server_info():
+        pytest.skip("only MySQL asks for them; set TEST_MYSQL_URL")
+    told = (await mysql.sandbox(SHOP)).placeholders
+    monkeypatch.delattr("pymysql._auth.sha2_rsa_encrypt")
+    login = {part: told[f"database_{part}"] for part in ("host", "user", "password")}
+    with pymysql.connect(**login, port=int(told["database_port"]), ssl_disabled=True) as client:
+        assert client.open
+
+
+async def test_sqlite_names_the_engine_that_a_dump_needs(bench):
+    world = bench.world()
+    bench.write("seed.sql", DUMP)
+    with pytest.raises(InputError, match=r"this is a MySQL dump.*\{mysql: "):
+        await world.schema()

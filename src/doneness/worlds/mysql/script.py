@@ -138,9 +138,12 @@ def _text_of(path: Path) -> str:
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", str(path)) from None
     if b"SET NAMES" not in data[: 2 * _HEAD]:  # Then the server takes it for UTF-8.
-        return read_text(path)
+        try:
+            return read_text(path)
+        except InputError as error:
+            raise InputError(f"{error}, or if it holds blobs, dump it with --hex-blob") from None
     text = data.removeprefix(codecs.BOM_UTF8).decode(errors="surrogateescape")
-    return text.replace("\r\n", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _split(script: str) -> Iterator[tuple[str, int]]:

@@ -38,10 +38,10 @@ _NO_RIGHT = (
 )
 
 
-class MysqlConnection(pymysql.Connection):  # type: ignore[type-arg]
+class MysqlConnection(pymysql.Connection):
     def execute(self, statement: str | bytes, parameters: Any = None) -> Any:
         """Run one statement and return its cursor, as `sqlite3` and `psycopg` connections do."""
-        cursor = self.cursor()
+        cursor: Any = self.cursor()
         cursor.execute(statement, parameters)
         return cursor
 

@@ -102,8 +102,8 @@ def commands_for(row: Row) -> list[tuple[Any, ...]]:
         case "list" | "set", list(items):
             made = [("RPUSH" if kind == "list" else "SADD", key, _stored(item)) for item in items]
         case "stream", list(entries) if all(isinstance(entry, dict) for entry in entries):
-            fields = ((_stored(part) for pair in e.items() for part in pair) for e in entries)
-            made = [("XADD", key, "*", *each) for each in fields]
+            flat = ((_stored(part) for pair in e.items() for part in pair) for e in entries)
+            made = [("XADD", key, "*", *each) for each in flat]
         case _ if kind in _TYPES:
             shape = "a mapping" if kind in ("hash", "zset") else "a list"
             raise ValueError(f"the value of a {kind} is {shape}")

@@ -141,7 +141,7 @@ class _RedisCopy(StoreCopy):
     @contextlib.contextmanager
     def _connected(self) -> Iterator[Any]:
         """A new connection each time, since an agent's tool may close the server's clients."""
-        connection: Any = redis.Connection(
+        connection = redis.Connection(  # type: ignore[no-untyped-call]
             LOOPBACK,
             self.port,
             password=self.password,
