@@ -5,12 +5,13 @@ wrong value in its column must still fail.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from doneness.core.records import Baseline, Row
+from doneness.core.records import Baseline, Change, Row
 from doneness.worlds import STRUCTURE
 
 _STAMPS = ("created_at", "updated_at", "modified_at", "last_update", "last_updated")
+_STAMPS += ("created_unix", "updated_unix", "last_login_unix", "last_login_at", "last_used_at")
 _STAMPS_IF_TIMES = ("created", "modified", "updated", "last_login", "inserted_at")
 """Applications fill these in themselves, so no default or trigger shows it."""
 _SESSION_TABLES = ("django_session",)
@@ -48,6 +49,19 @@ def automatic_columns(baseline: Baseline) -> list[str]:
         )
     )
     return [*dict.fromkeys(found), *(name for name in _SESSION_TABLES if name in baseline.schema)]
+
+
+def written_at_start(changes: Sequence[Change]) -> list[str]:
+    """Patterns for `world.ignore`: the columns of an edited row, and else the whole table."""
+    rows = [change for change in changes if change.table != STRUCTURE]
+    whole = [change.table for change in rows if change.kind != "changed"]
+    columns = (
+        f"{change.table}.{name}"
+        for change in rows
+        for name, value in (change.before or {}).items()
+        if change.table not in whole and change.row.get(name) != value
+    )
+    return [*dict.fromkeys([*whole, *columns])]
 
 
 def _written(row: Row) -> Iterator[tuple[str, str]]:

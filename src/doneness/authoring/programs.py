@@ -41,7 +41,7 @@ class Program:
         if any(without_passwords(word) != word and "${" not in word for word in words):
             cause = "write {database} for the database, and '${VARIABLE}' for any other secret"
             raise InputError(cause, self.option)
-        variables = {"PYTHONPATH": seen_from(folder, ".")} if command[1:2] == ["-m"] else {}
+        variables = {"PYTHONPATH": seen_from(folder, ".")} if _imports_from_here(command) else {}
         for setting in self.env:
             name, has_value, value = setting.partition("=")
             value = _word(value, False, folder, database) if has_value else "{database}"
@@ -80,6 +80,12 @@ def seen_from(folder: Path, path: str) -> str:
     return Path(os.path.relpath(path, folder.resolve())).as_posix()
 
 
+def _imports_from_here(command: Sequence[str]) -> bool:
+    """As with `python -m shop`, `gunicorn shop.wsgi` and `flask --app shop`."""
+    servers = ("flask", "uvicorn", "gunicorn", "hypercorn", "daphne", "granian", "waitress-serve")
+    return command[1:2] == ["-m"] or any(Path(word).name in servers for word in command[:1])
+
+
 def _without_secret(name: str, value: str, variable: str, secrets: dict[str, str]) -> str:
     if "{database" in value or "${" in value:
         return value
@@ -105,10 +111,7 @@ def _word(word: str, is_program: bool, folder: Path, database: str) -> str:
     if is_program and word in ("python", "python3"):
         found = shutil.which(word)
         return word if found and Path(found).parent != Path(sys.executable).parent else "{python}"
-    if (
-        os.path.isfile(word)
-        and not os.path.isabs(word)
-        and (not is_program or os.path.dirname(word))
-    ):
-        return ("./" if is_program else "") + seen_from(folder, word)
+    is_path = os.path.isfile(value) or (value.startswith(".") and os.path.isdir(value))
+    if is_path and not os.path.isabs(value) and (not is_program or os.path.dirname(word)):
+        return option + equals + ("./" if is_program else "") + seen_from(folder, value)
     return word

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from pydantic import ValidationError
 
-from doneness.authoring.automatic_columns import automatic_columns
+from doneness.authoring.automatic_columns import automatic_columns, written_at_start
 from doneness.authoring.new_files import check_free, write_new
 from doneness.authoring.programs import Program, seen_from
 from doneness.authoring.yaml_text import block, inline
@@ -19,7 +19,7 @@ from doneness.core.messages import ToolSpec
 from doneness.core.protocols import Setup
 from doneness.core.records import Baseline
 from doneness.suites.yaml import SUITE_FILE, TASK_TAGS, schema_files
-from doneness.worlds import STRUCTURE, WorldConfig, build_world, server_needed_by
+from doneness.worlds import STRUCTURE, ChangedAtStart, WorldConfig, build_world, server_needed_by
 
 EXAMPLE = Path(__file__).with_name("shop")
 URL_VARIABLE = "TEST_DATABASE_URL"
@@ -46,7 +46,7 @@ def write_example(folder: Path) -> list[Path]:
 async def write_starter(
     folder: Path, databases: Sequence[str], program: Program
 ) -> tuple[list[Path], list[str]]:
-    """Try the program, then write a suite. Return its files and the variables to set."""
+    """Try the program, then write a suite. Return its files, and what the user must know."""
     suite, policy, task = folder / SUITE_FILE, folder / "policy.md", folder / "tasks/first.yaml"
     check_free(suite, policy, task, *_editor_files(folder))
     source, secrets = _source(folder, databases)
@@ -56,14 +56,20 @@ async def write_starter(
     on_the_way = {path.resolve() for path in (folder, *folder.parents)}
     made = sorted((path for path in on_the_way if not path.exists()), reverse=True)
     folder.mkdir(parents=True, exist_ok=True)
+    at_start: list[str] = []
     try:
-        baseline, tools = await _tried(world, secrets, folder, program.option)
+        try:
+            baseline, tools = await _tried(world, secrets, folder, program.option)
+        except ChangedAtStart as error:
+            at_start = written_at_start(error.changes)
+            world["ignore"] = at_start
+            baseline, tools = await _tried(world, secrets, folder, program.option)
     except BaseException:
         for path in made:
             shutil.rmtree(path) if path == folder.resolve() else path.rmdir()
         raise
     if automatic := automatic_columns(baseline):
-        world["ignore"] = automatic
+        world["ignore"] = [*dict.fromkeys([*at_start, *automatic])]
     # Last, since the comments that follow continue it.
     world |= {"services": world.pop("services")} if program.is_web else {}
     content = {"policy": policy.name, "tasks": "tasks/*.yaml", "world": world}
@@ -72,9 +78,14 @@ async def write_starter(
         policy: _POLICY,
         task: _lines(_schema_line("../schemas/task"), *_first_task(baseline, tools)),
     }
-    return _write(files, folder), [
-        name for name in secrets if os.environ.get(name) != secrets[name]
-    ]
+    unset = (name for name in secrets if os.environ.get(name) != secrets[name])
+    notes = [f"Set {name} to the value you gave; it was not written down." for name in unset]
+    if at_start:
+        notes.append(
+            f"As it starts it writes to {', '.join(at_start)}, which world.ignore now lists. "
+            "If tasks must check that, make the change in the seed instead."
+        )
+    return _write(files, folder), notes
 
 
 def _write(files: dict[Path, str], folder: Path) -> list[Path]:

@@ -73,10 +73,10 @@ def command(
         raise click.UsageError(f"a suite for your own backend needs both --database and {needed}")
     else:
         program = Program(line, env, is_web=app is not None, openapi=openapi, headers=header)
-        files, variables = asyncio.run(write_starter(folder, database, program))
+        files, notes = asyncio.run(write_starter(folder, database, program))
         advice = [
             f"Your {program.noun} starts on a copy of the database.",
-            *(f"Set {name} to the value you gave; it was not written down." for name in variables),
+            *notes,
             f"Put your agent's instructions in {folder / 'policy.md'}, then try:",
             f"  doneness run {here} --agent reference",
         ]

@@ -61,6 +61,9 @@ class DirectAccess(Protocol):
 
     def without_credentials(self, value: Json) -> Json: ...
 
+    def without_known_credentials(self, text: str) -> str:
+        """Hides only values that have been seen as credentials, and guesses at no others."""
+
 
 def direct_access_of(sandbox: Sandbox) -> DirectAccess | None:
     while isinstance(sandbox, Layer):

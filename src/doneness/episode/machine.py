@@ -390,6 +390,14 @@ class Episode:
 
     async def _graded(self) -> Attempt:
         transcript = tuple(map(_as_stored, self._transcript))
+        if self.direct is not None and self.direct.has_services:
+            # A reply may have given out a token that was recognised only when it was used.
+            hide = self.direct.without_known_credentials
+            transcript = tuple(
+                replace(each, text=hide(each.text)) if each.role == "tool" else each
+                for each in transcript
+            )
+            self._detail = self.direct.without_credentials(self._detail)
         evidence = await self._evidence(transcript)
         verdict: Verdict
         if evidence is None or self.ending == "error":

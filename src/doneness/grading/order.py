@@ -1,7 +1,7 @@
 """Order rules and required calls: the one place where the path to an outcome counts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -27,15 +27,21 @@ class _Made:
 
 
 def call_fits(pattern: CallTo, call: ToolCall) -> bool:
-    return fnmatchcase(call.name, pattern.tool) and all(
-        matches(expected, call.arguments.get(name), _kind(expected, call.arguments.get(name)))
-        for name, expected in pattern.arguments.items()
-    )
+    return fnmatchcase(call.name, pattern.tool) and _fits(pattern.arguments, call.arguments)
+
+
+def _fits(expected: Expected, actual: Json) -> bool:
+    """At any depth, a further field does not take a call out of a rule."""
+    if isinstance(expected, Mapping) and isinstance(actual, Mapping):
+        return all(_fits(item, actual.get(name)) for name, item in expected.items())
+    return matches(expected, actual, _kind(expected, actual))
 
 
 def _kind(expected: Expected, actual: Json) -> ColumnType:
     """Servers take 1042 for "1042", so an agent must not slip past a rule by quoting a number."""
     options = expected.options if isinstance(expected, OneOf) else (expected,)
+    if any(isinstance(option, bool) for option in options):
+        return "boolean"  # A query or a form spells it as text, such as True or 1.
     numeric = any(
         isinstance(v, int | float) and not isinstance(v, bool) for v in (*options, actual)
     )

@@ -60,7 +60,7 @@ async def grade(
             reasons += finding.reasons
             flags += finding.flags
         if not reasons and task.target is not None:
-            refuse_unnamed_writes(task.target, own)
+            refuse_unnamed_writes(task.target, evidence, len(task.history))
         if not reasons and _never_started(task, own):
             ending = evidence.ending.replace("_", " ")
             text = f"The agent neither answered nor changed anything before its end ({ending})."

@@ -119,8 +119,13 @@ class _NewIds:
             column = column_of(shape, name)
             if column.type in ("json", "unordered"):
                 value = as_document(value)
-            ids = self._ids.get(column.references or "")
-            followed[name] = _with_references(value, ids) if ids else value
+            if ids := self._ids.get(column.references or ""):
+                value = _with_references(value, ids)
+            elif name.endswith("_id") and not column.references:
+                # Many applications declare no foreign keys, and only name the column so.
+                named = (self._ids.get(f"{name[:-3]}{end}.id", {}) for end in ("", "s", "es"))
+                value = next((ids[str(value)] for ids in named if str(value) in ids), value)
+            followed[name] = value
         return followed
 
 

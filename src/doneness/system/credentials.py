@@ -1,5 +1,7 @@
 """Finds the credentials in HTTP traffic and in a function's arguments, and hides them."""
 
+import base64
+import contextlib
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
@@ -19,6 +21,8 @@ _CURSOR = re.compile(r"(page|next|continuation|pagination|sync|idempotency)_?tok
 _SESSION = re.compile(r"sess(ion)?(_?id)?$|(^|_)sid$")
 _IN_URLS = frozenset({"key", "sig", "signature", "x_amz_signature"})
 _OPAQUE = re.compile(r"[\w.%+/=:|~-]{20,}")
+_READABLE = re.compile(r"^/|://|[@ ]")
+"""A cookie that holds a path, an address or words is data, which calls and records repeat."""
 _IN_TEXT = (
     re.compile(r"<(?:\w+:)?(?P<name>[\w-]{1,40})(?: [^<>]{0,200})?>(?P<value>[^<]+)<"),
     re.compile(r"""name=["'](?P<name>[^"']{1,40})["'][^<>]{0,200}?(?:value|content)=["']"""
@@ -70,14 +74,26 @@ class Credentials:
             if name.lower() in ("cookie", "set-cookie"):
                 for cookie in value.split(";")[: None if name.lower() == "cookie" else 1]:
                     key, _, content = (part.strip(' "') for part in cookie.partition("="))
-                    if self.is_named(key, content) or _OPAQUE.fullmatch(content):
+                    is_opaque = _OPAQUE.fullmatch(content) and not _READABLE.search(
+                        unquote(content)
+                    )
+                    if is_opaque or self.is_named(key, content):
                         self.learn(content)
             elif self.is_named(name, value):
-                self.learn(value.rpartition(" ")[2])
+                scheme, _, content = value.rpartition(" ")
+                self.learn(content)
+                if scheme.lower() == "basic":
+                    with contextlib.suppress(ValueError):
+                        user, _, password = base64.b64decode(content).decode().partition(":")
+                        self.learn(password or user)
 
     def hide(self, value: Json) -> Json:
         """A copy with `***` for each credential."""
         return self._by_value(self._by_name(value))
+
+    def hide_in_arguments(self, arguments: Json) -> Json:
+        """As `hide`, but a public field keeps its value, since a rule may compare it."""
+        return self._by_value(self._by_name(arguments), self._public)
 
     def hide_known(self, text: str) -> str:
         for value in sorted((v for v in self.values if v in text), key=len, reverse=True):
@@ -99,7 +115,9 @@ class Credentials:
 
     def _by_name(self, value: Json, name: str = "") -> Json:
         if name and self.is_named(name, value):
-            self.learn(value)
+            for item in value if isinstance(value, list) else [value]:
+                self.learn(item)
+                self._by_name(item)  # For what it learns from the fields inside.
             return HIDDEN
         if isinstance(value, Mapping):
             return {key: self._by_name(item, str(key)) for key, item in value.items()}
@@ -109,11 +127,16 @@ class Credentials:
             return _IN_QUERY.sub(self._in_match, value)
         return value
 
-    def _by_value(self, value: Json) -> Json:
+    def _by_value(self, value: Json, kept: Collection[str] = ()) -> Json:
         if not self.values:
             return value
         if isinstance(value, Mapping):
-            return {self._by_value(key): self._by_value(item) for key, item in value.items()}
+            return {
+                self._by_value(key): item
+                if kept and isinstance(item, str) and _snake_case(str(key)) in kept
+                else self._by_value(item, kept)
+                for key, item in value.items()
+            }
         if isinstance(value, list):
-            return [self._by_value(item) for item in value]
+            return [self._by_value(item, kept) for item in value]
         return self.hide_known(value) if isinstance(value, str) else value

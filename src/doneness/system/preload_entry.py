@@ -25,7 +25,8 @@ def preload(config: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
     if first == "-m":
         sys.path.insert(0, os.getcwd())
         own = {rest[0].partition(".")[0]}
-        files = _files_of(*own)
+        own |= _named_modules(rest[1:])
+        files = [file for top in own for file in _files_of(top)]
     else:
         sys.path.insert(0, str(Path(first).resolve().parent))
         own, files = set(), [Path(first)]
@@ -36,6 +37,13 @@ def preload(config: dict[str, Any]) -> Callable[[dict[str, Any]], None]:
     django = runpy.run_path(str(Path(__file__).with_name("preload_django.py")))
     reconfigure = django["preload"](settings, config["varying"], config["mark"], _is_library)
     return lambda payload: serve(payload, reconfigure)
+
+
+def _named_modules(arguments: list[str]) -> set[str]:
+    """The application that a server such as uvicorn, gunicorn or Flask is told to load."""
+    words = [word.rpartition("=")[2] for word in (*arguments, os.environ.get("FLASK_APP", ""))]
+    tops = {re.split(r"[.:]", word)[0] for word in words}
+    return {top for top in tops if top.isidentifier() and not _is_library(top)}
 
 
 def _django_settings(arguments: list[str]) -> str | None:

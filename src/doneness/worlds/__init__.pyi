@@ -1,6 +1,7 @@
 from .config import ServerConfig as ServerConfig, WorldConfig as WorldConfig
 from .memory import MemoryWorld as MemoryWorld
 from .queries import ReadOnlyDatabase as ReadOnlyDatabase, parameters_in as parameters_in
+from .sandbox import ChangedAtStart as ChangedAtStart
 from .seeds.csv_files import read_csv as read_csv
 from .seeds.dumps import server_needed_by as server_needed_by
 from .seeds.patches import is_patch as is_patch

@@ -43,3 +43,6 @@ class SuiteAccess:
 
     def without_credentials(self, value: Json) -> Json:
         return self._credentials.hide(value)
+
+    def without_known_credentials(self, text: str) -> str:
+        return self._credentials.hide_known(text)

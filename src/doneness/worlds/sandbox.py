@@ -18,6 +18,11 @@ LINGER_SECONDS = 0.2
 """The least time that servers get between their last reply and the last look at the backend."""
 
 
+class ChangedAtStart(FatalError):
+    changes: Sequence[Change] = ()
+    """All that the servers changed as they started."""
+
+
 class _SessionFeatures:
     def __init__(self, sessions: Sequence[ToolSession]) -> None:
         self.instructions = [session.instructions for session in sessions if session.instructions]
@@ -93,11 +98,13 @@ class SuiteSandbox:
             altered = change.table == STRUCTURE and change.before and change.row["kind"] == "table"
             if altered or (change.table != STRUCTURE and change.table in self.baseline.schema):
                 name = change.row["name"] if altered else change.table
-                raise FatalError(
+                error = ChangedAtStart(
                     f"a server changed the table {name} as it started, so the task would not begin "
                     "as written. Make that change in the seed, or list it under world.ignore "
                     "(a file or a Redis key under its store's exclude)"
                 )
+                error.changes = self._at_start
+                raise error
 
     def _route(self) -> None:
         self._routes, self.tools = {}, []

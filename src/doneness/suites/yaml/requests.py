@@ -1,15 +1,17 @@
 """The parts of a task file that concern HTTP services."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from doneness.core.direct import UNNAMED_REQUEST
 from doneness.core.messages import ToolSpec
 from doneness.core.names import unknown
-from doneness.core.target import Order
+from doneness.core.target import ANY, Expected, Order
+from doneness.state import parts_of
 from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.files import TaskFile
 from doneness.suites.yaml.matchers import CallPattern, call_to
+from doneness.system import HIDDEN
 from doneness.worlds import SuiteWorld, WorldConfig
 from doneness.worlds.services import TaskServices
 
@@ -41,7 +43,7 @@ def with_both_updates(rules: Sequence[Order], world: SuiteWorld) -> Iterator[Ord
     """A rule on a PATCH also holds for a PUT on the same path, and the other way round."""
     for rule in rules:
         yield rule
-        if world.services and (other := world.services.other_update(rule.then.tool)):
+        for other in world.services.other_updates(rule.then.tool) if world.services else ():
             yield replace(rule, then=replace(rule.then, tool=other))
 
 
@@ -54,6 +56,32 @@ def task_services(file: TaskFile, source: Document, world: WorldConfig) -> TaskS
             if route.effect and route.effect not in world.stub_effects:
                 cause = unknown("effect of the world's stubs", route.effect, world.stub_effects)
                 raise source.error(cause, "stubs", name, number, "effect")
-    compared = [name for _, pattern in _patterns(file) for name in call_to(pattern).arguments]
-    compared += [name for rule in file.order for name in rule.from_user]
-    return TaskServices(file.stubs, compared)
+    return TaskServices(file.stubs, _compared(file))
+
+
+def refuse_hidden_expectations(
+    file: TaskFile, source: Document, world: SuiteWorld, tables: Collection[str]
+) -> None:
+    """No attempt could pass if a stub's row were expected to show a field that it hides."""
+    if world.services is None:
+        return
+    credentials = world.services.credentials(_compared(file))
+    for section in file.expect or ():
+        for table, rows in {**section.created, **section.effects}.items():
+            for name, value in _fields(rows if table in tables else ()):
+                if value not in (ANY, HIDDEN) and credentials.is_named(name, value):
+                    cause = f"{name} is taken for a credential, and {table} stores it as {HIDDEN}"
+                    advice = "write !any, or list it under the service's not_secret"
+                    raise source.error(f"{cause}; {advice}", "expect")
+
+
+def _compared(file: TaskFile) -> list[str]:
+    arguments = [call_to(pattern).arguments for _, pattern in _patterns(file)]
+    from_user = [name for rule in file.order for name in rule.from_user]
+    return [*(name for name, _ in _fields(arguments)), *from_user]
+
+
+def _fields(expected: Expected) -> Iterator[tuple[str, Expected]]:
+    """At any depth."""
+    for part in parts_of(expected):
+        yield from part.items() if isinstance(part, Mapping) else ()

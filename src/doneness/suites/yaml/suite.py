@@ -38,7 +38,12 @@ from doneness.suites.yaml.files import SuiteFile
 from doneness.suites.yaml.late_tools import may_name_late_tools, tools_during_solution
 from doneness.suites.yaml.reader import checked_text, read_yaml
 from doneness.suites.yaml.replay import StepFailed, replay_in
-from doneness.suites.yaml.requests import task_services, unnamed_requests, with_both_updates
+from doneness.suites.yaml.requests import (
+    refuse_hidden_expectations,
+    task_services,
+    unnamed_requests,
+    with_both_updates,
+)
 from doneness.suites.yaml.targets import outcomes_of
 from doneness.suites.yaml.typed_values import for_row, plain
 from doneness.worlds import SuiteWorld, build_world, csv_seed, is_patch, read_csv
@@ -197,6 +202,8 @@ class DeclaredSuite(Suite):
         schema = await self._world.schema() if self._has_database else None
         given = {table: _given(written, table, schema) for table in written.file.given}
         services = task_services(written.file, written.source, self._file.world)
+        effects = self._file.world.stub_effects
+        refuse_hidden_expectations(written.file, written.source, self._world, effects)
         setup = Setup(given, written.file.now or self._file.now, services)
         try:
             await self._world.baseline(setup)

@@ -108,6 +108,9 @@ class MysqlEngine:
         structure = own if start is None else _worded_as(start.structure, self._copied[name], own)
         return Contents(name, tables, structure, _Details(own, layouts))
 
+    def version(self, name: str) -> None:
+        """Only a reading can tell."""
+
     def placeholders(self, name: str) -> Mapping[str, str]:
         password = self._server.passwords[name]
         return {

@@ -1,9 +1,8 @@
 """A world's services, as all its attempts share them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from fnmatch import fnmatchcase
-from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,23 +60,24 @@ class Services:
                 return one.name
         return None
 
-    def other_update(self, name: str) -> str | None:
-        """The name of the PUT operation on the path of this PATCH, or of the PATCH for a PUT."""
+    def other_updates(self, glob: str) -> Iterator[str]:
+        """The name of the PUT on the path of each PATCH that fits, and of the PATCH for a PUT."""
         for operations in self.operations.values():
             updates = [one for one in operations if one.route.method in ("PUT", "PATCH")]
-            for one, other in permutations(updates, 2):
-                if one.name == name and _shape(one)[1:] == _shape(other)[1:]:
-                    return other.name
-        return None
+            paths = {_shape(one)[1:] for one in updates if fnmatchcase(one.name, glob)}
+            others = (one for one in updates if not fnmatchcase(one.name, glob))
+            yield from (one.name for one in others if _shape(one)[1:] in paths)
+
+    def credentials(self, compared: Sequence[str]) -> Credentials:
+        public = [name for config in self.configs.values() for name in config.not_secret]
+        return Credentials(self._secret, [*public, *compared])
 
     def session(self, task: TaskServices, stack: AsyncExitStack) -> "ServiceSession":
         """One attempt's services, with their ports but not yet started."""
         from doneness.worlds.services.session import ServiceSession
 
         ports = {name: stack.enter_context(reserved_port()) for name in self.configs}
-        public = [name for config in self.configs.values() for name in config.not_secret]
-        credentials = Credentials(self._secret, [*public, *task.compared])
-        return ServiceSession(self, ports, task.stubs, credentials)
+        return ServiceSession(self, ports, task.stubs, self.credentials(task.compared))
 
     async def close(self) -> None:
         for application in self.applications.values():

@@ -2,8 +2,11 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 import yaml
@@ -18,6 +21,8 @@ from doneness.worlds.services.operations import (
     Operation,
     Parameter,
     by_argument,
+    kinds_of,
+    variants_of,
 )
 from doneness.worlds.services.routes import METHODS, PARAMETER, Route
 
@@ -49,6 +54,14 @@ class OpenApiFile:
                     self.operations.append(self._operation(method, template, item))
         except (AttributeError, KeyError, TypeError, ValueError):
             raise InputError(f"{where} is not written as OpenAPI says", self._place) from None
+        # Generators repeat an id, as FastAPI does for a function that serves two methods.
+        uses = Counter(one.name for one in self.operations)
+        self.operations = [
+            replace(one, name=_name(f"{one.route.method.lower()} {one.route.path}"))
+            if uses[one.name] > 1
+            else one
+            for one in self.operations
+        ]
 
     def _base(self) -> str:
         server = (self._document.get("servers") or [{}])[0]
@@ -67,7 +80,7 @@ class OpenApiFile:
             Parameter("path", name, self._schema(given.get(("path", name), {})) or ID_SCHEMA, True)
             for name in route.parameters
         ]
-        parameters += [
+        others = [
             Parameter(_LOCATIONS[location], name, self._schema(one), bool(one.get("required")))
             for (location, name), one in given.items()
             if location in _LOCATIONS
@@ -75,20 +88,22 @@ class OpenApiFile:
         content = self._followed(entry.get("requestBody", {})).get("content", {})
         for one in (one for (location, _), one in given.items() if location == "body"):
             content = {"json": one}
-        is_form = any(location == "formData" for location, _ in given)
-        encoding: Encoding = "form" if is_form else "json"
+        encoding: Encoding = "json"
+        if any(location == "formData" for location, _ in given):
+            consumed = entry.get("consumes", self._document.get("consumes", ()))
+            has_file = any(one.get("type") == "file" for one in given.values())
+            encoding = "multipart" if has_file or consumed == ["multipart/form-data"] else "form"
         body: list[Parameter] = []
         for word, kind in ((w, k) for w in _ENCODINGS for k in content if w in k):
             encoding = _ENCODINGS[word]
             body = list(_body_parameters(self._inlined((content[kind] or {}).get("schema", {}))))
             break
-        name = entry.get("operationId") or f"{method.lower()} {template}"
         texts = (str(entry.get(key) or "").strip() for key in ("summary", "description"))
         return Operation(
-            "_".join(re.findall(r"[A-Za-z0-9_-]+", name))[:64],
+            _name(str(entry.get("operationId", ""))) or _name(f"{method.lower()} {template}"),
             route,
             "\n".join(filter(None, texts)),
-            by_argument(parameters + body),
+            by_argument(parameters + body + others),
             encoding,
             is_open=not body and bool(content or method in ("POST", "PUT", "PATCH")),
         )
@@ -96,7 +111,7 @@ class OpenApiFile:
     def _schema(self, parameter: Json) -> Json:
         own = {key: parameter[key] for key in _SCHEMA_KEYS if key in parameter}
         if own.get("type") == "file":
-            own["type"] = "string"
+            own |= {"type": "string", "format": "binary"}
         return self._inlined(parameter.get("schema", {})) | self._inlined(own)
 
     def _followed(self, value: Json) -> Json:
@@ -128,8 +143,13 @@ class OpenApiFile:
         return {key: self._inlined(item, depth) for key, item in value.items()}
 
 
+def _name(text: str) -> str:
+    return "_".join(re.findall(r"[A-Za-z0-9_-]+", text))[:64]
+
+
 def _body_parameters(schema: Json) -> Iterator[Parameter]:
-    if schema.get("type") not in (None, "object") and "properties" not in schema:
+    kinds = kinds_of(schema)
+    if kinds and "object" not in kinds and not any("properties" in s for s in variants_of(schema)):
         yield Parameter("whole body", "body", schema, True)
         return
     properties, required = _merged(schema)
@@ -151,14 +171,22 @@ def _merged(schema: Json) -> tuple[dict[str, Json], list[str]]:
     return properties, required
 
 
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """OpenAPI uses YAML 1.2, in which `no`, `on`, `=` and dates are text."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)
+        is_word = tag.endswith(":bool") and value.lower() not in ("true", "false")
+        return self.DEFAULT_SCALAR_TAG if is_word or tag.endswith((":value", ":timestamp")) else tag
+
+
 def _load(path: Path) -> Json:
     text = read_text(path)
     try:
         if path.suffix.lower() == ".json":
             return json.loads(text)
-        # Through JSON, since YAML also has dates, and numbers as keys.
-        loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        return json.loads(json.dumps(yaml.load(text, loader), default=str))
+        # Through JSON, since YAML also has numbers as keys.
+        return json.loads(json.dumps(yaml.load(text, _Loader), default=str))
     except json.JSONDecodeError as error:
         raise InputError(f"this is not JSON: {error.msg}", f"{path}:{error.lineno}") from None
     except yaml.MarkedYAMLError as error:

@@ -6,10 +6,12 @@ import re
 import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, Self, TypeAlias
 from urllib.parse import quote, urlencode
 
 from doneness.core.messages import Json, ToolSpec
+from doneness.state import BOOLEANS
 from doneness.worlds.services.config import OperationEntry
 from doneness.worlds.services.messages import HttpRequest, form_of, header, parsed_body
 from doneness.worlds.services.routes import PARAMETER, Route
@@ -28,7 +30,7 @@ class Parameter:
     required: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Operation:
     name: str
     route: Route
@@ -47,7 +49,7 @@ class Operation:
         listed += [Parameter(_usual_location(route), n, schema) for n, schema in given.items()]
         return cls(name, route, entry.description, by_argument(listed), entry.body, not given)
 
-    @property
+    @cached_property
     def spec(self) -> ToolSpec:
         schema = {
             "type": "object",
@@ -59,14 +61,14 @@ class Operation:
         return ToolSpec(self.name, self.description or str(self.route), schema, reads)
 
     def arguments_of(self, request: HttpRequest, in_path: Mapping[str, str]) -> dict[str, Json]:
-        """The fields of the path, the query and the body, as one object."""
+        """The fields of the path, the body and the query, as one object."""
         declared = {(one.location, one.name): name for name, one in self.parameters.items()}
         arguments: dict[str, Json] = {}
         for location, name, value, is_text in self._fields(request, in_path):
-            if argument := declared.get((location, name)):
-                schema = self.parameters[argument].schema
-                arguments[argument] = _typed(value, schema) if is_text else value
-            elif arguments.setdefault(name, value) != value:
+            argument = declared.get((location, name), name)
+            if is_text and (one := self.parameters.get(argument)):
+                value = _typed(value, one.schema)
+            if arguments.setdefault(argument, value) != value:
                 arguments[f"{location}_{name}"] = value
         return arguments
 
@@ -74,18 +76,18 @@ class Operation:
         self, request: HttpRequest, in_path: Mapping[str, str]
     ) -> Iterator[tuple[Location, str, Json, bool]]:
         yield from (("path", name, value, True) for name, value in in_path.items())
-        for name, value in form_of(request.query).items():
-            if (name, value) not in self.route.query:
-                yield "query", name, value, True
-        for one in self.parameters.values():
-            if one.location == "header" and (value := header(request.headers, one.name.lower())):
-                yield "header", one.name, value, True
         kind = header(request.headers, "content-type")
         body = parsed_body(request.body, kind) if request.body else None
         if isinstance(body, dict):
             yield from (("body", name, value, "form" in kind) for name, value in body.items())
         elif body is not None:
             yield "whole body", "body", body, False
+        for name, value in form_of(request.query).items():
+            if (name, value) not in self.route.query:
+                yield "query", name, value, True
+        for one in self.parameters.values():
+            if one.location == "header" and (value := header(request.headers, one.name.lower())):
+                yield "header", one.name, value, True
 
     def request_for(self, arguments: Mapping[str, Json]) -> HttpRequest:
         """Raises `BadArguments`."""
@@ -115,9 +117,11 @@ class Operation:
             text = urlencode(list(_pairs(body)), errors="replace")
             return "application/x-www-form-urlencoded", text.encode()
         boundary = secrets.token_hex(16)
+        files = {one.name for one in self.parameters.values() if _is_file(one.schema)}
         text = "".join(
-            f'--{boundary}\r\nContent-Disposition: form-data; name="{quote(name, "[]")}"\r\n\r\n'
-            f"{value}\r\n"
+            f'--{boundary}\r\nContent-Disposition: form-data; name="{quote(name, "[]")}"'
+            + f'; filename="{quote(name)}.txt"' * (name in files)
+            + f"\r\n\r\n{value}\r\n"
             for name, value in _pairs(body)
         )
         data = f"{text}--{boundary}--\r\n".encode(errors="replace")
@@ -135,14 +139,36 @@ def _usual_location(route: Route) -> Location:
     return "body" if route.method in ("POST", "PUT", "PATCH") else "query"
 
 
-def _typed(text: Json, schema: Mapping[str, Json]) -> Json:
+def variants_of(schema: Json) -> Iterator[Mapping[str, Json]]:
+    """The schema and its alternatives, as an optional parameter has in OpenAPI 3.1."""
+    if isinstance(schema, Mapping):
+        yield schema
+        for parts in (schema.get(key) for key in ("allOf", "anyOf", "oneOf")):
+            for part in parts if isinstance(parts, list) else ():
+                yield from variants_of(part)
+
+
+def kinds_of(schema: Json) -> list[Json]:
+    named = (one.get("type") for one in variants_of(schema))
+    kinds = (kind for each in named for kind in (each if isinstance(each, list) else [each]))
+    return [kind for kind in kinds if kind not in (None, "null")]
+
+
+def _is_file(schema: Json) -> bool:
+    return any(
+        one.get("format") == "binary" or "contentMediaType" in one or _is_file(one.get("items"))
+        for one in variants_of(schema)
+    )
+
+
+def _typed(text: Json, schema: Json) -> Json:
     """Paths and forms hold only text, and a rule compares what a tool call would have passed."""
-    kind = schema.get("type")
-    kinds = kind if isinstance(kind, list) else [kind]
+    kinds = kinds_of(schema)
     if kinds == ["array"]:
-        items = schema.get("items")
-        texts = text if isinstance(text, list) else [text]
-        return [_typed(each, items if isinstance(items, dict) else {}) for each in texts]
+        items = next((one["items"] for one in variants_of(schema) if "items" in one), {})
+        return [_typed(each, items) for each in (text if isinstance(text, list) else [text])]
+    if kinds == ["boolean"] and isinstance(text, str):
+        return BOOLEANS.get(text.lower(), text)
     names = {bool: ("boolean",), int: ("integer", "number"), float: ("number",)}
     with contextlib.suppress(ValueError, TypeError, RecursionError):
         value = json.loads(text, parse_constant=str)

@@ -38,6 +38,8 @@ class _Proxy:
         """Each proxy's host and port, by the port of the service behind it."""
 
     async def respond(self, service: str, request: HttpRequest) -> HttpResponse:
+        if not request.path.startswith("/"):
+            return HttpResponse.of(400, {"error": "This is a base URL, and no forward proxy."})
         answers: list[tuple[HttpResponse, ToolResult]] = []
 
         async def run() -> ToolResult:

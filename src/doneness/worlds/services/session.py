@@ -53,7 +53,7 @@ class ServiceSession(ToolSession):
         }
         self.tools = [one.spec for _, one in self._operations.values()]
         self._stubs = {
-            name: Stub(name, [*routes.get(name, ()), *config.stub], self.credentials)
+            name: Stub(name, routes.get(name, ()), config.stub, self.credentials)
             for name, config in configs.items()
             if config.stub is not None
         }
@@ -108,13 +108,13 @@ class ServiceSession(ToolSession):
         for name, value in form_of(request.query).items():
             if name in arguments and credentials.is_named(name, value, in_url=True):
                 credentials.learn(value)
-                arguments[name] = HIDDEN
+                arguments[f"query_{name}" if f"query_{name}" in arguments else name] = HIDDEN
         if isinstance(arguments.get("body"), str):
             arguments["body"] = credentials.hide_in_markup(arguments["body"])
-        arguments = credentials.hide(arguments)
+        arguments = credentials.hide_in_arguments(arguments)
         slash = "/" * (request.path.endswith("/") and request.segments != "/")
-        unnamed = f"{request.method} {request.segments}{slash}"
-        return operation.name or credentials.hide(unnamed), arguments
+        unnamed = f"{request.method} /{credentials.hide(request.segments[1:])}{slash}"
+        return operation.name or unnamed, arguments
 
     async def call(self, name: str, arguments: Mapping[str, Json]) -> ToolResult:
         """Run an operation as a tool, with the service's headers and the cookies that it set."""

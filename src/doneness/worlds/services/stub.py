@@ -61,9 +61,15 @@ class StubStore:
 class Stub:
     """One attempt's stub. It forwards nothing."""
 
-    def __init__(self, name: str, routes: Sequence[StubRoute], credentials: Credentials) -> None:
-        self._name, self._credentials = name, credentials
-        self._routes = [(Route.parse(route.request), route) for route in routes]
+    def __init__(
+        self,
+        name: str,
+        of_task: Sequence[StubRoute],
+        of_world: Sequence[StubRoute],
+        credentials: Credentials,
+    ) -> None:
+        self._name, self._credentials, self._of_task = name, credentials, len(of_task)
+        self._routes = [(Route.parse(route.request), route) for route in (*of_task, *of_world)]
         self.reset()
 
     def reset(self) -> None:
@@ -82,7 +88,7 @@ class Stub:
             if route.match(request.method, request.segments, request.query) is not None
         ]
         # A task's own route that changes only the reply must not hide the write.
-        effect = next((entry.effect for _, entry in fitting if entry.effect), None)
+        usual = next((e.effect for n, e in fitting if n >= self._of_task and not e.fault), None)
         is_lost = False
         for number, entry in fitting:
             if self._uses[number] == entry.times or (is_lost and entry.fault):
@@ -93,6 +99,7 @@ class Stub:
             elif entry.fault:
                 return fault_response(entry.fault)
             else:
+                effect = entry.effect or (usual if number < self._of_task else None)
                 response = self._carry_out(request, row, entry, effect, self._uses[number])
                 return fault_response("lost-reply") if is_lost else response
         cause = f"the stub {self._name!r} has no route for {row['method']} {row['path']}"

@@ -81,8 +81,6 @@ async def serving(
         request = HttpRequest(scope["method"], path, query, _decoded(scope["headers"]), bytes(body))
         if more:
             response = HttpResponse.of(413, {"error": f"A body may hold {BODY_BYTES:,} bytes."})
-        elif not path.startswith("/"):
-            response = HttpResponse.of(400, {"error": "This is a base URL, and no forward proxy."})
         else:
             response = await respond(request)
         is_empty = response.status in (204, 304)
