@@ -357,7 +357,11 @@ async def test_an_http_agent_gets_the_turn_and_its_token(kind, body, monkeypatch
 
     def respond(turn, headers):
         assert headers["authorization"] == "Bearer sesame"
-        assert sorted(turn) == ["conversation_id", "instructions", "mcp_url", "messages"]
+        assert list(turn) == [
+            *("conversation_id", "instructions", "messages", "mcp_url"),
+            *("services", "context", "traceparent", "database", "stores"),
+        ]
+        assert headers["traceparent"] == turn["traceparent"]
         do_the_job(turn["mcp_url"])
         return 200, kind, body
 

@@ -30,9 +30,12 @@ def test_the_public_names_are_these():
         "Summary",
         "Turn",
         "Verdict",
+        "current_database",
+        "current_store",
         "define_suite",
         "load_suite",
         "open_run",
+        "recorded",
         "run",
         "tag",
     ]

@@ -239,3 +239,22 @@ async def test_a_stub_honours_an_idempotency_key(shop):
         return "<DONE>"
 
     assert [c.row["body"] for c in (await shop.play(agent)).changes] == [{"order": "1"}] * 2
+
+
+async def test_a_narrower_route_without_an_effect_is_a_read(shop):
+    routes = [{"request": "POST /v1/search"}, {"request": "POST /v1/*", "effect": "refunds"}]
+    await shop.load(payments={"stub": routes})
+
+    def agent(turn):
+        with client(turn, "payments") as http:
+            http.post("/v1/search"), http.post("/v1/refunds")
+        return "<DONE>"
+
+    assert [c.row["path"] for c in (await shop.play(agent)).changes] == ["/v1/refunds"]
+
+
+@pytest.mark.parametrize("then", ["edit_order", "edit_*"])
+async def test_a_rule_on_a_patch_holds_for_the_put_on_its_path(shop, then):
+    operations = {"edit_order": "PATCH /orders/{id}", "replace_order": "PUT /orders/{number}"}
+    task = await shop.load({"operations": operations}, order=[{"first": "consent", "then": then}])
+    assert [rule.then.tool for rule in task.target.order] == [then, "replace_order"]

@@ -161,7 +161,7 @@ async def test_tasks_and_attempts_on_a_large_table(either):
         ({"ordrs": [{}]}, "did you mean orders"),
         ({"orders": [{"stats": "x"}]}, "did you mean status"),
         ({"orders": [{"id": 5, "status": None}]}, "(?i)given.orders: .*(not.null|be null)"),
-        ({"orders": [{"id": 10**30}]}, "given.orders: .*(too large|out of range)"),
+        ({"orders": [{"id": 10**30}]}, "given.orders: .*(too large|[Oo]ut of range)"),
         ({"orders": [{"id": "1,5"}]}, "given.orders: id: '1,5' is not a number"),
         ({"parts": [{"order_id": 99}]}, "given.parts: .*orders"),
     ],

@@ -149,9 +149,15 @@ async def test_what_a_server_sets_up_for_itself_is_not_the_agents_doing(bench):
     assert [c.table for c in await run(sandbox, "INSERT INTO boots VALUES (1)")] == ["boots"]
 
 
-@pytest.mark.parametrize("setup", ["DELETE FROM orders", "ALTER TABLE orders ADD COLUMN x"])
-async def test_a_server_that_alters_the_starting_records_stops_the_run(bench, setup):
-    with pytest.raises(FatalError, match="changed the table orders as it started"):
+@pytest.mark.parametrize(
+    ("setup", "named"),
+    [
+        ("DELETE FROM orders WHERE id = 1", r"orders\[1\]"),
+        ("ALTER TABLE orders ADD COLUMN x", "the table orders"),
+    ],
+)
+async def test_a_server_that_alters_the_starting_records_stops_the_run(bench, setup, named):
+    with pytest.raises(FatalError, match=f"changed .*{named}.* as it started"):
         await bench.sandbox(server=plain(AT_START=setup))
 
 

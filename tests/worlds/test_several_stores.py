@@ -179,7 +179,7 @@ def test_a_command_is_told_the_addresses_only_with_direct_access(shop):
     assert sorted(change.table for change in attempt.changes) == ["files", "redis"]
     Path("suite.yaml").write_text(Path("suite.yaml").read_text().replace("true", "false"))
     (attempt,) = doneness.run(".", agent, out="untold").attempts()
-    assert not attempt.changes and "KeyError: 'DONENESS_REDIS'" in str(attempt.ending)
+    assert not attempt.changes and "KeyError: 'DONENESS_REDIS'" in attempt.ending_detail
 
 
 def test_a_store_that_the_world_lacks_is_never_taken_for_production(tmp_path, monkeypatch):

@@ -10,8 +10,10 @@ from collections.abc import Iterator, Sequence
 from doneness.core.records import Baseline, Change, Row
 from doneness.worlds import STRUCTURE
 
-_STAMPS = ("created_at", "updated_at", "modified_at", "last_update", "last_updated")
-_STAMPS += ("created_unix", "updated_unix", "last_login_unix", "last_login_at", "last_used_at")
+_STAMPS = (
+    *("created_at", "updated_at", "modified_at", "last_update", "last_updated"),
+    *("created_unix", "updated_unix", "last_login_unix", "last_login_at", "last_used_at"),
+)
 _STAMPS_IF_TIMES = ("created", "modified", "updated", "last_login", "inserted_at")
 """Applications fill these in themselves, so no default or trigger shows it."""
 _SESSION_TABLES = ("django_session",)

@@ -2,20 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 
 from doneness.core.direct import BoundArguments
 from doneness.core.errors import FatalError, HarnessError, InputError
 from doneness.core.messages import READ_RESOURCE, Json, ToolResult, ToolSpec
 from doneness.core.records import Change
-from doneness.state import significant
+from doneness.state import label, significant
 from doneness.worlds.direct import SuiteAccess
 from doneness.worlds.stores import STRUCTURE
 from doneness.worlds.tools import AttemptResources, ToolSession, ToolSource
 
 LINGER_SECONDS = 0.2
 """The least time that servers get between their last reply and the last look at the backend."""
+_NAMED = 8
 
 
 class ChangedAtStart(FatalError):
@@ -94,17 +95,23 @@ class SuiteSandbox:
         if self._services:
             self._services.servers_started()
         self._at_start = await self._copy.changes()
-        for change in significant(self.baseline.schema, self._at_start):
-            altered = change.table == STRUCTURE and change.before and change.row["kind"] == "table"
-            if altered or (change.table != STRUCTURE and change.table in self.baseline.schema):
-                name = change.row["name"] if altered else change.table
-                error = ChangedAtStart(
-                    f"a server changed the table {name} as it started, so the task would not begin "
-                    "as written. Make that change in the seed, or list it under world.ignore "
-                    "(a file or a Redis key under its store's exclude)"
-                )
-                error.changes = self._at_start
-                raise error
+        if names := list(self._changed_at_start()):
+            more = f" and {len(names) - _NAMED} more" * (len(names) > _NAMED)
+            error = ChangedAtStart(
+                f"a server changed {', '.join(names[:_NAMED])}{more} as it started, so the task "
+                "would not begin as written. Make that change in the seed, or list it under "
+                "world.ignore (a file or a Redis key under its store's exclude)"
+            )
+            error.changes = self._at_start
+            raise error
+
+    def _changed_at_start(self) -> Iterator[str]:
+        schema = self.baseline.schema
+        for change in significant(schema, self._at_start):
+            if change.table != STRUCTURE and change.table in schema:
+                yield label(schema, change.table, change.row)
+            elif change.table == STRUCTURE and change.before and change.row["kind"] == "table":
+                yield f"the table {change.row['name']}"
 
     def _route(self) -> None:
         self._routes, self.tools = {}, []

@@ -153,7 +153,7 @@ class _RedisCopy(StoreCopy):
         except redis.RedisError as error:
             raise HarnessError(f"the attempt's Redis failed: {error}") from None
         finally:
-            connection.disconnect()
+            connection.disconnect()  # type: ignore[no-untyped-call]
 
 
 def _ask(connection: Any, *command: Any) -> Any:

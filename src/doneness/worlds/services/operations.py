@@ -165,7 +165,7 @@ def _typed(text: Json, schema: Json) -> Json:
     """Paths and forms hold only text, and a rule compares what a tool call would have passed."""
     kinds = kinds_of(schema)
     if kinds == ["array"]:
-        items = next((one["items"] for one in variants_of(schema) if "items" in one), {})
+        items: Json = next((one["items"] for one in variants_of(schema) if "items" in one), {})
         return [_typed(each, items) for each in (text if isinstance(text, list) else [text])]
     if kinds == ["boolean"] and isinstance(text, str):
         return BOOLEANS.get(text.lower(), text)
