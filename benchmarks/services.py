@@ -21,8 +21,8 @@ from doneness import load_suite
 from doneness.agents.external import external_agent
 from doneness.episode import run_attempt
 
-REQUESTS, ROUNDS = 200, 3
-FEW, MANY = 2, 22
+REQUESTS, ROUNDS = 200, 5
+FEW, MANY = 2, 12
 SUITE = """
 tasks: task.yaml
 limits: {calls: 1000}

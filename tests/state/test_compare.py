@@ -194,6 +194,22 @@ def test_an_outcome_taken_from_a_solution_frees_ids_and_keeps_references():
     assert len(said(outcome, **made(50, 3))) == 2
 
 
+def test_a_column_named_after_a_table_refers_to_it_without_a_foreign_key():
+    tables = {
+        "issue": Table({"id": ID}, ("id",)),
+        "comment": Table({"id": ID, "issue_id": Column("number")}, ("id",)),
+    }
+    baseline = Baseline(tables, {"issue": [], "comment": []})
+
+    def made(number, about):
+        now = {"issue": [{"id": number}], "comment": [{"id": 1, "issue_id": about}]}
+        return diff(tables, baseline.records, now)
+
+    outcome = outcome_of(made(3, 3), baseline)
+    assert not compare(outcome, baseline, made(50, 50))
+    assert compare(outcome, baseline, made(50, 3))
+
+
 def test_each_id_in_a_list_with_commas_is_followed():
     def made(first, second):
         tickets = [*START["tickets"], ticket(first), ticket(second, "held")]

@@ -120,6 +120,7 @@ async def listening(
     config = uvicorn.Config(
         app,
         interface="asgi3",
+        http="h11",
         lifespan="off",
         log_config=None,
         access_log=False,

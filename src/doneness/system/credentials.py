@@ -19,6 +19,7 @@ _CREDENTIAL = re.compile(
 )
 _CURSOR = re.compile(r"(page|next|continuation|pagination|sync|idempotency)_?token$")
 _SESSION = re.compile(r"sess(ion)?(_?id)?$|(^|_)sid$")
+_SHORTEST = 8
 _IN_URLS = frozenset({"key", "sig", "signature", "x_amz_signature"})
 _OPAQUE = re.compile(r"[\w.%+/=:|~-]{20,}")
 _READABLE = re.compile(r"^/|://|[@ ]")
@@ -65,9 +66,9 @@ class Credentials:
         if not isinstance(value, str):
             return
         is_plain = value.isalpha() or value.isdigit()
-        if len(value) >= (12 if is_plain else 8):
+        if len(value) >= (12 if is_plain else _SHORTEST) and value not in self.values:
             spellings = (value, unquote(value), quote(value, safe=""), quote_plus(value))
-            self.values |= dict.fromkeys(spellings)
+            self.values |= dict.fromkeys(text for text in spellings if len(text) >= _SHORTEST)
 
     def learn_headers(self, headers: Iterable[tuple[str, str]]) -> None:
         for name, value in headers:
@@ -96,8 +97,9 @@ class Credentials:
         return self._by_value(self._by_name(arguments), self._public)
 
     def hide_known(self, text: str) -> str:
-        for value in sorted((v for v in self.values if v in text), key=len, reverse=True):
-            text = text.replace(value, HIDDEN)
+        if len(text) >= _SHORTEST and (found := [v for v in self.values if v in text]):
+            for value in sorted(found, key=len, reverse=True):
+                text = text.replace(value, HIDDEN)
         return text
 
     def hide_in_markup(self, text: str) -> str:
@@ -119,16 +121,18 @@ class Credentials:
                 self.learn(item)
                 self._by_name(item)  # For what it learns from the fields inside.
             return HIDDEN
-        if isinstance(value, Mapping):
-            return {key: self._by_name(item, str(key)) for key, item in value.items()}
+        if isinstance(value, str):
+            return _IN_QUERY.sub(self._in_match, value) if "=" in value else value
         if isinstance(value, list):
             return [self._by_name(item) for item in value]
-        if isinstance(value, str) and "=" in value:
-            return _IN_QUERY.sub(self._in_match, value)
+        if isinstance(value, Mapping):
+            return {key: self._by_name(item, str(key)) for key, item in value.items()}
         return value
 
     def _by_value(self, value: Json, kept: Collection[str] = ()) -> Json:
-        if not self.values:
+        if isinstance(value, str):
+            return self.hide_known(value)
+        if not self.values or value is None or isinstance(value, int):
             return value
         if isinstance(value, Mapping):
             return {
@@ -139,4 +143,4 @@ class Credentials:
             }
         if isinstance(value, list):
             return [self._by_value(item, kept) for item in value]
-        return self.hide_known(value) if isinstance(value, str) else value
+        return value

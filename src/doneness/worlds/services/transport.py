@@ -1,20 +1,23 @@
-"""Sends and serves whole HTTP messages, at little cost for each attempt and request."""
+"""Sends and serves whole HTTP messages.
+
+It parses with httptools, since h11 takes a quarter more CPU for a proxied request.
+"""
 
 import asyncio
+import contextlib
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
 from typing import Any
 
-import h11
+import httptools
 from uvicorn import Config
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from uvicorn.server import ServerState
 
 from doneness.system import LOOPBACK
 from doneness.worlds.services.messages import Headers, HttpRequest, HttpResponse, header
 
 BODY_BYTES = 64 * 2**20
-_HEAD_BYTES = 2**20
 # Longer than any client keeps an idle connection, so that no request is lost to one being closed.
 _KEEP_ALIVE_SECONDS = 900
 _FRAMING = frozenset(
@@ -41,30 +44,62 @@ async def send(port: int, request: HttpRequest) -> HttpResponse:
     if not header(request.headers, "host"):
         own.append(("host", f"{LOOPBACK}:{port}"))
     target = request.path + (f"?{request.query}" if request.query else "")
-    connection = h11.Connection(h11.CLIENT, _HEAD_BYTES)
-    reader, writer = await asyncio.open_connection(LOOPBACK, port)
-    try:
-        headers = _encoded(request.headers, *own)
-        head = h11.Request(method=request.method, target=target, headers=headers)
-        writer.write(connection.send(head) + request.body)
-        body = bytearray()
-        while not isinstance(event := connection.next_event(), h11.EndOfMessage):
-            if isinstance(event, h11.Response):
-                status, received = event.status_code, _decoded(event.headers)
-            elif isinstance(event, h11.Data):
-                body += event.data
-                if len(body) > BODY_BYTES:
-                    raise OSError(f"the reply is longer than {BODY_BYTES:,} bytes")
-            elif event is h11.NEED_DATA:
-                connection.receive_data(await reader.read(2**16))
-        return HttpResponse(status, received, bytes(body))
-    except h11.ProtocolError:
-        raise OSError("the connection ended without a whole HTTP reply") from None
-    finally:
-        writer.transport.abort()
+    lines = [f"{request.method} {target} HTTP/1.1".encode("latin-1")]
+    lines += map(b": ".join, _encoded(request.headers, *own))
+    loop, reply = asyncio.get_running_loop(), _ResponseReader(request.method)
+    with socket.socket() as connection:
+        connection.setblocking(False)
+        await loop.sock_connect(connection, (LOOPBACK, port))
+        # A server may refuse an upload and hang up before it has read all of it.
+        with contextlib.suppress(ConnectionError):
+            await loop.sock_sendall(connection, b"\r\n".join([*lines, b"", request.body]))
+        while not reply.is_whole:
+            reply.feed(await loop.sock_recv(connection, 2**16))
+    return HttpResponse(reply.status, reply.headers, bytes(reply.body))
 
 
-@asynccontextmanager
+class _ResponseReader:
+    """Its `on_` methods are the parser's callbacks."""
+
+    def __init__(self, method: str) -> None:
+        self._parser, self._method, self._size = httptools.HttpResponseParser(self), method, 0
+        self.status, self.body, self.is_whole = 0, bytearray(), False
+        self.headers: list[tuple[str, str]] = []
+
+    def feed(self, data: bytes) -> None:
+        """No data means that the connection has ended, which ends a body of no stated length."""
+        self._size += len(data)
+        if self._size > BODY_BYTES:
+            raise OSError(f"the reply is longer than {BODY_BYTES:,} bytes")
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
+            if not self.is_whole:
+                raise OSError(f"the reply is not HTTP ({error})") from None
+        if not data:
+            framed = any(key in ("content-length", "transfer-encoding") for key, _ in self.headers)
+            if framed or self.status < 200:
+                raise OSError("the connection ended without a whole HTTP reply")
+            self.is_whole = True
+
+    def on_header(self, name: bytes, value: bytes) -> None:
+        if not self.status:  # Else it is a trailer.
+            self.headers.append((name.decode("latin-1").lower(), value.decode("latin-1").strip()))
+
+    def on_headers_complete(self) -> None:
+        self.status = self._parser.get_status_code()
+        self.is_whole = self._method == "HEAD" and self.status >= 200
+
+    def on_body(self, data: bytes) -> None:
+        self.body += data
+
+    def on_message_complete(self) -> None:
+        self.is_whole = self.status >= 200
+        if not self.is_whole:
+            self.status, self.headers = 0, []
+
+
+@contextlib.asynccontextmanager
 async def serving(
     respond: Callable[[HttpRequest], Awaitable[HttpResponse]], host: str, port: int
 ) -> AsyncIterator[int]:
@@ -93,18 +128,17 @@ async def serving(
     config = Config(
         app,
         interface="asgi3",
-        http="h11",
+        http="httptools",
         ws="none",
         lifespan="off",
         log_config=None,
         access_log=False,
         proxy_headers=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        h11_max_incomplete_event_size=_HEAD_BYTES,
     )
     state = ServerState()
     server = await asyncio.get_running_loop().create_server(
-        lambda: H11Protocol(config, state, {}), host, port, backlog=1024
+        lambda: HttpToolsProtocol(config, state, {}), host, port, backlog=1024
     )
     try:
         yield server.sockets[0].getsockname()[1]

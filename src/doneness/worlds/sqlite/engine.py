@@ -74,7 +74,7 @@ class SqliteEngine:
     def version(self, name: str) -> Hashable | None:
         """The files' headers, in which SQLite counts commits, and their times."""
         parts, settled = [], time.time_ns() - _CLOCK_TICK_NS
-        for part in (*_PARTS, "-shm"):
+        for part in (part for part in (*_PARTS, "-shm") if os.access(name + part, os.F_OK)):
             with (
                 _blamed("read"),
                 contextlib.suppress(FileNotFoundError),
@@ -152,7 +152,7 @@ def _digest(name: str) -> bytes:
 
 def _file_version(path: Path) -> Hashable:
     parts = []
-    for part in _PARTS:
+    for part in (part for part in _PARTS if os.access(f"{path}{part}", os.F_OK)):
         with contextlib.suppress(OSError):
             if (status := os.stat(f"{path}{part}")).st_size:
                 parts.append((part, status.st_size, status.st_mtime_ns))
