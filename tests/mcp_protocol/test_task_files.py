@@ -33,6 +33,8 @@ def test_a_servers_instructions_are_stored_shown_and_compared(write):
     write("solution: [{find: {}}]\nexpect: {}")
     assert cli_json("run", ".", "--agent", "reference", "--out", "run")["passed"] == 1
     assert "Instructions: Amounts are in cents." in cli("show", "run", "t", "--full").stdout
+    line = json.loads(cli("export", "run", "--format", "chat").stdout)
+    assert line["messages"][0]["content"].endswith("Amounts are in cents.")
     write("solution: [{find: {}}]\nexpect: {}\nsays: [cents]", "Amounts are in euros.")
     assert "its servers' instructions changed" in cli("regrade", "run").stderr
 

@@ -26,7 +26,7 @@ def write_chat(results: Results, out: TextIO, only: str | None = None) -> int:
             if not attempt.transcript or only not in (None, attempt.verdict.status):
                 continue
             line = {
-                "messages": chat_messages(start.instructions, attempt.transcript),
+                "messages": chat_messages(start.all_instructions, attempt.transcript),
                 "tools": chat_tools(start.tools),
                 "task": attempt.task,
                 "attempt": attempt.index,
