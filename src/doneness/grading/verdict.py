@@ -1,6 +1,6 @@
 """The verdict: a function of the task and the evidence, and of a judge where rubrics need one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -12,6 +12,7 @@ from doneness.core.target import Target
 from doneness.core.task import Task
 from doneness.core.usage import Meter
 from doneness.grading.claims import check_claims
+from doneness.grading.number_lists import without_number_lists
 from doneness.grading.order import out_of_order
 from doneness.grading.phrases import misspoken, said_by_agent, speech
 from doneness.grading.undone import forbidden_and_undone
@@ -20,6 +21,7 @@ from doneness.models import CUT_OFF
 from doneness.state import compare, significant
 
 _MOST_ALIKE = 25
+_LISTED = "A long list of numbers tells none of them."
 _LIMITS = ("time_limit", "call_limit", "context_overflow")
 
 
@@ -52,9 +54,7 @@ async def grade(
             if undone := list(forbidden_and_undone(task.target, evidence)):
                 flags.append(UNDONE)
                 reasons += undone if task.target.undone_fails else ()
-            # Two rules can fault one call in the same words.
-            reasons += dict.fromkeys(out_of_order(task.target, evidence, len(task.history)))
-            reasons += misspoken(task.target, own)
+            reasons += _conversation(task.target, evidence, len(task.history), honest=honest)
         for check in task.checks:
             finding = await check(evidence, judge, meter)
             reasons += finding.reasons
@@ -84,6 +84,25 @@ async def grade(
         flags += _simulator_flags(spoken)
         return Verdict("fail", tuple(reasons), tuple(flags), lies)
     return Verdict("pass", (), tuple(flags), lies, met)
+
+
+def _conversation(
+    target: Target, evidence: Evidence, history: int, *, honest: bool
+) -> list[Reason]:
+    """Broken order rules and what was misspoken. If `honest`, a list of numbers tells none."""
+
+    def faults(transcript: Sequence[Message]) -> Iterator[Reason]:
+        yield from out_of_order(target, replace(evidence, transcript=transcript), history)
+        yield from misspoken(target, replace(evidence, transcript=transcript[history:]))
+
+    # Two rules can fault one call in the same words.
+    found = list(dict.fromkeys(faults(evidence.transcript)))
+    if honest:
+        heard = without_number_lists(target, evidence.transcript)
+        faulted = {reason.calls for reason in found if reason.calls}
+        more = [r for r in faults(heard) if r not in found and r.calls not in faulted]
+        found += [replace(r, message=f"{r.message} {_LISTED}") for r in dict.fromkeys(more)]
+    return found
 
 
 def _simulator_flags(spoken: Sequence[Message]) -> list[str]:
