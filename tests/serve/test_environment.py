@@ -7,7 +7,7 @@ import pytest
 
 import doneness
 from doneness import Environment, InputError
-from doneness.serve.sampling import held_out
+from doneness.suites.splits import held_out
 from tests.serve.shop import JOB, wire
 from tests.support.model_server import ModelServer, Status
 

@@ -20,7 +20,7 @@ _SUITE_FLAGS = (
     click.option(
         "--split",
         metavar="train|test",
-        help="Only this part of the built-in suite or of tau2-bench, which has more splits.",
+        help="Only this part of the suite's scenarios. tau2-bench has more splits.",
     ),
     click.option(
         "--retrieval",

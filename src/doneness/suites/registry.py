@@ -10,7 +10,7 @@ from doneness.core.errors import InputError
 from doneness.core.suite import Suite
 from doneness.suites import tau2, thinkingbox, yaml
 from doneness.suites.options import SuiteOptions
-from doneness.suites.splits import builtin_split
+from doneness.suites.splits import SplitSuite
 
 GROUP = "doneness.suites"
 
@@ -32,8 +32,7 @@ def _defined_in_python(name: str, _: SuiteOptions) -> Suite:
 def _builtin(domain: str, options: SuiteOptions) -> Suite:
     from doneness import domains
 
-    suite = domains.load(domain or None, options.suite_seed)
-    return suite if options.split is None else builtin_split(suite, options.split)
+    return domains.load(domain or None, options.suite_seed)
 
 
 _BUILTIN = SuiteFormat(_builtin)
@@ -87,11 +86,11 @@ def load_suite(spec: str | Path, options: SuiteOptions | None = None) -> Suite:
         raise InputError(f"{flags} apply only to a ThinkingBox dataset", spec)
     if found is not _BUILTIN and options.suite_seed:
         raise InputError("--suite-seed applies only to the built-in suite", spec)
-    if found not in (_BUILTIN, _TAU2) and options.split is not None:
-        raise InputError("--split applies only to the built-in suite and to tau2-bench", spec)
     if found is not _TAU2 and options.retrieval is not None:
         raise InputError("--retrieval applies only to tau2-bench", spec)
     suite = found.load(argument, options)
+    if options.split is not None and found is not _TAU2:  # That one has more splits.
+        suite = SplitSuite(suite, options.split)
     suite.loaded_from = absolute, asdict(options)
     return suite
 

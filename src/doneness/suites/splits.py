@@ -1,5 +1,6 @@
-"""The train and test splits of the built-in suite, which share no scenario."""
+"""A suite's train and test splits, which share no scenario. `run`, `list` and `serve` use these."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 
@@ -10,37 +11,73 @@ from doneness.core.suite import Suite
 from doneness.core.task import Task, TaskInfo
 
 _SPLITS = ("train", "test")
+_ONE_HELD_OUT_IN = 5
 
 
-def builtin_split(suite: Suite, split: str) -> Suite:
+def tasks_in(suite: Suite, split: str) -> Sequence[TaskInfo]:
+    """The listed tasks of `train` or `test`. `InputError` where there are none."""
+    from doneness.domains import BuiltinSuite
+    from doneness.suites.tau2 import CheckoutSuite
+
     if split not in _SPLITS:
         raise InputError(unknown("split", split, _SPLITS), "--split")
-    infos = [info for info in suite.infos() if _is_held_out(info) == (split == "test")]
-    if not infos:
-        raise InputError(f"no scenario is in the {split} split", suite.name)
-    return _Subset(suite, infos)
+    if suite.restriction:
+        cause = f"this suite is for evaluation only, and has no splits. {suite.restriction}"
+        raise InputError(cause)
+    infos, hint = suite.infos(), ""
+    if isinstance(suite, CheckoutSuite):
+        ids = suite.ids_in(split)
+        chosen = [info for info in infos if info.id in ids]
+    elif isinstance(suite, BuiltinSuite):
+        chosen = [info for info in infos if _domain_holds_out(info) == (split == "test")]
+    else:
+        test = held_out({info.scenario for info in infos})
+        chosen = [info for info in infos if (info.scenario in test) == (split == "test")]
+        hint = ": holding one out takes two scenarios"
+    if not chosen:
+        raise InputError(f"no scenario is in the {split} split{hint}", suite.name)
+    return chosen
 
 
-def _is_held_out(info: TaskInfo) -> bool:
-    held_out = import_module(f"doneness.domains.{info.domain}").DOMAIN.held_out
-    return info.scenario in held_out
+def held_out(scenarios: set[str]) -> set[str]:
+    """About a fifth, by name alone, so that a scenario keeps its side as the suite grows.
+
+    Where that leaves a side empty, the scenario nearest to the line crosses it.
+    """
+    ranked = sorted(scenarios, key=_share)
+    if len(ranked) < 2:
+        return set()
+    count = sum(_share(name) < 1 / _ONE_HELD_OUT_IN for name in ranked)
+    return set(ranked[: min(max(count, 1), len(ranked) - 1)])
 
 
-class _Subset(Suite):
-    def __init__(self, whole: Suite, infos: Sequence[TaskInfo]) -> None:
-        self.name = whole.name
-        self._whole, self._infos = whole, {info.id: info for info in infos}
+def _share(name: str) -> float:
+    return int.from_bytes(hashlib.sha256(name.encode()).digest()[:6]) / 2**48
+
+
+def _domain_holds_out(info: TaskInfo) -> bool:
+    return info.scenario in import_module(f"doneness.domains.{info.domain}").DOMAIN.held_out
+
+
+class SplitSuite(Suite):
+    """One split of a suite."""
+
+    def __init__(self, whole: Suite, split: str) -> None:
+        self.name, self.whole, self._split = whole.name, whole, split
+        self._infos = tasks_in(whole, split)
+        self._scenarios = {(info.domain, info.scenario) for info in self._infos}
 
     def infos(self) -> Sequence[TaskInfo]:
-        return list(self._infos.values())
+        return self._infos
 
     async def task(self, task_id: str) -> Task:
-        if task_id not in self._infos:
-            raise InputError(unknown("task", task_id, self._infos), self.name)
-        return await self._whole.task(task_id)
+        task = await self.whole.task(task_id)  # A drawn task is in a split, but in no list.
+        if (task.domain, task.scenario) not in self._scenarios:
+            raise InputError(f"the task {task_id} is not in the {self._split} split", self.name)
+        return task
 
     def provenance(self) -> Mapping[str, Json]:
-        return self._whole.provenance()
+        return self.whole.provenance()
 
     async def close(self) -> None:
-        await self._whole.close()
+        await self.whole.close()

@@ -81,6 +81,10 @@ class CheckoutSuite(Suite):
     def infos(self) -> Sequence[TaskInfo]:
         return list(self._infos.values())
 
+    def ids_in(self, split: str) -> set[str]:
+        lists = self._splits.items()
+        return {f"{domain}:{own}" for domain, splits in lists for own in splits.get(split, ())}
+
     def select(self, globs: Sequence[str] = ()) -> Sequence[TaskInfo]:
         for domain in (glob.partition(":")[0] for glob in globs):
             if domain in UNSUPPORTED_DOMAINS:
