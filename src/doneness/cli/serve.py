@@ -55,6 +55,18 @@ from doneness.cli.run_options import limit_options
     metavar="KIND[:TOOL][@RATE]",
     help="Make tools fail, as in `run`. May be repeated.",
 )
+@click.option(
+    "--flaky",
+    type=click.Path(path_type=Path),
+    metavar="RUN",
+    help="Draw only from scenarios with a task that this run both passed and failed.",
+)
+@click.option(
+    "--graded-reward",
+    is_flag=True,
+    help="Rank failures between -1 and 0.5, with harm below doing nothing.",
+)
+@click.option("--reward-parts", is_flag=True, help="At the end, give the reward's parts too.")
 @honest_option
 @participants_options
 @limit_options

@@ -16,7 +16,7 @@ from doneness.episode import Episode, Participants, check_limits, with_limits
 from doneness.faults import parse_fault, refuse_unmatched, unmatched
 from doneness.models import Roles
 from doneness.runner import OpenEndedRun, provenance_of
-from doneness.serve.rollout import Rollout, log
+from doneness.serve.rollout import RewardOptions, Rollout, log
 from doneness.serve.sampling import BadReset, TaskSampler
 from doneness.suites import SuiteOptions, SuiteSource
 
@@ -25,7 +25,9 @@ class Environment:
     """A suite as a source of episodes, any number at once. Use it with `async with`.
 
     `limits` overrides fields of each task's `Limits`. With `out`, finished episodes are stored as
-    a run of the agent `name`. `roles` replaces the arguments on models.
+    a run of the agent `name`. `roles` replaces the arguments on models. `flaky` is a run, and
+    limits draws to the scenarios that were flaky in it. `graded_reward` ranks failures between -1
+    and 0.5, and `reward_parts` has the end of an episode give the reward's parts.
     """
 
     def __init__(
@@ -37,6 +39,9 @@ class Environment:
         reader: str | None = None,
         rubrics: bool = True,
         honest: bool = False,
+        graded_reward: bool = False,
+        reward_parts: bool = False,
+        flaky: str | Path | None = None,
         base_url: str | None = None,
         faults: str | Sequence[str] = (),
         limits: Mapping[str, Any] | None = None,
@@ -60,7 +65,8 @@ class Environment:
         self._origin = provenance_of(
             source, self.suite, roles, name, faults=faults, limits=limits, honest=honest
         )
-        self._sampler = TaskSampler(self.suite)
+        self._sampler = TaskSampler(self.suite, source.options.split, flaky)
+        self._rewards = RewardOptions(graded=graded_reward, parts=reward_parts)
         self._open: set[Rollout] = set()
         self._opening = 0
         self._participants: Participants | None = None
@@ -110,7 +116,7 @@ class Environment:
             )
         finally:
             self._opening -= 1
-        rollout = Rollout(episode, self._ended)
+        rollout = Rollout(episode, self._ended, self._rewards)
         self._open.add(rollout)
         return rollout
 

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from doneness.core.messages import Json, Message, ToolSpec
 from doneness.episode import EpisodeService, reply_among, tool_call
 from doneness.mcp import ToolReply
-from doneness.serve.observations import UNGRADED
-from doneness.serve.sessions import Session
+from doneness.serve.sessions import UNGRADED, Session
 
 _NO_ARGUMENTS: Json = {"type": "object", "properties": {}}
 BRIEFING = ToolSpec(
@@ -70,6 +69,8 @@ class SessionTools(EpisodeService):
         if session.rollout.done:
             status["task_uid"], status["reward"] = session.task_id, session.rollout.reward
             status["reward_type"] = session.reward_type
+            if session.rollout.reward_parts:
+                status["reward_parts"] = session.rollout.reward_parts
             if session.rollout.reward is None:
                 status["error"] = UNGRADED
         return ToolReply(json.dumps(status, ensure_ascii=False))

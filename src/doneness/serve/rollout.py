@@ -20,9 +20,15 @@ from doneness.episode import (
     tool_call,
     ungraded_attempt,
 )
+from doneness.grading import reward_of
 
 log = logging.getLogger("doneness.serve")
-_REWARDS = {"pass": 1.0, "fail": 0.0, "error": None}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RewardOptions:
+    graded: bool = False
+    parts: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,14 +37,20 @@ class StepResult:
     """The tools' replies or the user's, in chat format."""
     done: bool
     reward: float | None
-    """1.0 or 0.0 once done. None until then, and for good where the episode is ungraded."""
+    """None until the episode is done, and for good where it is ungraded."""
+    reward_parts: dict[str, float | None] | None = None
+    """Given with the reward, if the environment was asked for them."""
 
 
 class Rollout:
     """No step raises for a fault of the harness: the episode ends, with no reward."""
 
-    def __init__(self, episode: Episode, on_end: Callable[["Rollout"], None]) -> None:
-        self.episode = episode
+    def __init__(
+        self, episode: Episode, on_end: Callable[["Rollout"], None], rewards: RewardOptions
+    ) -> None:
+        self.episode, self.rewards = episode, rewards
+        self.reward: float | None = None
+        self.reward_parts: dict[str, float | None] | None = None
         self.attempt: Attempt | None = None
         """The verdict and its reasons, once graded. They give the target away."""
         self.done = False
@@ -64,10 +76,6 @@ class Rollout:
     def tokens(self) -> list[dict[str, Json]]:
         """The token ids and log-probabilities that steps came with, and each `message`'s index."""
         return chat_tokens(self.episode.transcript)
-
-    @property
-    def reward(self) -> float | None:
-        return _REWARDS[self.attempt.verdict.status] if self.attempt else None
 
     @property
     def idle_seconds(self) -> float:
@@ -128,15 +136,27 @@ class Rollout:
     async def _graded(self) -> Attempt:
         try:
             attempt = await self.episode.finish()
+            self._set_reward(attempt)
         except Exception as error:
             attempt = ungraded_attempt(self.task_id, 0, error, transcript=self.episode.transcript)
         if attempt.verdict.status == "error":
             log.warning("%s is ungraded: %s", self.task_id, attempt.verdict.reasons[0].message)
         return attempt
 
+    def _set_reward(self, attempt: Attempt) -> None:
+        if attempt.verdict.status == "error":
+            return
+        reward = float(attempt.verdict.status == "pass")
+        if self.rewards.graded or self.rewards.parts:
+            detailed = reward_of(self.episode.task, attempt, self.episode.baseline)
+            reward = detailed.score if self.rewards.graded else reward
+            self.reward_parts = detailed.parts if self.rewards.parts else None
+        self.reward = reward
+
     def _end(self, attempt: Attempt | None) -> None:
         self.attempt, self.done = attempt, True
         self._on_end(self)
 
     def _step_of(self, added: Sequence[Message]) -> StepResult:
-        return StepResult([to_chat(message) for message in added], self.done, self.reward)
+        messages = [to_chat(message) for message in added]
+        return StepResult(messages, self.done, self.reward, self.reward_parts)

@@ -11,6 +11,8 @@ from doneness.serve.rollout import Rollout, log
 from doneness.serve.sampling import BadReset
 from doneness.serve.schemas import Reset
 
+UNGRADED = "The episode is ungraded, through no fault of the agent. The server's log says why."
+
 
 @dataclass(frozen=True, slots=True)
 class ServerLimits:
@@ -30,6 +32,8 @@ class Session:
     reset: Reset
     stop_reason: str | None = None
     """Why the client or the server ended the episode, where the episode did not end itself."""
+    reward_sent: bool = False
+    """To a client that adds up the rewards of its steps."""
 
     @property
     def task_id(self) -> str | None:
@@ -40,7 +44,7 @@ class Session:
     def reward_type(self) -> str | None:
         if not self.rollout.done:
             return None
-        return {1.0: "pass", 0.0: "fail", None: "system_error"}[self.rollout.reward]
+        return {1.0: "pass", None: "system_error"}.get(self.rollout.reward, "fail")
 
 
 class Sessions:
