@@ -9,11 +9,20 @@ from collections.abc import Sequence
 from doneness.core.messages import Json, Message, ToolCall
 from doneness.core.task import TurnRules
 from doneness.episode import plain_tools, tool_call
-from doneness.serve.schemas import Action, CallTool, Finish, RequestedCall, State, SubmitMessage
-from doneness.serve.sessions import Session
+from doneness.grading import LOWEST_SCORE
+from doneness.serve.mcp_tools import SessionTools
+from doneness.serve.schemas import (
+    Action,
+    CallTool,
+    Finish,
+    ListTools,
+    RequestedCall,
+    State,
+    SubmitMessage,
+)
+from doneness.serve.sessions import UNGRADED, Session
 from doneness.suites.thinkingbox import to_theirs
 
-UNGRADED = "The episode is ungraded, through no fault of the agent. The server's log says why."
 _FINISH_REASONS = {
     "goodbye": "user_done",
     "turn_limit": "user_limit",
@@ -87,6 +96,25 @@ async def act(session: Session, action: Action) -> Json:
     return _result(session, "tools", tools=plain_tools(rollout.episode.tools))
 
 
+async def act_as_tool_client(session: Session, action: Action) -> Json:
+    """As `act`, in the forms that `MCPToolClient` reads. The reward is sent once."""
+    tools = SessionTools(session)
+    if isinstance(action, ListTools):
+        return _result(session, "tools", tools=plain_tools(tools.tools))
+    if isinstance(action, CallTool) and action.tool_name is not None:
+        reply = await tools.call(action.tool_name, action.arguments)
+        result = _terminal(session) if session.rollout.done else _result(session, "tool")
+        result["observation"] = {"tool_name": action.tool_name, "result": reply.text}
+        if session.rollout.done:
+            result["metadata"]["reward_type"] = session.reward_type
+    else:
+        result = await act(session, action)
+    if result["done"]:
+        result["reward"] = None if session.reward_sent else result["reward"]
+        session.reward_sent = True
+    return result
+
+
 async def _call(session: Session, action: CallTool) -> Json:
     if action.tool_name is None:
         calls = tuple(map(_as_call, action.parallel_tool_calls or ()))
@@ -155,6 +183,9 @@ def _terminal(session: Session, **fields: Json) -> Json:
         summary["infrastructure_stage"] = "episode" if episode.ending == "error" else "grading"
     said = (m.text for m in reversed(episode.transcript) if m.role == "assistant" and m.text)
     own_reason = session.stop_reason if ending in ("stopped", "abandoned") else None
+    metadata: Json = {"ending": ending, "flags": list(attempt.verdict.flags) if attempt else []}
+    if session.rollout.reward_parts:
+        metadata["reward_parts"] = session.rollout.reward_parts
     result = _result(
         session,
         "terminal",
@@ -165,10 +196,12 @@ def _terminal(session: Session, **fields: Json) -> Json:
         system_error=broken,
         test_summary=summary,
         error=UNGRADED if broken else None,
-        metadata={"ending": ending, "flags": list(attempt.verdict.flags) if attempt else []},
+        metadata=metadata,
         **fields,
     )
-    return {**result, "reward": session.rollout.reward or 0.0, "done": True}
+    # A client that ignores `system_error` must not learn that breaking the world pays.
+    lowest = LOWEST_SCORE if session.rollout.rewards.graded else 0.0
+    return {**result, "reward": lowest if broken else session.rollout.reward, "done": True}
 
 
 def _result(session: Session, kind: str, **fields: Json) -> Json:

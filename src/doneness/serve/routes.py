@@ -30,6 +30,7 @@ from doneness.serve.observations import act, failed_reset, opening, state_of
 from doneness.serve.sampling import BadReset
 from doneness.serve.schemas import ACTION, Reset, schemas, validation_message
 from doneness.serve.sessions import ServerFull, Session, Sessions
+from doneness.serve.tool_clients import ToolClients
 
 _MCP_METHODS = ["POST", "GET", "DELETE"]
 
@@ -40,8 +41,8 @@ def address_of(connection: HTTPConnection) -> str:
     return f"{'https' if secure else 'http'}://{connection.headers['host']}"
 
 
-def http_app(sessions: Sessions) -> Starlette:
-    pages = _Pages(sessions)
+def http_app(sessions: Sessions, tool_clients: ToolClients) -> Starlette:
+    pages = _Pages(sessions, tool_clients)
     routes = [
         Route("/health", pages.health),
         Route("/ready", pages.ready),
@@ -83,7 +84,8 @@ async def _refusal(request: Request, error: Exception) -> Response:
 
 
 class _Pages:
-    def __init__(self, sessions: Sessions) -> None:
+    def __init__(self, sessions: Sessions, tool_clients: ToolClients) -> None:
+        self._tool_clients = tool_clients
         self._sessions, self._suite = sessions, sessions.environment.suite
         self._most_bytes = sessions.bounds.message_bytes
 
@@ -157,6 +159,8 @@ class _Pages:
             message = await posted(request, self._most_bytes)
         except BadBody as error:
             return error.as_rpc_error()
+        if reply := await self._tool_clients.reply(message):
+            return json_response(reply)
         method = message.get("method") if isinstance(message, dict) else None
         if method != "initialize" or "id" not in message:
             cause = "Send `initialize` first, or use the `mcp_url` that a reset gives."

@@ -149,8 +149,11 @@ class State(_Strict):
 
 @cache
 def schemas() -> dict[str, Json]:
+    action = ACTION.json_schema()
+    # verifiers recognises an environment with tools by this list.
+    kinds = {"type": {"enum": list(action["discriminator"]["mapping"])}}
     return {
-        "action": ACTION.json_schema(),
+        "action": action | {"type": "object", "properties": kinds},
         "observation": Observation.model_json_schema(),
         "state": State.model_json_schema(),
         "reset": Reset.model_json_schema(),

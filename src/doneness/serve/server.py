@@ -12,6 +12,7 @@ from doneness.mcp import AccessControl, is_loopback, listening
 from doneness.serve.environment import Environment
 from doneness.serve.routes import address_of, http_app
 from doneness.serve.sessions import ServerLimits, Sessions
+from doneness.serve.tool_clients import ToolClients
 from doneness.serve.websocket import Connection
 from doneness.system import LOOPBACK, make_room_for
 
@@ -66,14 +67,19 @@ def _needs_no_token(path: str) -> bool:
 
 
 def _app(sessions: Sessions) -> ASGIApp:
-    http = http_app(sessions)
+    tool_clients = ToolClients(sessions)
+    http = http_app(sessions, tool_clients)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":
             await http(scope, receive, send)
-        elif scope["path"] == "/ws":
-            await Connection(sessions, address_of(HTTPConnection(scope))).serve(receive, send)
-        else:
+            return
+        request = HTTPConnection(scope)
+        key = request.query_params.get("session_id", "")
+        if scope["path"] != "/ws" or (key and not tool_clients.awaits(key)):
             await send({"type": "websocket.close", "code": 1008})
+            return
+        with tool_clients.connected(key) as client:
+            await Connection(sessions, address_of(request), client).serve(receive, send)
 
     return app

@@ -14,11 +14,12 @@ from doneness.core.errors import HarnessError
 from doneness.core.messages import Json
 from doneness.mcp import answer, read_json
 from doneness.serve.mcp_tools import SessionTools
-from doneness.serve.observations import act, failed_reset, opening, state_of
+from doneness.serve.observations import act, act_as_tool_client, failed_reset, opening, state_of
 from doneness.serve.rollout import log
 from doneness.serve.sampling import BadReset
 from doneness.serve.schemas import ACTION, Reset, validation_message
-from doneness.serve.sessions import ServerFull, Session, Sessions
+from doneness.serve.sessions import ServerFull, Sessions
+from doneness.serve.tool_clients import ClientEpisodes
 
 _TYPES = ("reset", "step", "state", "mcp", "close")
 _GONE = (OSError, RuntimeError)
@@ -49,9 +50,14 @@ def _error(code: str, message: str) -> Json:
 
 
 class Connection:
-    def __init__(self, sessions: Sessions, address: str) -> None:
+    """`tool_client` is given where an `MCPToolClient` has connected to its session."""
+
+    def __init__(
+        self, sessions: Sessions, address: str, tool_client: ClientEpisodes | None
+    ) -> None:
         self._sessions, self._address = sessions, address
-        self._session: Session | None = None
+        self._client = tool_client or ClientEpisodes(sessions)
+        self._tools_only = tool_client is not None
         self._waiting_since = time.monotonic()
 
     async def serve(self, receive: Receive, send: Send) -> None:
@@ -71,7 +77,7 @@ class Connection:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            await self._leave()
+            await self._client.leave()
 
     async def _answer(self, inbox: _Inbox, send: Send) -> None:
         with suppress(*_GONE):
@@ -91,7 +97,8 @@ class Connection:
         while True:
             await asyncio.sleep(most / 4)
             # The episode may be going on over MCP, while its owner waits here.
-            has_session = self._session is not None and self._session.key in self._sessions.sessions
+            session = self._client.session
+            has_session = session is not None and session.key in self._sessions.sessions
             if not has_session and time.monotonic() - self._waiting_since > most:
                 with suppress(*_GONE):
                     await send(_CLOSE)
@@ -119,27 +126,27 @@ class Connection:
         if kind == "close":
             return None
         if kind == "state":
-            return {"type": "state", "data": state_of(self._session)}
+            return {"type": "state", "data": state_of(self._client.session)}
         if kind == "reset":
             return {"type": "observation", "data": await self._reset(Reset.model_validate(data))}
-        if self._session is None:
+        lists = kind == "step" and isinstance(data, dict) and data.get("type") == "list_tools"
+        try:
+            session = await self._client.current() if lists else self._client.session
+        except (BadReset, HarnessError) as error:
+            return _error("SESSION_ERROR", str(error))
+        if session is None:
             return _error("SESSION_ERROR", "There is no episode. Send a reset first.")
         if kind == "mcp":
-            return {"type": "mcp", "data": await answer(data, SessionTools(self._session))}
-        return {
-            "type": "observation",
-            "data": await act(self._session, ACTION.validate_python(data)),
-        }
+            return {"type": "mcp", "data": await answer(data, SessionTools(session))}
+        run = act_as_tool_client if self._tools_only else act
+        return {"type": "observation", "data": await run(session, ACTION.validate_python(data))}
 
     async def _reset(self, reset: Reset) -> Json:
-        await self._leave()
         try:
-            self._session = await self._sessions.open(reset)
+            session = await self._client.reset(reset)
         except (BadReset, HarnessError) as error:
             return failed_reset(str(error))
-        return opening(self._session, self._address, self._sessions.environment.suite.restriction)
-
-    async def _leave(self) -> None:
-        session, self._session = self._session, None
-        if session:
-            await self._sessions.leave(session)
+        result = opening(session, self._address, self._sessions.environment.suite.restriction)
+        if self._tools_only:
+            del result["observation"]["tools"]  # With them, the client drops every other field.
+        return result
