@@ -91,7 +91,7 @@ def _conversation(
 ) -> list[Reason]:
     """Broken order rules and what was misspoken. If `honest`, a list of numbers tells none."""
 
-    def faults(transcript: Sequence[Message]) -> Iterator[Reason]:
+    def faults(transcript: tuple[Message, ...]) -> Iterator[Reason]:
         yield from out_of_order(target, replace(evidence, transcript=transcript), history)
         yield from misspoken(target, replace(evidence, transcript=transcript[history:]))
 
