@@ -28,7 +28,7 @@ def parse(argv=None):
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--template", type=Path, help="a chat template in place of the model's")
     parser.add_argument("--out", default="sft")
-    parser.add_argument("--steps", type=int, default=5)
+    parser.add_argument("--steps", type=int, default=10)
     parser.add_argument("--batch", type=int, default=2)
     parser.add_argument("--learning-rate", type=float, default=1e-4)
     return parser.parse_args(argv)

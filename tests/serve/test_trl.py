@@ -20,7 +20,7 @@ END = "<|im_end|>"
 
 
 def train(script, *argv):
-    example = SimpleNamespace(**runpy.run_path(EXAMPLES / script))
+    example = SimpleNamespace(**runpy.run_path(str(EXAMPLES / script)))
     return example.train(example.parse(list(map(str, argv))))
 
 
