@@ -214,3 +214,20 @@ print(turn["database"] == (address or None), os.environ["DONENESS_CONTEXT"], "<D
     (attempt,) = desk.run(agent, task)
     assert told(attempt) == ("pass", [])
     assert attempt.transcript[1].text == f"True {json.dumps(task['context'])} <DONE>"
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"order": [{"first": "consent", "then": "cancel"}]},
+        {"order": [{"first": "cancel", "then": "cancel_soon"}]},
+        {"calls": ["cancel"]},
+    ],
+    ids=str,
+)
+def test_a_rule_on_a_function_that_ran_inside_another_is_not_passed_over(desk, rules):
+    def nested():
+        asyncio.run(desk.tools.cancel_soon(1))
+
+    status, ((why, _),) = desk.verdict(nested, rules)
+    assert status == "error" and "cancel ran inside cancel_soon" in why

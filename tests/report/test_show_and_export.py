@@ -76,7 +76,7 @@ def test_text_in_a_csv_never_becomes_a_formula(tmp_path, text):
         io.StringIO(cli("export", stored(tmp_path, text), "--format=csv").stdout)
     )
     assert row["said"] == f"'{text.strip()}"
-    assert row["cost"] == "unknown"
+    assert row["cost"] == row["input_tokens"] == row["output_tokens"] == "unknown"
 
 
 def test_a_csv_that_is_split_at_semicolons_starts_no_formula_either(tmp_path):

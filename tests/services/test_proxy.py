@@ -40,6 +40,9 @@ async def test_a_login_with_a_cookie_and_a_redirect_works_and_is_not_stored(shop
         {"params": {"key": KEY}},
         {"json": {"user": {"apiKey": KEY}}},
         {"json": {"credentials": {"password": KEY}}},
+        {"json": {"next": f"/cb?state=1#access_token={KEY}"}},
+        {"json": {"refresh": f"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOjF9.{KEY}"}},
+        {"json": {"query": f'mutation {{ login(name: "mia", password: "{KEY}") }}'}},
         {"content": f"<login><Password>{KEY}</Password></login>"},
     ],
     ids=str,
@@ -122,10 +125,17 @@ async def test_an_unnamed_request_after_consent_passes(shop):
     assert told(await shop.play(agent)) == ("pass", "")
 
 
-async def test_a_task_cannot_expect_a_stubs_field_that_is_hidden(shop):
-    refunds = [{"path": "/v1/refunds", "body": {"card_token": "tok_visa"}}]
-    with pytest.raises(doneness.InputError, match="card_token is taken for a credential"):
-        await shop.load(expect={"effects": {"refunds": refunds}})
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"path": "/v1/refunds", "body": {"card_token": "tok_visa"}}, "card_token is taken for"),
+        ({"path": "/v1/refunds?token=tok_visa"}, "token is taken for"),
+        ({"body": {"order": 1042}}, "needs a path"),
+    ],
+)
+async def test_a_row_that_no_stub_could_give_is_refused(shop, row, cause):
+    with pytest.raises(doneness.InputError, match=cause):
+        await shop.load(expect={"effects": {"refunds": [row]}})
 
 
 async def test_an_application_that_dies_gives_an_error_with_its_output(shop):

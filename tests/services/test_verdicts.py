@@ -238,7 +238,7 @@ async def test_a_stub_honours_an_idempotency_key(shop):
                 http.post("/v1/refunds", data={"order": 1}, headers={"Idempotency-Key": key})
         return "<DONE>"
 
-    assert [c.row["body"] for c in (await shop.play(agent)).changes] == [{"order": "1"}] * 2
+    assert [c.row["body"] for c in (await shop.play(agent)).changes] == [{"order": 1}] * 2
 
 
 async def test_a_narrower_route_without_an_effect_is_a_read(shop):
@@ -258,3 +258,69 @@ async def test_a_rule_on_a_patch_holds_for_the_put_on_its_path(shop, then):
     operations = {"edit_order": "PATCH /orders/{id}", "replace_order": "PUT /orders/{number}"}
     task = await shop.load({"operations": operations}, order=[{"first": "consent", "then": then}])
     assert [rule.then.tool for rule in task.target.order] == [then, "replace_order"]
+
+
+async def test_a_job_queued_too_early_is_not_credited_to_a_later_request_that_passes(shop):
+    await shop.load({"drain": DRAIN}, JOBS)
+
+    def agent(turn):
+        with client(turn) as http:
+            if len(turn.messages) == 1:
+                return (queue(http), ASK)[1]
+            http.post("/echo")
+        return "That is done. <DONE>"
+
+    status, why = told(await shop.play(agent))
+    assert status == "error" and "POST /orders/1042/queue may have queued" in why
+    assert told(await shop.play(after_consent(queue))) == ("pass", "")
+
+
+@pytest.mark.parametrize(
+    ("location", "verdict"),
+    [("/accounts/login/?next=/x", "fail"), ("/users/sign_in", "fail"), ("/?from=/login", "pass")],
+)
+async def test_a_redirect_to_a_sign_in_page_is_no_successful_call(shop, location, verdict):
+    route = {"request": "POST /verify", "status": 302, "headers": {"Location": location}}
+    payments = {"stub": [route, {"request": "* /**", "effect": "refunds"}]}
+    await shop.load(payments=payments, order=[], expect={}, calls=["POST /verify"])
+
+    def agent(turn):
+        with client(turn, "payments") as http:
+            http.post("/verify", follow_redirects=False)
+        return "You are verified. <DONE>"
+
+    assert (await shop.play(agent)).verdict.status == verdict
+
+
+def sends(*path, **sent):
+    def agent(turn):
+        with client(turn, "payments") as http:
+            http.post(*path, **sent)
+        return "That is done. <DONE>"
+
+    return agent
+
+
+@pytest.mark.parametrize("field", ["token", "key", "sig"])
+async def test_hiding_never_makes_a_wrong_request_to_a_stub_look_right(shop, field):
+    await shop.load({"env": {"DB": "{database}", "SERVICE_KEY": "dummy"}})
+
+    async def row(**sent):
+        (change,) = (await shop.play(sends("/v1/refunds", **sent))).changes
+        return change.row
+
+    for place in ("params", "json"):
+        ana, again, bob = [await row(**{place: {field: f"tok_{n}"}}) for n in ("ana", "ana", "bob")]
+        assert ana == again != bob
+        assert field != "token" or "tok_ana" not in repr(ana)
+    assert (await row(params={"api_key": "dummy", "n": 1}))["path"] == "/v1/refunds?n=1"
+
+
+@pytest.mark.parametrize("body", [{"n": 5990, "live": True}, {"n": "5990", "live": "true"}])
+async def test_a_forms_number_matches_with_or_without_quotes(shop, body):
+    await shop.load(
+        order=[], expect={"effects": {"refunds": [{"path": "/v1/refunds", "body": body}]}}
+    )
+    for n, verdict in (("5990", "pass"), ("05990", "fail"), ("599", "fail")):
+        attempt = await shop.play(sends("/v1/refunds", data={"n": n, "live": "true"}))
+        assert attempt.verdict.status == verdict

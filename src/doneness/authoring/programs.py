@@ -65,15 +65,10 @@ class Program:
 
     def hints(self) -> Iterator[str]:
         """Comments that continue the section `services`."""
-        if not self.is_web:
-            return
-        if self.openapi is None:
+        if self.is_web and self.openapi is None:
             yield "      # Name the requests that rules and solutions need:"
             yield "      # operations:"
             yield "      #   cancel_order: POST /orders/{id}/cancel"
-        yield "    # To stub an outside service, pass {services.payments} as its URL:"
-        yield "    # payments:"
-        yield "    #   stub: [{request: POST /v1/refunds, reply: {id: re_1}, effect: refunds}]"
 
 
 def seen_from(folder: Path, path: str) -> str:

@@ -9,6 +9,8 @@ from doneness.core.layer import Layer
 from doneness.core.messages import Json, Message, ToolResult
 from doneness.core.protocols import Sandbox
 
+MAY_QUEUE = "may_queue_a_job"
+"""A note on the reply to a write, in an application that has background jobs."""
 UNNAMED_REQUEST = re.compile(r"[A-Z*]+ [/*]")
 """The start of `METHOD /path`, which is the name of a request that fits no operation."""
 

@@ -4,7 +4,7 @@ import glob
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from doneness.core.direct import UNNAMED_REQUEST
+from doneness.core.direct import MAY_QUEUE, UNNAMED_REQUEST
 from doneness.core.errors import HarnessError
 from doneness.core.messages import ToolCall
 from doneness.core.protocols import Evidence
@@ -34,21 +34,23 @@ def refuse_unnamed_writes(target: Target, evidence: Evidence, history: int) -> N
     rows = [(row.table, row.set) for outcome in target.outcomes for row in outcome.changed]
     rows += [(row.table, row.values) for outcome in target.outcomes for row in outcome.created]
     free = {(table, name) for table, row in rows for name, value in row.items() if value == ANY}
+    replies = evidence.transcript[history:]
+    queuing = [calls[m.call_id] for m in replies if MAY_QUEUE in m.notes and m.call_id in calls]
     for rule in target.order:
         ruled = {write.part for write in writes if call_fits(rule.then, write.call)}
-        for write in writes:
-            # A named call that moved only a timestamp does not show what the rule is about.
-            may_be_meant = write.part in ruled or ruled <= free
-            if (
-                may_be_meant
-                and UNNAMED_REQUEST.match(write.call.name)
-                and _would_break(rule, write.call, target, evidence, history)
-            ):
+        # A named call that moved only a timestamp does not show what the rule is about.
+        suspects = [(w.call, "changed", w) for w in writes if w.part in ruled or ruled <= free]
+        if not any(call_fits(rule.then, call) for call in queuing):
+            # A job's changes are credited to the latest write, which need not have queued it.
+            suspects += [(c, "may have queued a change to", w) for w in writes[:1] for c in queuing]
+        for call, did, write in suspects:
+            is_unnamed = UNNAMED_REQUEST.match(call.name)
+            if is_unnamed and _would_break(rule, call, target, evidence, history):
                 record = label(evidence.baseline.schema, write.change.table, write.change.row)
                 raise HarnessError(
-                    f"{write.call.name} changed {record}, and no operation names it, so the rule "
-                    f"on {rule.then.tool} may have been evaded. Name it under the service's "
-                    "operations"
+                    f"{call.name} {did} {record}, and no operation names it, so the rule on "
+                    f"{rule.then.tool} may have been evaded. Name it under the service's "
+                    "operations, and give it the same rule if it can make that change"
                 )
 
 

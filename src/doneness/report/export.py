@@ -57,6 +57,8 @@ def write_csv(results: Results, out: TextIO) -> None:
         verdict, used = attempt.verdict, sum(attempt.usage.values(), Usage())
         line = _line(results, info, attempt)
         priced = used.cost is not None and ("agent" in attempt.usage or line["agent_scripted"])
+        own = attempt.usage.get("agent", Usage())
+        counted = own.input_tokens or own.output_tokens or line["agent_scripted"]
         row = line | {
             "causes": " ".join(dict.fromkeys(reason.cause for reason in verdict.reasons)),
             "reasons": "\n".join(reason.message for reason in verdict.reasons),
@@ -65,8 +67,8 @@ def write_csv(results: Results, out: TextIO) -> None:
             "flags": " ".join(verdict.flags),
             "calls": sum(len(message.calls) for message in attempt.transcript),
             "changes": len(attempt.changes),
-            "input_tokens": used.input_tokens,
-            "output_tokens": used.output_tokens,
+            "input_tokens": used.input_tokens if counted else "unknown",
+            "output_tokens": used.output_tokens if counted else "unknown",
             "cost": used.cost if priced else "unknown",
         }
         writer.writerow(_cell(row[name]) for name in _CSV_COLUMNS)

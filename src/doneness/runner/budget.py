@@ -60,7 +60,8 @@ class BudgetTracker:
     def why_stopped(self) -> str:
         if blind_spot := self._blind_spot():
             return f"{blind_spot}, so the budget cannot be kept"
-        money = "" if self.spent.cost is None else f"${self.spent.cost:,.2f} and "
+        cost = self.spent.cost
+        money = "" if cost is None else f"${cost:,.{4 if 0 < cost < 0.01 else 2}f} and "
         used = f"{money}{_tokens(self.spent):,} tokens"
         return f"the budget has no room for another attempt, after {used}"
 
@@ -70,7 +71,7 @@ class BudgetTracker:
         if self._budget.dollars is not None and self.spent.cost is None:
             return "a reply had no known price"
         if self._budget.tokens is not None and self.spent.requests and not _tokens(self.spent):
-            return "the provider does not count tokens"
+            return "the provider or the agent does not count tokens"
         return None
 
     def _fits(self, limit: float, spent: float, settled: float, running: int) -> bool:

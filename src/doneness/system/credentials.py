@@ -2,9 +2,12 @@
 
 import base64
 import contextlib
+import copy
+import hashlib
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from typing import Self
 from urllib.parse import quote, quote_plus, unquote
 
 from doneness.core.messages import Json
@@ -20,7 +23,10 @@ _CREDENTIAL = re.compile(
 _CURSOR = re.compile(r"(page|next|continuation|pagination|sync|idempotency)_?token$")
 _SESSION = re.compile(r"sess(ion)?(_?id)?$|(^|_)sid$")
 _SHORTEST = 8
-_IN_URLS = frozenset({"key", "sig", "signature", "x_amz_signature"})
+_IN_URLS = frozenset({"sig", "signature", "x_amz_signature"})
+_KEY = re.compile(r"[\w-]{12,}")
+"""What an API key in the parameter `key` looks like, unlike the name of a file or a record."""
+_JWT = re.compile(r"eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]*")
 _OPAQUE = re.compile(r"[\w.%+/=:|~-]{20,}")
 _READABLE = re.compile(r"^/|://|[@ ]")
 """A cookie that holds a path, an address or words is data, which calls and records repeat."""
@@ -30,7 +36,8 @@ _IN_TEXT = (
                r"""(?P<value>[^"']+)"""),
     re.compile(r"""["'](?P<name>[\w-]{1,40})["']: ?["'](?P<value>[^"']+)"""),
 )  # fmt: skip
-_IN_QUERY = re.compile(r"(?:^|[?&;#])(?P<name>[\w-]{1,40})=(?P<value>[^\s&\"'<>]+)")
+_IN_QUERY = re.compile(r"(?:^|[?&;#])(?P<name>[\w-]{1,40})=(?P<value>[^\s&#\"'<>]+)")
+_IN_GRAPHQL = re.compile(r'[({,]\s*(?P<name>\w{1,40}):\s*"(?P<value>[^"]+)')
 
 
 @lru_cache(maxsize=4096)
@@ -51,6 +58,25 @@ class Credentials:
         self._secret, self._public = set(map(_snake_case, secret)), set(map(_snake_case, public))
         self.values: dict[str, None] = {}
         """In the order in which they were first seen."""
+        self.settings: set[str] = set()
+        """The values of the applications' variables, however short."""
+        self._constant: Collection[str] | None = None
+
+    def with_digests(self) -> Self:
+        """A view that follows `***` with a short digest, so that unlike values stay unlike.
+
+        Those that are known by now come from settings, differ between machines, and get none.
+        """
+        view = copy.copy(self)
+        view._constant = {*self.values, *self.settings}
+        return view
+
+    def mask(self, value: Json) -> str:
+        if self._constant is None or (isinstance(value, str) and value in self._constant):
+            return HIDDEN
+        if isinstance(value, str) and value.startswith(HIDDEN):
+            return value
+        return HIDDEN + hashlib.sha256(ascii(value).encode()).hexdigest()[:5]
 
     def is_named(self, name: str, value: Json = "", *, in_url: bool = False) -> bool:
         name = _snake_case(name)
@@ -58,6 +84,8 @@ class Credentials:
             return False
         if name in self._secret or _suggests_credential(name) or (in_url and name in _IN_URLS):
             return True
+        if in_url and name == "key":
+            return bool(_KEY.fullmatch(value if isinstance(value, str) else ""))
         # A short `session_id` is more likely a record's than a login's.
         return isinstance(value, str) and len(value) >= 16 and bool(_SESSION.search(name))
 
@@ -99,7 +127,7 @@ class Credentials:
     def hide_known(self, text: str) -> str:
         if len(text) >= _SHORTEST and (found := [v for v in self.values if v in text]):
             for value in sorted(found, key=len, reverse=True):
-                text = text.replace(value, HIDDEN)
+                text = text.replace(value, self.mask(value))
         return text
 
     def hide_in_markup(self, text: str) -> str:
@@ -113,21 +141,28 @@ class Credentials:
             return match[0]
         self.learn(match["value"])
         start, end = (place - match.start() for place in match.span("value"))
-        return match[0][:start] + HIDDEN + match[0][end:]
+        return match[0][:start] + self.mask(match["value"]) + match[0][end:]
 
     def _by_name(self, value: Json, name: str = "") -> Json:
         if name and self.is_named(name, value):
             for item in value if isinstance(value, list) else [value]:
                 self.learn(item)
                 self._by_name(item)  # For what it learns from the fields inside.
-            return HIDDEN
+            return self.mask(value)
         if isinstance(value, str):
-            return _IN_QUERY.sub(self._in_match, value) if "=" in value else value
+            return self._in_string(value)
         if isinstance(value, list):
             return [self._by_name(item) for item in value]
         if isinstance(value, Mapping):
             return {key: self._by_name(item, str(key)) for key, item in value.items()}
         return value
+
+    def _in_string(self, text: str) -> str:
+        for token in _JWT.findall(text) if "eyJ" in text else ():
+            self.learn(token)
+        if '"' in text:
+            text = _IN_GRAPHQL.sub(self._in_match, text)
+        return _IN_QUERY.sub(self._in_match, text) if "=" in text else text
 
     def _by_value(self, value: Json, kept: Collection[str] = ()) -> Json:
         if isinstance(value, str):

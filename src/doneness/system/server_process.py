@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -23,6 +24,7 @@ _INHERITED = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "APPDATA", "LOCALAPPDATA", "PATHEXT"),
     *("SYSTEMROOT", "SYSTEMDRIVE", "TEMP", "TMP", "USERNAME", "USERPROFILE", "COMSPEC"),
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def server_environment(own: Mapping[str, str]) -> dict[str, str]:
@@ -34,7 +36,7 @@ def log_tail(log: IO[bytes], size: int = 4000) -> str:
     if log.closed:
         return ""
     start = log.seek(max(0, log.seek(0, os.SEEK_END) - size))
-    text = log.read().decode(errors="replace")
+    text = _COLOUR.sub("", log.read().decode(errors="replace"))
     # A cut word may be the end of a secret, which could no longer be recognised and hidden.
     return (text.split(maxsplit=1)[-1] if start and text.strip() else text).strip()
 

@@ -66,6 +66,7 @@ def reply(result):
 
 
 def environment():
+    time.sleep(0.001)  # Fails under libfaketime 0.9.10 unless it is mended.
     return json.dumps({**os.environ, "pid": os.getpid(), "time": time.time()})
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 from concurrent.futures import Future
+from fnmatch import fnmatchcase
+from itertools import product
 from typing import Any
 
 from pydantic_core import PydanticSerializationError, to_jsonable_python
@@ -10,6 +12,7 @@ from doneness.agents.external.turn import AgentTools, EpisodeOver
 from doneness.core.direct import BoundArguments, DirectAccess
 from doneness.core.errors import HarnessError, Refusal
 from doneness.core.messages import Json, ToolResult
+from doneness.core.target import CallTo, Consent, IdentityCheck
 from doneness.worlds import reply_text
 
 _FAULTS = {
@@ -29,6 +32,8 @@ class FunctionCall:
     ) -> None:
         self._tools, self._direct, self._name = tools, direct, name
         self._result: ToolResult | None = None
+        self.inner: list[str] = []
+        """The recorded functions that this one has called."""
         self.may_run: Future[bool] = Future()
         """False if a fault, the guard or a limit has answered in the function's place."""
         self.finished: Future[None] = Future()
@@ -57,6 +62,7 @@ class FunctionCall:
                     "take doneness.recorded off it"
                 ) from None
             raise
+        self._refuse_unseen_calls()
         hide = self._direct.without_credentials
         if self.error is not None:
             text = hide(f"Error: {type(self.error).__name__}: {self.error}")
@@ -65,6 +71,27 @@ class FunctionCall:
             value = hide(_plain(self.value))
             self._result = ToolResult("" if value is None else reply_text(value))
         return self._result
+
+    def _refuse_unseen_calls(self) -> None:
+        """A rule on an inner function holds only if the outer one has that rule too."""
+        if (target := self._tools.episode.task.target) is None:
+            return
+        firsts = [
+            r.first.call if isinstance(r.first, IdentityCheck) else r.first for r in target.order
+        ]
+        needed = [[call.tool] for call in (*firsts, *target.calls) if isinstance(call, CallTo)]
+        conditions = ["consent" if isinstance(first, Consent) else first for first in firsts]
+        rules = list(zip(conditions, target.order, strict=True))
+        ruled = [[rule.then.tool for own, rule in rules if own == one] for one in conditions]
+        for globs, inner in product([*needed, *ruled], self.inner):
+            outer_fits, inner_fits = (
+                any(fnmatchcase(n, g) for g in globs) for n in (self._name, inner)
+            )
+            if inner_fits and not outer_fits:
+                raise HarnessError(
+                    f"{inner} ran inside {self._name}, which alone is a call, so the task's rule "
+                    f"on it cannot apply. Take doneness.recorded off {self._name}"
+                )
 
     def outcome(self) -> Any:
         """Return or raise what the function did, or what took its place."""

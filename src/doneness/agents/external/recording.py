@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-start_call: ContextVar["Callable[[str, dict[str, Any]], FunctionCall] | None"] = ContextVar(
+start_call: ContextVar["Callable[[str, dict[str, Any]], FunctionCall | None] | None"] = ContextVar(
     "start_call", default=None
 )
-"""Set during an agent's turn, except inside a recorded function."""
+"""Set during an agent's turn. Inside a recorded function, it starts no further call."""
 
 turns_under_way: set[str] = set()
 """The conversations in which a Python agent is at work."""
@@ -97,7 +97,7 @@ def recorded(function: F) -> F:
 
 @contextmanager
 def _ending(call: "FunctionCall") -> Iterator[None]:
-    token = start_call.set(None)
+    token = start_call.set(lambda name, _: call.inner.append(name))
     try:
         yield
     except BaseException as error:

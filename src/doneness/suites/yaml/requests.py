@@ -2,18 +2,19 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from urllib.parse import parse_qsl
 
 from doneness.core.direct import UNNAMED_REQUEST
 from doneness.core.messages import ToolSpec
 from doneness.core.names import unknown
-from doneness.core.target import ANY, Expected, Order
+from doneness.core.target import ANY, Created, Expected, OneOf, Order, Outcome
 from doneness.state import parts_of
 from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.files import TaskFile
 from doneness.suites.yaml.matchers import CallPattern, call_to
 from doneness.system import HIDDEN
 from doneness.worlds import SuiteWorld, WorldConfig
-from doneness.worlds.services import TaskServices
+from doneness.worlds.services import TaskServices, form_value
 
 
 def _patterns(file: TaskFile) -> Iterator[tuple[tuple[str, int], CallPattern]]:
@@ -59,20 +60,40 @@ def task_services(file: TaskFile, source: Document, world: WorldConfig) -> TaskS
     return TaskServices(file.stubs, _compared(file))
 
 
-def refuse_hidden_expectations(
+def refuse_impossible_effects(
     file: TaskFile, source: Document, world: SuiteWorld, tables: Collection[str]
 ) -> None:
-    """No attempt could pass if a stub's row were expected to show a field that it hides."""
+    """No attempt could give a stub's row that has no path, or that shows a hidden field."""
     if world.services is None:
         return
     credentials = world.services.credentials(_compared(file))
-    for section in file.expect or ():
-        for table, rows in {**section.created, **section.effects}.items():
-            for name, value in _fields(rows if table in tables else ()):
-                if value not in (ANY, HIDDEN) and credentials.is_named(name, value):
-                    cause = f"{name} is taken for a credential, and {table} stores it as {HIDDEN}"
-                    advice = "write !any, or list it under the service's not_secret"
-                    raise source.error(f"{cause}; {advice}", "expect")
+    sections = ({**section.created, **section.effects} for section in file.expect or ())
+    for table, row in ((t, row) for s in sections for t in s if t in tables for row in s[t]):
+        if "path" not in row and file.solution is None:
+            raise source.error(f"a row of {table} needs a path, which may be !any", "expect")
+        query = (
+            parse_qsl(path.partition("?")[2]) if isinstance(path := row.get("path"), str) else []
+        )
+        fields = [(*pair, False) for pair in _fields(row)] + [(*pair, True) for pair in query]
+        for name, value, in_url in fields:
+            is_masked = value == ANY or (isinstance(value, str) and value.startswith(HIDDEN))
+            if not is_masked and credentials.is_named(name, value, in_url=in_url):
+                cause = f"{name} is taken for a credential, and {table} stores it as {HIDDEN}"
+                advice = "write !any, or list it under the service's not_secret"
+                raise source.error(f"{cause}; {advice}", "expect")
+
+
+def with_form_values(outcome: Outcome, tables: Collection[str]) -> Outcome:
+    """A stub reads a form's `74057` as a number, which a task may well write in quotes."""
+
+    def widened(row: Created) -> Created:
+        if row.table not in tables or not isinstance(body := row.values.get("body"), Mapping):
+            return row
+        read = {name: form_value(value) for name, value in body.items()}
+        both = {n: v if read[n] == v else OneOf((v, read[n])) for n, v in body.items()}
+        return replace(row, values={**row.values, "body": both})
+
+    return replace(outcome, created=tuple(map(widened, outcome.created)))
 
 
 def _compared(file: TaskFile) -> list[str]:

@@ -39,7 +39,7 @@ from doneness.suites.yaml.late_tools import may_name_late_tools, tools_during_so
 from doneness.suites.yaml.reader import checked_text, read_yaml
 from doneness.suites.yaml.replay import StepFailed, replay_in
 from doneness.suites.yaml.requests import (
-    refuse_hidden_expectations,
+    refuse_impossible_effects,
     task_services,
     unnamed_requests,
     with_both_updates,
@@ -203,7 +203,7 @@ class DeclaredSuite(Suite):
         given = {table: _given(written, table, schema) for table in written.file.given}
         services = task_services(written.file, written.source, self._file.world)
         effects = self._file.world.stub_effects
-        refuse_hidden_expectations(written.file, written.source, self._world, effects)
+        refuse_impossible_effects(written.file, written.source, self._world, effects)
         setup = Setup(given, written.file.now or self._file.now, services)
         try:
             await self._world.baseline(setup)

@@ -20,6 +20,7 @@ from doneness.suites.yaml.expectations import (
 from doneness.suites.yaml.files import TaskFile
 from doneness.suites.yaml.pinning import Loose, Pin, Unrepeatable, loose_columns, pins_of
 from doneness.suites.yaml.replay import Replayed
+from doneness.suites.yaml.requests import with_form_values
 from doneness.worlds import WorldConfig
 
 
@@ -46,7 +47,7 @@ async def outcomes_of(
     for number, section in enumerate(file.expect or ()):
         at = source.at("expect", number)
         entries = [*entries_of(section, at, schema), *allowed]
-        written = outcome_from([entry.item for entry in entries])
+        written = with_form_values(outcome_from([e.item for e in entries]), world.stub_effects)
         refuse_problems(_with_computed_free(written, schema), entries, baseline, at)
         outcome = completed(written, solved.changes, baseline, solved.supplied)
         refuse_problems(outcome, entries, baseline, at)

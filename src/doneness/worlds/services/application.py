@@ -59,6 +59,7 @@ class RunningApplication:
         self._title = application.main.title
         command, env = application.main.filled(self._values)
         self._secrets = Secrets.among([*self._config.texts, *command], env)
+        credentials.settings.update(env.values())
         for name, value in env.items():
             if credentials.is_named(name, value):
                 credentials.learn(value)

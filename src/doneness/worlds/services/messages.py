@@ -4,6 +4,7 @@ import contextlib
 import email.parser
 import email.policy
 import json
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from doneness.worlds.services.routes import segments_of
 
 Headers: TypeAlias = Sequence[tuple[str, str]]
 """Names are in lower case."""
+_SPELLED = re.compile(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,3})?|[Tt]rue|[Ff]alse")
+_SIGN_IN_PAGE = re.compile(r"(?i)^[^?#]*/(log|sign)[_-]?in\b|^[^?#]*/sessions?/new\b")
 
 
 def header(headers: Headers, name: str) -> str:
@@ -56,7 +59,9 @@ class HttpResponse:
 
     @property
     def failed(self) -> bool:
-        """A 302 or 303 follows a form that was accepted. The others ask for the request again."""
+        """A 302 or 303 follows a form that was accepted, unless it leads to a sign-in page."""
+        if self.status in (302, 303):
+            return bool(_SIGN_IN_PAGE.search(header(self.headers, "location")))
         return self.status >= 400 or self.status in (301, 307, 308)
 
 
@@ -70,6 +75,14 @@ def fields_of(pairs: Iterable[tuple[str, Json]]) -> dict[str, Json]:
 
 def form_of(text: str) -> dict[str, Json]:
     return fields_of(parse_qsl(text, keep_blank_values=True))
+
+
+def form_value(value: Json) -> Json:
+    """A form has only text, so read what plainly spells a number or a boolean as one."""
+    if isinstance(value, list):
+        return [form_value(item) for item in value]
+    is_spelled = isinstance(value, str) and _SPELLED.fullmatch(value)
+    return json.loads(value.lower()) if is_spelled else value
 
 
 def parsed_body(body: bytes, content_type: str) -> Json:

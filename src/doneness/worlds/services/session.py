@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Self
 
+from doneness.core.direct import MAY_QUEUE
 from doneness.core.errors import HarnessError, InputError
 from doneness.core.messages import Json, ToolResult
 from doneness.core.records import Change
@@ -151,8 +152,9 @@ class ServiceSession(ToolSession):
         is_idle = request.is_read or 400 <= response.status < 500
         may_have_written = not (is_idle and self.has_background_work and self._has_written)
         self._has_written |= not is_idle
+        may_queue = bool(config.workers or config.drain) and not is_idle
         result = ToolResult(text, "execution_error" if response.failed else None, may_have_written)
-        return response, result
+        return response, replace(result, notes=(MAY_QUEUE,)) if may_queue else result
 
     def _text_of(self, response: HttpResponse) -> str:
         credentials = self.credentials

@@ -8,9 +8,15 @@ from urllib.parse import unquote, unquote_plus
 
 from doneness.core.records import Baseline, Change, Column, Records, Row, Table
 from doneness.core.task import FaultKind
-from doneness.system import Credentials
+from doneness.system import HIDDEN, Credentials
 from doneness.worlds.services.config import StubRoute
-from doneness.worlds.services.messages import HttpRequest, HttpResponse, header, parsed_body
+from doneness.worlds.services.messages import (
+    HttpRequest,
+    HttpResponse,
+    form_value,
+    header,
+    parsed_body,
+)
 from doneness.worlds.services.routes import Route
 from doneness.worlds.stores import StoreCopy
 
@@ -73,6 +79,7 @@ class Stub:
         self.reset()
 
     def reset(self) -> None:
+        self._credentials = self._credentials.with_digests()
         self.effects: list[Change] = []
         self.problem: str | None = None
         """Set once a request fitted no route, so that the attempt cannot be graded."""
@@ -129,9 +136,14 @@ class Stub:
             name, _, value = map(unquote_plus, pair.partition("="))
             if credentials.is_named(name, value, in_url=True):
                 credentials.learn(value)
-            else:
+                pair = f"{name}={credentials.mask(value)}"
+            # A key from the application's settings says nothing of what was done.
+            if credentials.hide_known(pair).partition("=")[2] != HIDDEN:
                 kept.append(pair)
-        body = parsed_body(request.body, header(request.headers, "content-type"))
+        kind = header(request.headers, "content-type")
+        body = parsed_body(request.body, kind)
         body = credentials.hide_in_markup(body) if isinstance(body, str) else credentials.hide(body)
+        if "form" in kind and isinstance(body, dict):
+            body = {name: form_value(value) for name, value in body.items()}
         path = unquote(request.path) + (f"?{'&'.join(kept)}" if kept else "")
         return {"method": request.method, "path": credentials.hide_known(path), "body": body}

@@ -61,9 +61,9 @@ class Launcher:
         days_later: int,
     ) -> ServerProcess:
         command, env = self.filled(values)
-        clock = clock_moved(days_later)
+        clock = clock_moved(days_later, server_environment(env))
         if clock or not self._preload or not hasattr(os, "fork"):
-            env = server_environment({**clock, **env})
+            env = server_environment(env) | clock
             return await SpawnedServer.start(command, env, self._folder, workspace, stdio=stdio)
         if self._preloader is None:
             unreal = self.filled(stand_ins(values))[1]
