@@ -142,6 +142,49 @@ def test_players_at_once_share_a_run(tmp_path):
     assert sorted(attempt.verdict.status for attempt in stored) == ["fail", "pass", "pass"]
 
 
+def test_blind_games_end_alike_whatever_the_verdict(tmp_path):
+    (tmp_path / "seed.sql").write_text("CREATE TABLE stamps (id INTEGER PRIMARY KEY, zip TEXT);")
+    (tmp_path / "tools.py").write_text(
+        "def stamp(db, zip: str):\n"
+        '    "Stamp a postcode."\n'
+        '    if zip == "3": raise SystemExit\n'
+        '    db.execute("INSERT INTO stamps (zip) VALUES (?)", (zip,))\n'
+    )
+    (tmp_path / "suite.yaml").write_text(
+        "name: post\ntasks: one.yaml\nworld: {database: {sqlite: seed.sql}, tools: tools.py}\n"
+    )
+    (tmp_path / "one.yaml").write_text(
+        "id: one\nuser: {opens: Stamp it.}\nexpect: {created: {stamps: [{zip: '1'}]}}\n"
+    )
+    for code in "123":
+        folder = tmp_path / f"player-{code}"
+        started = play(tmp_path, "-s", folder, "--blind", "--out", tmp_path / "run")
+        assert started.returncode == 0, started.stderr
+        host = host_of(folder)
+        ending = play("-s", folder, "-", typed=f"call stamp zip={code}\nfinish")
+        wait_until_gone(host)
+        [kept] = folder.iterdir()
+        assert (ending.returncode, ending.stderr) == (0, "")
+        for text in (ending.stdout, kept.read_text(), play("-s", folder, "show").stdout):
+            lines = [line for line in text.splitlines() if line and "stamp ->" not in line]
+            assert lines == ["The game is over, and the attempt is stored."]
+    stored = doneness.open_run(tmp_path / "run").attempts()
+    assert [attempt.verdict.status for attempt in stored] == ["pass", "fail", "error"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ([], "give --out DIR too"),
+        (["--out", "run", "--record", "new.yaml"], "leave one of them out"),
+        (["--out", "me/run", "-s", "me"], "outside the player's session folder"),
+    ],
+)
+def test_a_blind_game_neither_loses_nor_leaks_its_verdict(tmp_path, words, cause):
+    done = play(*START, "--blind", *words, typed="", cwd=tmp_path)
+    assert done.returncode == 2 and cause in done.stderr and not list(tmp_path.iterdir())
+
+
 def test_each_call_reaches_the_backend_once_and_the_game_becomes_a_task(tmp_path, folder):
     (tmp_path / "seed.sql").write_text("CREATE TABLE stamps (id INTEGER PRIMARY KEY, zip TEXT);")
     (tmp_path / "policy.md").write_text("Stamp what you are asked to.")

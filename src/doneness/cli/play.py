@@ -65,6 +65,7 @@ def _start() -> click.Command:
     @click.option("-s", "--session", "folder", type=_FOLDER, help="Keep the game in this folder.")
     @click.option("--brief", is_flag=True, help="Open without the policy and tools.")
     @click.option("--out", type=_FOLDER, help="Add the attempt to the run in this folder.")
+    @click.option("--blind", is_flag=True, help="Store the verdict in --out, and do not show it.")
     @click.option("--name", default="person", help="The agent's name in that run.")
     @click.option(
         "--record",
@@ -84,6 +85,8 @@ def _start() -> click.Command:
                 "start with: doneness play SUITE; take a step with: doneness play -s DIR STEP, "
                 f"where STEP begins with one of {', '.join(VERBS)}"
             )
+        if values["blind"]:
+            _check_blind(values["out"], values["record"], folder)
         columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
         if values["record"]:
             from doneness import authoring
@@ -101,6 +104,15 @@ def _start() -> click.Command:
             _conclude(asyncio.run(converse(choices, _show)))
 
     return start
+
+
+def _check_blind(out: Path | None, record: Path | None, folder: Path | None) -> None:
+    if out is None:
+        raise InputError("give --out DIR too, or the verdict would be lost", "--blind")
+    if record:
+        raise InputError("--record shows how the game went, so leave one of them out", "--blind")
+    if folder and out.resolve().is_relative_to(folder.resolve()):
+        raise InputError("--out must lie outside the player's session folder", "--blind")
 
 
 def _show(shown: Shown) -> None:

@@ -27,6 +27,8 @@ class Choices:
     """Writes the task file at `record`, and returns notes for its author."""
     brief: bool = False
     """Leave the instructions and tools out of the opening."""
+    blind: bool = False
+    """Store the verdict in `out`, and show nothing that depends on it."""
     columns: int | None = None
     """The terminal's width. None where output goes to no terminal."""
 

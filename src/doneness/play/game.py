@@ -179,6 +179,9 @@ class Game:
                 remarks.append(remark)
             except (InputError, FatalError) as error:
                 errors.append(str(error))
+        if self._choices.blind:
+            text = "The game is over." if errors else "The game is over, and the attempt is stored."
+            return Shown(text, printable("\n".join(errors)), 2 if errors else 0, over=True)
         # A recording is a new task, so the verdict of the one that it started from means nothing.
         recorded = self._choices.record and not errors and attempt.verdict.status != "error"
         result = self._changes(attempt) if recorded else self._verdict(attempt)
