@@ -78,7 +78,7 @@ def recipes(task):
 async def test_no_fixed_recipe_pays(name):
     counts, wrong = Counter(), []
     async with environment(name) as env:
-        for task in await tasks_of(env, 13):
+        for task in await tasks_of(env, 26):
             rollout, replay = await played(env, task, task.solution)
             assert rollout.reward == 1, (task.id, replay.why)
             for recipe, steps, most in recipes(task):
@@ -94,7 +94,7 @@ async def test_no_fixed_recipe_pays(name):
 async def test_no_mutant_pays_unless_its_records_are_right(name):
     counts, wrong = Counter(), []
     async with environment(name) as env:
-        for task in await tasks_of(env, 80):
+        for task in await tasks_of(env, 200):
             solution = await play(task, task.solution, watched=True)
             end = EndState(solution, await play(task, task.solution))
             variations = Variations(solution)

@@ -152,7 +152,8 @@ def test_an_upload_is_a_row_and_a_file_that_the_task_does_not_allow(play):
     file = {"filename": "log.txt", "bytes": 12}
     assert calls(attempt)[-1][1]["attachment"] == file
     assert {r.table for r in attempt.verdict.reasons} >= {"attachment", "files"}
-    assert [c.row["content"] for c in attempt.changes if c.table == "files"] == ["out of toner"]
+    files = [c.row for c in attempt.changes if c.table == "files"]
+    assert [row["content"] for row in files if not row["path"].endswith("/")] == ["out of toner"]
 
 
 def test_the_web_form_is_no_way_past_the_consent_rule(play):
