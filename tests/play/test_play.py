@@ -19,6 +19,7 @@ from doneness.agents import Reference
 from doneness.cli import main
 from doneness.episode import run_attempt
 from doneness.play.game import play_order
+from doneness.store import writer
 
 TASK = "retail-stuck-parcel-01"
 START = ("builtin:retail", "--no-rubrics", "--task", TASK)
@@ -125,6 +126,19 @@ def test_a_session_shows_only_what_an_agent_sees_until_it_ends(folder):
     wait_until_gone(host)
     assert play("-s", folder, "show").stdout == ending.stdout
     assert play("-s", folder, "say", "--hello").returncode == 2
+
+
+def test_a_game_stored_while_another_opens_the_run_is_kept(tmp_path, monkeypatch):
+    words, lock = [*map(str, START), "--out", str(tmp_path)], writer.only_writer
+
+    def after_another_game(folder):
+        monkeypatch.undo()
+        assert play(*words, typed="finish").returncode == 0
+        return lock(folder)
+
+    monkeypatch.setattr(writer, "only_writer", after_another_game)
+    assert CliRunner().invoke(main, ["play", *words], input="finish\n").exit_code == 0
+    assert [attempt.index for attempt in doneness.open_run(tmp_path).attempts()] == [0, 1]
 
 
 def test_players_at_once_share_a_run(tmp_path):

@@ -84,7 +84,7 @@ async def _open_run(folder: Path, choices: Choices, suite: Suite) -> OpenEndedRu
         try:
             return OpenEndedRun(folder, origin, suite)
         except InputError as error:
-            busy = any(text in str(error) for text in ("another process", "anything yet"))
+            busy = "another process" in str(error)
             if not busy or asyncio.get_running_loop().time() > deadline:
                 raise
         await asyncio.sleep(random.uniform(0.02, 0.2))

@@ -64,10 +64,13 @@ class RunWriter(RunReader):
         provenance: Provenance,
         tasks: Sequence[TaskInfo],
         planned: Mapping[str, int] | None = None,
+        *,
+        open_ended: bool = False,
     ) -> Self:
         """Start a run, or resume the one in the folder if it is comparable.
 
-        `planned` gives the attempts wanted at each task, where that is not `provenance.k`.
+        `planned` gives the attempts wanted at each task, where that is not `provenance.k`. An
+        `open_ended` run has only the tasks that were added, which must match those in `tasks`.
         """
         try:
             Path(folder).mkdir(parents=True, exist_ok=True)
@@ -77,6 +80,8 @@ class RunWriter(RunReader):
         with ExitStack() as on_failure:
             writer = cls(Path(folder) / FILE_NAME)
             on_failure.callback(writer.close)
+            if open_ended:
+                tasks = writer._added_tasks(tasks)
             # Through JSON and back, so that a tuple equals the list that it was stored as.
             writer._begin(codec.load_provenance(codec.dump(provenance)), tasks, planned or {})
             on_failure.pop_all()
@@ -167,6 +172,15 @@ class RunWriter(RunReader):
 
     def close(self) -> None:
         self._held.close()
+
+    def _added_tasks(self, known: Sequence[TaskInfo]) -> list[TaskInfo]:
+        """Read under the lock, since another player may add one at any time before."""
+        if not self._found:
+            return []
+        if self.provenance.k is not None:
+            raise InputError("this run has a fixed plan; give another --out", str(self.folder))
+        listed = {info.id: info for info in known}
+        return [listed.get(info.id, info) for info in self.tasks]
 
     def _begin(
         self, provenance: Provenance, tasks: Sequence[TaskInfo], planned: Mapping[str, int]
