@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from typing import Protocol, runtime_checkable
 
 from doneness.core.errors import InputError
 from doneness.core.messages import Json
@@ -14,10 +15,16 @@ _SPLITS = ("train", "test")
 _ONE_HELD_OUT_IN = 5
 
 
+@runtime_checkable
+class _WithOwnSplits(Protocol):
+    """A benchmark whose makers have split it."""
+
+    def ids_in(self, split: str) -> set[str]: ...
+
+
 def tasks_in(suite: Suite, split: str) -> Sequence[TaskInfo]:
     """The listed tasks of `train` or `test`. `InputError` where there are none."""
     from doneness.domains import BuiltinSuite
-    from doneness.suites.tau2 import CheckoutSuite
 
     if split not in _SPLITS:
         raise InputError(unknown("split", split, _SPLITS), "--split")
@@ -25,7 +32,7 @@ def tasks_in(suite: Suite, split: str) -> Sequence[TaskInfo]:
         cause = f"this suite is for evaluation only, and has no splits. {suite.restriction}"
         raise InputError(cause)
     infos, hint = suite.infos(), ""
-    if isinstance(suite, CheckoutSuite):
+    if isinstance(suite, _WithOwnSplits):
         ids = suite.ids_in(split)
         chosen = [info for info in infos if info.id in ids]
     elif isinstance(suite, BuiltinSuite):

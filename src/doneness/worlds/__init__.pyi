@@ -1,4 +1,5 @@
 from .config import ServerConfig as ServerConfig, WorldConfig as WorldConfig
+from .forms import form_value as form_value
 from .memory import MemoryWorld as MemoryWorld
 from .queries import ReadOnlyDatabase as ReadOnlyDatabase, parameters_in as parameters_in
 from .sandbox import ChangedAtStart as ChangedAtStart

@@ -85,16 +85,17 @@ async def _respond(command: Sequence[str], workspace: Workspace, turn: Turn) -> 
 
 
 def _variables(turn: Turn, usage: Path) -> dict[str, str]:
+    told = turn.to_json()
     each = {
         f"DONENESS_SERVICE_{name.upper().replace('-', '_')}": url
         for name, url in turn.services.items()
     }
-    each |= {f"DONENESS_{name.upper()}": where for name, where in turn.to_json()["stores"].items()}
+    each |= {f"DONENESS_{name.upper()}": where for name, where in told["stores"].items()}
     return each | {
         "DONENESS_MCP_URL": turn.mcp_url,
         "DONENESS_SERVICES": json.dumps(turn.services),
         "DONENESS_CONTEXT": json.dumps(turn.context),
-        "DONENESS_DATABASE": turn.to_json()["database"] or "",
+        "DONENESS_DATABASE": told["database"] or "",
         "DONENESS_USAGE_FILE": str(usage),
         "TRACEPARENT": turn.traceparent,
     }

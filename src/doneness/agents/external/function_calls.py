@@ -74,7 +74,7 @@ class FunctionCall:
 
     def _refuse_unseen_calls(self) -> None:
         """A rule on an inner function holds only if the outer one has that rule too."""
-        if (target := self._tools.episode.task.target) is None:
+        if not self.inner or (target := self._tools.episode.task.target) is None:
             return
         firsts = [
             r.first.call if isinstance(r.first, IdentityCheck) else r.first for r in target.order

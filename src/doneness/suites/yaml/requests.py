@@ -13,8 +13,8 @@ from doneness.suites.yaml.document import Document
 from doneness.suites.yaml.files import TaskFile
 from doneness.suites.yaml.matchers import CallPattern, call_to
 from doneness.system import HIDDEN
-from doneness.worlds import SuiteWorld, WorldConfig
-from doneness.worlds.services import TaskServices, form_value
+from doneness.worlds import SuiteWorld, WorldConfig, form_value
+from doneness.worlds.services import TaskServices
 
 
 def _patterns(file: TaskFile) -> Iterator[tuple[tuple[str, int], CallPattern]]:

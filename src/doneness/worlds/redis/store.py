@@ -5,7 +5,7 @@ import contextlib
 import secrets
 import shutil
 import time
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from pathlib import Path
@@ -27,15 +27,16 @@ from doneness.system import (
     to_completion,
 )
 from doneness.worlds.redis.keys import KEYS, READ_KEYS, commands_for, rows_in
-from doneness.worlds.stores import RedisConfig, StoreCopy
+from doneness.worlds.stores import RedisConfig, SingleTableStore, StoreCopy
 
 _PATIENCE_SECONDS = 60
 
 
-class RedisStore:
+class RedisStore(SingleTableStore):
     def __init__(
         self, config: RedisConfig, seeds: Sequence[Path], workspace: Workspace, place: str
     ) -> None:
+        super().__init__(config.table)
         program = shutil.which(config.program)
         if program is None:
             cause = f"there is no program {config.program}; install Redis, or set `program`"
@@ -48,22 +49,12 @@ class RedisStore:
             for number, line in enumerate(map(str.strip, read_text(path).split("\n")), start=1)
             if line and not line.startswith("#")
         }
-        self._baselines: dict[str, Baseline] = {}
-
-    async def given_tables(self) -> Collection[str]:
-        return [self._config.table]
-
-    async def baseline(self, given: Records) -> Baseline:
-        async with AsyncExitStack() as stack:
-            return self._baselines.get(repr(given)) or (await self.copy(given, stack)).baseline
 
     async def copy(self, given: Records, stack: AsyncExitStack) -> StoreCopy:
         copy = _RedisCopy(self._config, stack.enter_context(reserved_port()))
         await self._start(copy, stack)
         await to_completion(lambda: copy.fill(self._lines, given.get(self._config.table, ())))
-        first = self._baselines.setdefault(repr(given), copy.baseline)
-        # They differ only if a snapshot's key has expired since.
-        copy.baseline = first if first == copy.baseline else copy.baseline
+        self._starts_as_before(given, copy)  # False only if a snapshot's key has expired since.
         return copy
 
     async def _start(self, copy: "_RedisCopy", stack: AsyncExitStack) -> None:

@@ -5,7 +5,6 @@ from .config import (
     StubRoute as StubRoute,
     TaskServices as TaskServices,
 )
-from .messages import form_value as form_value
 from .proxy import recording_proxies as recording_proxies
 from .session import ServiceSession as ServiceSession
 from .stub import StubStore as StubStore

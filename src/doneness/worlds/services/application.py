@@ -63,8 +63,6 @@ class RunningApplication:
         for name, value in env.items():
             if credentials.is_named(name, value):
                 credentials.learn(value)
-        for value in Secrets.among(resources.placeholders.values()).values:
-            credentials.learn(value)
         self._processes: dict[str, ServerProcess] = {}
 
     async def start(self) -> None:

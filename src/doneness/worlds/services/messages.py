@@ -5,18 +5,17 @@ import email.parser
 import email.policy
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeAlias
-from urllib.parse import parse_qsl
 
 from doneness.core.messages import Json, nesting_problem
+from doneness.worlds.forms import fields_of, form_of
 from doneness.worlds.services.routes import segments_of
 
 Headers: TypeAlias = Sequence[tuple[str, str]]
 """Names are in lower case."""
-_SPELLED = re.compile(r"-?(0|[1-9][0-9]{0,11})(\.[0-9]{1,3})?|[Tt]rue|[Ff]alse")
 _SIGN_IN_PAGE = re.compile(r"(?i)^[^?#]*/(log|sign)[_-]?in\b|^[^?#]*/sessions?/new\b")
 
 
@@ -63,26 +62,6 @@ class HttpResponse:
         if self.status in (302, 303):
             return bool(_SIGN_IN_PAGE.search(header(self.headers, "location")))
         return self.status >= 400 or self.status in (301, 307, 308)
-
-
-def fields_of(pairs: Iterable[tuple[str, Json]]) -> dict[str, Json]:
-    """A name that is repeated gets a list."""
-    fields: dict[str, list[Json]] = {}
-    for name, value in pairs:
-        fields.setdefault(name, []).append(value)
-    return {name: values[0] if len(values) == 1 else values for name, values in fields.items()}
-
-
-def form_of(text: str) -> dict[str, Json]:
-    return fields_of(parse_qsl(text, keep_blank_values=True))
-
-
-def form_value(value: Json) -> Json:
-    """A form has only text, so read what plainly spells a number or a boolean as one."""
-    if isinstance(value, list):
-        return [form_value(item) for item in value]
-    is_spelled = isinstance(value, str) and _SPELLED.fullmatch(value)
-    return json.loads(value.lower()) if is_spelled else value
 
 
 def parsed_body(body: bytes, content_type: str) -> Json:

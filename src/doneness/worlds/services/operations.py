@@ -12,8 +12,9 @@ from urllib.parse import quote, urlencode
 
 from doneness.core.messages import Json, ToolSpec
 from doneness.state import BOOLEANS
+from doneness.worlds.forms import form_of
 from doneness.worlds.services.config import OperationEntry
-from doneness.worlds.services.messages import HttpRequest, form_of, header, parsed_body
+from doneness.worlds.services.messages import HttpRequest, header, parsed_body
 from doneness.worlds.services.routes import PARAMETER, Route
 from doneness.worlds.tools import BadArguments
 

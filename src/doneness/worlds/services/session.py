@@ -11,17 +11,12 @@ from doneness.core.errors import HarnessError, InputError
 from doneness.core.messages import Json, ToolResult
 from doneness.core.records import Change
 from doneness.system import HIDDEN, LOOPBACK, Credentials, expand
+from doneness.worlds.forms import form_of
 from doneness.worlds.services.application import RunningApplication
 from doneness.worlds.services.catalog import Services
 from doneness.worlds.services.config import StubRoute
 from doneness.worlds.services.issued import IssuedCredentials
-from doneness.worlds.services.messages import (
-    HttpRequest,
-    HttpResponse,
-    form_of,
-    header,
-    parsed_body,
-)
+from doneness.worlds.services.messages import HttpRequest, HttpResponse, header, parsed_body
 from doneness.worlds.services.operations import Operation
 from doneness.worlds.services.routes import Route
 from doneness.worlds.services.stub import Stub

@@ -9,14 +9,9 @@ from urllib.parse import unquote, unquote_plus
 from doneness.core.records import Baseline, Change, Column, Records, Row, Table
 from doneness.core.task import FaultKind
 from doneness.system import HIDDEN, Credentials
+from doneness.worlds.forms import form_value
 from doneness.worlds.services.config import StubRoute
-from doneness.worlds.services.messages import (
-    HttpRequest,
-    HttpResponse,
-    form_value,
-    header,
-    parsed_body,
-)
+from doneness.worlds.services.messages import HttpRequest, HttpResponse, header, parsed_body
 from doneness.worlds.services.routes import Route
 from doneness.worlds.stores import StoreCopy
 

@@ -6,3 +6,4 @@ from .database import DatabaseStore as DatabaseStore, EngineSettings as EngineSe
 from .files import FileStore as FileStore, listing_of as listing_of
 from .group import StoreGroup as StoreGroup
 from .protocol import Store as Store, StoreCopy as StoreCopy
+from .single_table import SingleTableStore as SingleTableStore

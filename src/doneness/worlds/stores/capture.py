@@ -10,11 +10,11 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AsyncExitStack
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl
 
 from doneness.core.messages import Json
 from doneness.core.records import Baseline, Change, Column, Records, Row, Schema, Table
 from doneness.system import LOOPBACK, reserved_port
+from doneness.worlds.forms import form_of
 from doneness.worlds.stores.protocol import StoreCopy
 
 _TABLES: Schema = {
@@ -153,7 +153,4 @@ def _body(data: bytes, content_type: bytes) -> Json:
         return json.loads(text)
     if b"x-www-form-urlencoded" not in content_type or "=" not in text:
         return text or None
-    fields: dict[str, list[str]] = {}
-    for name, value in parse_qsl(text, keep_blank_values=True):
-        fields.setdefault(name, []).append(value)
-    return {name: values[0] if len(values) == 1 else values for name, values in fields.items()}
+    return form_of(text)

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import stat
-from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -16,6 +16,7 @@ from doneness.system import Workspace, to_completion
 from doneness.worlds.seeds import as_json
 from doneness.worlds.stores.config import FilesConfig
 from doneness.worlds.stores.protocol import StoreCopy
+from doneness.worlds.stores.single_table import SingleTableStore
 
 _LONGEST_TEXT = 2**20
 _FILES = Table({name: Column("text") for name in ("path", "content", "sha256")}, ("path",))
@@ -41,27 +42,18 @@ def listing_of(seed: Path) -> dict[str, Path]:
         raise InputError(f"cannot read it: {error.strerror}", error.filename) from None
 
 
-class FileStore:
+class FileStore(SingleTableStore):
     def __init__(self, config: FilesConfig, seed: Path | None, workspace: Workspace) -> None:
+        super().__init__(config.table)
         self._config, self._seed, self._workspace = config, seed, workspace
-        self._baselines: dict[str, Baseline] = {}
-
-    async def given_tables(self) -> Collection[str]:
-        return [self._config.table]
-
-    async def baseline(self, given: Records) -> Baseline:
-        async with AsyncExitStack() as stack:
-            return self._baselines.get(repr(given)) or (await self.copy(given, stack)).baseline
 
     async def copy(self, given: Records, stack: AsyncExitStack) -> StoreCopy:
         root = self._workspace.new_folder().resolve()
         stack.push_async_callback(to_completion, lambda: shutil.rmtree(root, ignore_errors=True))
         await to_completion(lambda: self._fill(root, given.get(self._config.table, ())))
         copy = await to_completion(lambda: _FolderCopy(root, self._config, self._seed))
-        first = self._baselines.setdefault(repr(given), copy.baseline)
-        if first != copy.baseline:
+        if not self._starts_as_before(given, copy):
             raise FatalError(f"the seed folder {self._seed} has changed during the run")
-        copy.baseline = first
         return copy
 
     def _fill(self, root: Path, rows: Sequence[Row]) -> None:

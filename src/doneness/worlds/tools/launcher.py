@@ -61,9 +61,10 @@ class Launcher:
         days_later: int,
     ) -> ServerProcess:
         command, env = self.filled(values)
-        clock = clock_moved(days_later, server_environment(env))
+        whole = server_environment(env)
+        clock = clock_moved(days_later, whole)
         if clock or not self._preload or not hasattr(os, "fork"):
-            env = server_environment(env) | clock
+            env = whole | clock
             return await SpawnedServer.start(command, env, self._folder, workspace, stdio=stdio)
         if self._preloader is None:
             unreal = self.filled(stand_ins(values))[1]
