@@ -1,4 +1,5 @@
 from .figures import amounts_in as amounts_in
+from .keywords import KeywordIndex as KeywordIndex
 from .markup import plain as plain, visible as visible, without_reasoning as without_reasoning
 from .money import (
     Payment as Payment,

@@ -1,20 +1,13 @@
 """Ranking documents for a query, by keywords (BM25) and by meaning."""
 
-import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from doneness.suites.thinkingbox.embeddings import Embedder
+from doneness.text import KeywordIndex
 
 _PASSAGE_WORDS = 60
-_K1, _B = 1.2, 0.75
 _KEYWORD_SHARE = 0.3
-_ENDING = re.compile(r"(?<=\w{3})(ations?|ments?|ings?|ies|ied|ed|es|e|y|(?<!s)s)$")
-
-
-def _terms(text: str) -> list[str]:
-    return [_ENDING.sub("", word) for word in re.findall(r"[^\W_]+", text.lower())]
 
 
 def _passages(text: str) -> Iterator[str]:
@@ -31,11 +24,7 @@ class Index:
     def __init__(self, texts: Sequence[str], embedder: Embedder | None) -> None:
         # Some of the benchmark's documents spell their line breaks out.
         texts = [text.replace("\\n", "\n") for text in texts]
-        self._counts = [Counter(_terms(text)) for text in texts]
-        self._spread = Counter(term for counts in self._counts for term in counts)
-        lengths = [counts.total() for counts in self._counts]
-        usual = sum(lengths) / max(len(lengths), 1) or 1
-        self._damping = [_K1 * (1 - _B + _B * length / usual) for length in lengths]
+        self._keywords, self._size = KeywordIndex(texts), len(texts)
         self._embedder = embedder if texts else None
         if self._embedder:
             pieces = [(n, passage) for n, text in enumerate(texts) for passage in _passages(text)]
@@ -44,7 +33,7 @@ class Index:
 
     def rank(self, query: str) -> list[tuple[int, int, float]]:
         """The servers sort by distance alone, so the distance carries both kinds of evidence."""
-        keywords = self._keyword_scores(query)
+        keywords = self._keywords.scores(query)
         best = max(keywords, default=0) or 1
         scores = [score / best for score in keywords]
         if self._embedder:
@@ -53,20 +42,9 @@ class Index:
         order = sorted(range(len(scores)), key=lambda n: -scores[n])
         return [(n, round(keywords[n] * 1000), round(1 - scores[n], 6)) for n in order]
 
-    def _keyword_scores(self, query: str) -> list[float]:
-        rarity = {
-            term: math.log(1 + (len(self._counts) - found + 0.5) / (found + 0.5))
-            for term in _terms(query)
-            if (found := self._spread[term])
-        }
-        return [
-            sum(w * counts[t] * (_K1 + 1) / (counts[t] + damping) for t, w in rarity.items())
-            for counts, damping in zip(self._counts, self._damping, strict=True)
-        ]
-
     def _similarities(self, query: str, embedder: Embedder) -> list[float]:
         """Each document counts by its nearest passage."""
-        nearest = [0.0] * len(self._counts)
+        nearest = [0.0] * self._size
         cosines = (self._vectors * embedder.vector(query)).sum(axis=1).tolist()
         for owner, cosine in zip(self._owners, cosines, strict=True):
             nearest[owner] = max(nearest[owner], cosine)
