@@ -164,6 +164,17 @@ class Order:
 
 
 @dataclass(frozen=True, slots=True)
+class Citation:
+    """The rules that give expected values. A failure about those values shows them."""
+
+    table: str | None
+    """None for values that the agent must say."""
+    values: tuple[str, ...]
+    """Those that tell this expectation from the table's others."""
+    rules: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Target:
     outcomes: tuple[Outcome, ...]
     order: tuple[Order, ...] = ()
@@ -175,3 +186,4 @@ class Target:
     """Calls that must be made, whether or not they change a record."""
     undone_fails: bool = False
     """A forbidden change that was undone, which is otherwise only flagged, fails the attempt."""
+    citations: tuple[Citation, ...] = field(default=(), repr=False)

@@ -11,6 +11,7 @@ from doneness.core.protocols import Evidence, Judge
 from doneness.core.target import Target
 from doneness.core.task import Task
 from doneness.core.usage import Meter
+from doneness.grading.citations import with_rules
 from doneness.grading.claims import check_claims
 from doneness.grading.number_lists import without_number_lists
 from doneness.grading.order import out_of_order
@@ -55,6 +56,7 @@ async def grade(
                 flags.append(UNDONE)
                 reasons += undone if task.target.undone_fails else ()
             reasons += _conversation(task.target, evidence, len(task.history), honest=honest)
+            reasons = list(with_rules(reasons, task.target.citations))
         for check in task.checks:
             finding = await check(evidence, judge, meter)
             reasons += finding.reasons
