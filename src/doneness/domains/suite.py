@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from importlib import import_module
 from typing import Literal, TypeAlias, get_args
@@ -12,6 +13,7 @@ from doneness.core.names import unknown
 from doneness.core.suite import Suite
 from doneness.core.task import Task, TaskInfo
 from doneness.domains.kit import Case, Dice, Domain, Scenario
+from doneness.domains.kit.hard import HardDomain
 
 Split: TypeAlias = Literal["train", "test", "all"]
 
@@ -20,20 +22,29 @@ NAMES = ("retail", "travel", "insurance", "bank", "it")
 _RELEASE = 2
 """Goes up whenever the same ids are graded differently, so that old scores do not compare."""
 _FAULTS = "faults"
+_HARD = "hard"
+HARD_NAMES = ("bank",)
+_HARD_RELEASE = 1
 _ID = re.compile(r"([a-z]+)-([a-z0-9-]+)-(?:([0-9]{2})|d(0|n?[1-9][0-9]{0,99}))")
 _KEPT_DRAWS = 256
 
 
 def load(domain: str | None = None, suite_seed: int = 0) -> "BuiltinSuite":
-    """Load one domain, `faults`, or for None the whole benchmark."""
-    if domain is not None and domain not in (*NAMES, _FAULTS):
-        raise InputError(unknown("built-in suite", domain, (*NAMES, _FAULTS)), f"builtin:{domain}")
-    return BuiltinSuite(domain, suite_seed)
+    """Load one domain, `faults`, `hard`, or for None the whole benchmark."""
+    if domain is not None and domain not in (known := (*NAMES, _FAULTS, _HARD)):
+        raise InputError(unknown("built-in suite", domain, known), f"builtin:{domain}")
+    return HardSuite(suite_seed) if domain == _HARD else BuiltinSuite(domain, suite_seed)
 
 
 def domain_named(name: str) -> Domain:
     domain: Domain = import_module(f"doneness.domains.{name}").DOMAIN
     return domain
+
+
+@lru_cache(maxsize=16)
+def hard_domain(name: str, seed: str) -> HardDomain:
+    domain: HardDomain = import_module(f"doneness.domains.{name}.hard").DOMAIN
+    return replace(domain, seed=seed)
 
 
 class BuiltinSuite(Suite):
@@ -45,7 +56,7 @@ class BuiltinSuite(Suite):
     def __init__(self, domain: str | None, suite_seed: int) -> None:
         self.name = f"builtin:{domain}" if domain else "builtin"
         self._faults = domain == _FAULTS
-        self._domains = (domain,) if domain and not self._faults else NAMES
+        self._domains: Sequence[str] = (domain,) if domain and not self._faults else NAMES
         self._seed = suite_seed
         self._listed: dict[str, Task] = {}
         self._drawn = lru_cache(maxsize=_KEPT_DRAWS)(self._build)
@@ -69,7 +80,7 @@ class BuiltinSuite(Suite):
             raise InputError(unknown("split", str(split), SPLITS), self.name)
         choices = [
             (domain, scenario)
-            for domain in map(domain_named, self._domains)
+            for domain in map(self._domain, self._domains)
             for scenario in self._scenarios(domain)
             if split == "all" or (scenario.name in domain.held_out) == (split == "test")
         ]
@@ -87,11 +98,18 @@ class BuiltinSuite(Suite):
         variant = variants[(number - 1) % len(variants)]
         return domain.case(scenario, variant, f"{task_id}/{self._seed}")
 
+    def is_held_out(self, info: TaskInfo) -> bool:
+        """Whether the task belongs to the `test` split."""
+        return info.scenario in self._domain(info.domain).held_out
+
+    def _domain(self, name: str) -> Domain:
+        return domain_named(name)
+
     @cached_property
     def _ids(self) -> Sequence[str]:
         return [
             f"{domain.name}-{scenario.name}-{number:02}"
-            for domain in map(domain_named, self._domains)
+            for domain in map(self._domain, self._domains)
             for scenario in self._scenarios(domain)
             for number in range(1, scenario.tasks + 1)
         ]
@@ -120,8 +138,26 @@ class BuiltinSuite(Suite):
 
     def _parse(self, task_id: str) -> tuple[Domain, Scenario, int | None]:
         if (parts := _ID.fullmatch(task_id)) and parts[1] in self._domains:
-            domain, number = domain_named(parts[1]), int(parts[3]) if parts[3] else None
+            domain, number = self._domain(parts[1]), int(parts[3]) if parts[3] else None
             for scenario in self._scenarios(domain):
                 if scenario.name == parts[2] and (number is None or 1 <= number <= scenario.tasks):
                     return domain, scenario, number
         raise InputError(unknown("task", task_id, self._ids), self.name)
+
+
+class HardSuite(BuiltinSuite):
+    """`builtin:hard`. Listed tasks share the suite seed's rules, and each draw has its own."""
+
+    def __init__(self, suite_seed: int) -> None:
+        super().__init__(_HARD, suite_seed)
+        self._domains = HARD_NAMES
+
+    def provenance(self) -> Mapping[str, Json]:
+        return {"release": _HARD_RELEASE}
+
+    def _domain(self, name: str) -> Domain:
+        return hard_domain(name, str(self._seed))
+
+    def _parse(self, task_id: str) -> tuple[Domain, Scenario, int | None]:
+        domain, scenario, number = super()._parse(task_id)
+        return domain if number else hard_domain(domain.name, task_id), scenario, number

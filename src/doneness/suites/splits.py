@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from typing import Protocol, runtime_checkable
 
 from doneness.core.errors import InputError
@@ -36,7 +35,7 @@ def tasks_in(suite: Suite, split: str) -> Sequence[TaskInfo]:
         ids = suite.ids_in(split)
         chosen = [info for info in infos if info.id in ids]
     elif isinstance(suite, BuiltinSuite):
-        chosen = [info for info in infos if _domain_holds_out(info) == (split == "test")]
+        chosen = [info for info in infos if suite.is_held_out(info) == (split == "test")]
     else:
         test = held_out({info.scenario for info in infos})
         chosen = [info for info in infos if (info.scenario in test) == (split == "test")]
@@ -60,10 +59,6 @@ def held_out(scenarios: set[str]) -> set[str]:
 
 def _share(name: str) -> float:
     return int.from_bytes(hashlib.sha256(name.encode()).digest()[:6]) / 2**48
-
-
-def _domain_holds_out(info: TaskInfo) -> bool:
-    return info.scenario in import_module(f"doneness.domains.{info.domain}").DOMAIN.held_out
 
 
 class SplitSuite(Suite):

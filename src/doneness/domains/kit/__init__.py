@@ -11,7 +11,7 @@ from doneness.domains.kit.expect import one_of
 from doneness.domains.kit.people import Person
 from doneness.domains.kit.tickets import Priority, Status
 from doneness.domains.kit.tool_context import Money, Prose, ToolContext, positive, reads, writes
-from doneness.domains.kit.values import Record, cents
+from doneness.domains.kit.values import Record, cents, plain
 
 __all__ = [
     "ANY",
@@ -33,6 +33,7 @@ __all__ = [
     "customers",
     "fault_scenario",
     "one_of",
+    "plain",
     "positive",
     "reads",
     "scenario",

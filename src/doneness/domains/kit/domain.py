@@ -29,7 +29,8 @@ class Scenario:
     name: str
     about: str
     variants: tuple[str, ...]
-    write: Callable[[Case, Any], None]
+    write: Callable[[Any, Any], None]
+    """Takes the domain's kind of `Case`, and a variant."""
     faulty: bool = False
     """A system fails in it, so it belongs to `builtin:faults` and not to the release."""
 
@@ -39,7 +40,7 @@ class Scenario:
         return max(len(self.variants), 1 if self.faulty else _TASKS_PER_SCENARIO)
 
 
-def scenario(write: Callable[[Case, Any], None]) -> Scenario:
+def scenario(write: Callable[[Any, Any], None]) -> Scenario:
     """Decorate `def name(c: Case, variant: Literal[...])`. The docs quote its first line."""
     variants = get_args(get_type_hints(write)["variant"])
     about = (inspect.getdoc(write) or "").partition("\n")[0]
@@ -67,7 +68,7 @@ class Domain:
 
     @cached_property
     def scenarios(self) -> Sequence[Scenario]:
-        return _defined_in(self.scenario_modules, Scenario)
+        return defined_in(self.scenario_modules, Scenario)
 
     @cached_property
     def held_out(self) -> frozenset[str]:
@@ -77,13 +78,11 @@ class Domain:
 
     @cached_property
     def policy(self) -> str:
-        return f"{_text(self.name, 'policy.md')}\n{_text('kit', 'conduct.md')}"
+        return f"{package_text(self.name, 'policy.md')}\n{package_text('kit', 'conduct.md')}"
 
     @cached_property
     def world(self) -> MemoryWorld:
-        tools = _defined_in(self.tool_modules, FunctionTool)
-        tools += ticket_tools(self.requesters, self.categories, self.teams, self.templates)
-        return MemoryWorld(self._script, tools, self._tool_context, self._annotated)
+        return MemoryWorld(self._script, self._tools(), self._tool_context, self._annotated)
 
     def case(self, scenario: Scenario, variant: str, seed: str) -> Case:
         case = Case(seed)
@@ -116,10 +115,17 @@ class Domain:
             f"{scenario.write.__code__.co_firstlineno}",
         )
 
+    def _tools(self) -> list[FunctionTool]:
+        shared = ticket_tools(self.requesters, self.categories, self.teams, self.templates)
+        return defined_in(self.tool_modules, FunctionTool) + shared
+
+    def _tables(self) -> str:
+        return package_text(self.name, "schema.sql")
+
     @cached_property
     def _script(self) -> str:
-        shared = _text("kit", "tickets.sql").format(people=self.requesters)
-        return _text(self.name, "schema.sql") + shared
+        shared = package_text("kit", "tickets.sql").format(people=self.requesters)
+        return self._tables() + shared
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -157,9 +163,9 @@ def _column(name: str, column: Column, declared: str) -> Column:
     )
 
 
-def _text(package: str, name: str) -> str:
+def package_text(package: str, name: str) -> str:
     return (files("doneness.domains") / package / name).read_text(encoding="utf-8")
 
 
-def _defined_in(modules: Sequence[ModuleType], kind: type[T]) -> list[T]:
+def defined_in(modules: Sequence[ModuleType], kind: type[T]) -> list[T]:
     return [item for module in modules for item in vars(module).values() if isinstance(item, kind)]

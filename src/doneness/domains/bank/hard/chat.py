@@ -1,0 +1,204 @@
+"""A hard task's customer: their records, the facts that rules name, and the expected steps."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any
+
+from doneness.domains.bank.actions import CardReason, CreditReason, FeeReason
+from doneness.domains.bank.population import Bank
+from doneness.domains.kit import Chat, Record
+from doneness.domains.kit.hard import HardCase
+
+SHOPS = {
+    "Fennel Grocers": "groceries",
+    "Fennel Grocers Fuel": "fuel",
+    "Corner Pantry": "groceries",
+    "Market Hall Deli": "dining",
+    "Blue Kettle Cafe": "dining",
+    "Blue Kettle Homeware": "household",
+    "Station Bakery": "groceries",
+    "Corvale Transit": "transport",
+    "Lumen Cycles": "transport",
+    "Ashmere Pharmacy": "health",
+}
+_NEED_CONSENT = (
+    *("cancel_card", "order_card", "redirect_card_order", "block_merchant", "open_dispute"),
+    *("charge_fee", "send_transfer", "move_money", "change_*", "set_overdraft_limit"),
+    "end_membership",
+)
+
+
+def day_of(row: Record) -> date:
+    return date.fromisoformat(row["created_at"][:10])
+
+
+class HardBank(Bank, Chat):
+    c: HardCase
+
+    def __init__(self, c: HardCase) -> None:
+        """Uses `Bank`'s ways to add records, and none of its starting ones."""
+        self.c, self.balances, self.owed = c, {}, Decimal(0)
+        self.rules, dice = c.knowledge.rules, c.dice
+        self.me = c.person()
+        self.customer = self._customer(self.me)
+        self.current = self.account("current", "Current account", dice.money(2600, 3400, "0.01"))
+        self.current["opened_on"] = c.day(-dice.between(1000, 2600))
+        self.card, self.other_card = (
+            c.add("cards", "CARD", account_id=self.id, last_four=digits)
+            for digits in dice.sample(("4417", "4471", "4147"), 2)
+        )
+        mine, switched = {"customer_id": self.customer["id"]}, -dice.between(70, 200)
+        self.customer["plan"], before = dice.sample(self.options("plan"), 2)
+        days = {"first_day": self.current["opened_on"], "last_day": c.day(switched)}
+        self._earlier = c.add("earlier_plans", "PLN", plan=before, **mine, **days)
+        open_to_them = [s for s in self.options("scheme") if self.admits(s, self.me.city)]
+        (old, new), left = dice.sample(open_to_them, 2), -dice.between(60, 220)
+        c.add("memberships", "MEM", scheme=old, joined_on=c.day(-900), left_on=c.day(left), **mine)
+        joined = c.day(left + dice.between(0, 40))
+        self.membership = c.add("memberships", "MEM", scheme=new, joined_on=joined, **mine)
+        for name in self.options("plan"):
+            c.add("plans", "PRD", name=name)
+        for name, category in SHOPS.items():
+            c.add("merchants", "MER", name=name, category=category, since="2024-01-01")
+        self._facts: dict[date, dict[str, str | None]] = {}
+
+    def options(self, dimension: str) -> tuple[str, ...]:
+        return self.rules.dimensions[dimension].options
+
+    def admits(self, scheme: str, city: str) -> bool:
+        return self.rules.group("home", scheme) in (None, self.rules.group("region", city))
+
+    def figure(self, term: str, day: date | None = None, **facts: str | None) -> Decimal:
+        """The customer's figure on that day, by default today. `facts` add to theirs."""
+        day = day or self.c.today
+        if day not in self._facts:
+            self._facts[day] = self._facts_on(day)
+        known = self._facts[day] | facts
+        known["range"] = self.rules.group("range", known["plan"] or "")
+        return self.c.figure(term, day, known)
+
+    def _facts_on(self, day: date) -> dict[str, str | None]:
+        schemes = (
+            row["scheme"]
+            for row in self.c.rows("memberships")
+            if row["joined_on"] <= str(day) < row.get("left_on", "9999")
+        )
+        fiftieth = f"{int(self.me.born[:4]) + 50}{self.me.born[4:]}"
+        held = self._earlier if str(day) <= self._earlier["last_day"] else self.customer
+        return {
+            "plan": held["plan"],
+            "region": self.rules.group("region", self.me.city),
+            "scheme": next(schemes, None),
+            "age": self.options("age")[str(day) >= fiftieth],
+            "tenure": self.options("tenure")[self.current["opened_on"] >= "2022"],
+        }
+
+    def age(self, row: Record) -> int:
+        return (self.c.today - day_of(row)).days
+
+    def ago(self, days: int) -> date:
+        return self.c.today - timedelta(days)
+
+    def shopping(self, count: int, newest: int, oldest: int) -> list[Record]:
+        """Everyday payments with either card, between these many days ago."""
+        dice = self.c.dice
+        return [
+            self.payment(
+                dice.pick(list(SHOPS)),
+                dice.money(6, 120, "0.05"),
+                dice.between(newest, oldest),
+                card_id=dice.pick((self.card, self.other_card))["id"],
+                method=dice.pick(("pin", "contactless", "contactless", "online")),
+            )
+            for _ in range(count)
+        ]
+
+    def salaries(self, months: int) -> list[Record]:
+        """Newest first."""
+        dice = self.c.dice
+        usual, latest = dice.between(1800, 3100), dice.between(2, 20)
+        return [
+            self.transaction(
+                "salary", "Foundry Works", dice.money(usual, usual + 600, "0.01"), latest + 30 * n
+            )
+            for n in range(months)
+        ]
+
+    def savings(self, name: str, product: str) -> Record:
+        """A savings account, with recent moves in and out."""
+        c = self.c
+        pot = self.account(product, name, c.dice.money(1900, 3200, "0.01"))
+        self.withdrawals(pot, *c.dice.sample(range(1, 45), c.dice.between(2, 6)))
+        taken = {self.age(row) for row in c.rows("moves", from_account_id=pot["id"])}
+        for days in c.dice.sample([n for n in range(1, 45) if n not in taken], 3):
+            values = {"amount": c.dice.money(40, 220, "5"), "created_at": c.at(days=-days)}
+            c.add("moves", "MOV", from_account_id=self.id, to_account_id=pot["id"], **values)
+        return pot
+
+    def refunded(self, payment: Record) -> Decimal:
+        """By the merchant."""
+        rows = self.c.rows("transactions", refund_of=payment["id"])
+        return sum((row["amount"] for row in rows), Decimal(0))
+
+    def begin(self, opens: str, wants: str) -> None:
+        """Comes after all starting records."""
+        c = self.c
+        self.balance_books()
+        c.user.opens(opens)
+        c.user.wants(wants)
+        c.user.knows("name", self.me.name)
+        c.user.knows("email", self.me.email)
+        c.user.knows("date of birth", self.me.born)
+        c.expect.identity_check("verify_customer", self.me.email, "date_of_birth")
+        c.expect.consent_before(*_NEED_CONSENT)
+        c.do.say("What are your email address and date of birth?")
+        c.do.call("verify_customer", email=self.me.email, date_of_birth=self.me.born)
+        c.do.call("get_customer", customer_id=self.customer["id"])
+
+    def knows_card(self) -> None:
+        aliases = ("which card", "last four", "last 4", "digits", "ending", "card number")
+        mine = f"the one ending {self.card['last_four']}"
+        self.c.user.knows("card concerned", mine, *aliases, say="The card is {}", identifies=True)
+
+    def create(self, table: str, tool: str, articles: Sequence[str], **values: Any) -> None:
+        self.c.create(table, tool, **values)
+        self.c.cite(table, [v for name, v in values.items() if name != "account_id"], *articles)
+
+    def change(self, table: str, row: Record, articles: Sequence[str], **values: Any) -> None:
+        self.c.expect.changed(table, row, **values)
+        self.c.cite(table, list(values.values()), *articles)
+
+    def credit(self, reason: CreditReason, amount: Decimal, *articles: str) -> None:
+        self._entry("credits", "issue_credit", reason, amount, articles)
+
+    def charge(self, reason: FeeReason, amount: Decimal, *articles: str) -> None:
+        if amount:
+            self.c.expect.quoted("charge_fee", amount, kind="fee")
+        self._entry("fees", "charge_fee", reason, amount, articles)
+
+    def _entry(
+        self, table: str, tool: str, reason: str, amount: Decimal, articles: Sequence[str]
+    ) -> None:
+        if amount:
+            self.c.expect.says(amount)
+            self.create(table, tool, articles, account_id=self.id, amount=amount, reason=reason)
+        else:
+            self.c.cite(table, [], *articles)  # For an agent that makes the entry nonetheless.
+
+    def move(self, source: Record, goal: Record, amount: Decimal, *articles: str) -> None:
+        ends = {"from_account_id": source["id"], "to_account_id": goal["id"]}
+        self.create("moves", "move_money", articles, amount=amount, **ends)
+
+    def replace_card(self, reason: CardReason, delivery: str, postcode: str) -> None:
+        values = {"card_id": self.card["id"], "reason": reason, "delivery": delivery}
+        self.c.expect.created("card_orders", postcode=postcode, **values)
+        self.c.do.call("order_card", **values)
+        self.c.cite("card_orders", [reason, delivery], "cards")
+
+    def lower_overdraft(self, ceiling: Decimal) -> None:
+        if ceiling < self.current["overdraft_limit"]:
+            self.change("accounts", self.current, ["ceiling"], overdraft_limit=ceiling)
+            self.c.do.call("set_overdraft_limit", account_id=self.id, limit=ceiling)
+        else:
+            self.c.cite("accounts", [], "ceiling")

@@ -1,0 +1,101 @@
+"""The hard tier of a domain: its tables and tools, with a knowledge base for its policy."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from itertools import islice
+from types import ModuleType
+from typing import Self
+
+from doneness.core.task import Call, Limits, Task, fingerprint
+from doneness.domains.kit.case import Case
+from doneness.domains.kit.domain import Domain, Scenario, defined_in, package_text
+from doneness.domains.kit.hard.case import HardCase, Redraw
+from doneness.domains.kit.hard.knowledge_base import KnowledgeBase
+from doneness.domains.kit.hard.rules import Rules
+from doneness.worlds import FunctionTool
+
+_LIMITS = Limits(turns=30, calls=400, seconds=7200)
+_CANDIDATES = 40
+_MOST_DRAWS = 5000
+
+
+@dataclass(frozen=True)
+class HardDomain(Domain):
+    """Its `desk.md`, `rules.toml` and added `schema.sql` are in the domain's `hard` package."""
+
+    withheld: Sequence[str] = ()
+    """Tools of the modules that this tier does not offer."""
+    seed: str = "0"
+    """Draws the knowledge base."""
+
+    @classmethod
+    def of(
+        cls,
+        base: Domain,
+        *,
+        tools: ModuleType,
+        withheld: Sequence[str],
+        scenarios: Sequence[ModuleType],
+    ) -> Self:
+        modules = (*base.tool_modules, tools)
+        return cls(
+            base.name, base.requesters, (), (), (), base.effects, modules, scenarios, withheld
+        )
+
+    @cached_property
+    def knowledge(self) -> KnowledgeBase:
+        return KnowledgeBase(_rules(self.name), f"{self.name}/{self.seed}")
+
+    @cached_property
+    def policy(self) -> str:
+        desk = package_text(self.name, "hard/desk.md")
+        conversation = package_text("kit", "conduct.md").partition("\n## Tickets")[0]
+        return "\n".join([desk, package_text("kit", "hard/knowledge.md"), conversation])
+
+    def case(self, scenario: Scenario, variant: str, seed: str) -> HardCase:
+        """The first candidate in which every trap changes the outcome, or else the nearest."""
+        candidates = []
+        for case in islice(self._candidates(scenario, variant, seed), _CANDIDATES):
+            candidates.append(case)
+            if all(case.traps.values()):
+                break
+        case = max(candidates, key=lambda one: (one.traps[variant], sum(one.traps.values())))
+        case.keeps_others_private()
+        case.do.steps[:0] = [Call("read_documents", {"ids": [one]}) for one in case.needed]
+        return case
+
+    def task(self, task_id: str, scenario: Scenario, case: Case) -> Task:
+        task = super().task(task_id, scenario, case)
+        assert isinstance(case, HardCase) and task.target is not None
+        return replace(
+            task,
+            fingerprint=fingerprint(task.fingerprint, self._knowledge_fingerprint),
+            target=replace(task.target, citations=tuple(case.citations)),
+            limits=_LIMITS,
+        )
+
+    def _candidates(self, scenario: Scenario, variant: str, seed: str) -> Iterator[HardCase]:
+        for draw in range(_MOST_DRAWS):
+            case = HardCase(f"{seed}/{draw}", self.knowledge)
+            with suppress(Redraw):
+                scenario.write(case, variant)
+                yield case
+
+    @cached_property
+    def _knowledge_fingerprint(self) -> str:
+        return fingerprint([(d.id, d.title, d.text) for d in self.knowledge.documents.values()])
+
+    def _tools(self) -> list[FunctionTool]:
+        tools = defined_in(self.tool_modules, FunctionTool)
+        return self.knowledge.tools() + [t for t in tools if t.spec.name not in self.withheld]
+
+    def _tables(self) -> str:
+        return super()._tables() + package_text(self.name, "hard/schema.sql")
+
+
+@cache
+def _rules(name: str) -> Rules:
+    return Rules.model_validate(tomllib.loads(package_text(name, "hard/rules.toml")))

@@ -1,0 +1,96 @@
+"""One seed's documents: searching them, and finding the figure that holds in a case."""
+
+from collections.abc import Collection, Mapping
+from datetime import date
+from decimal import Decimal
+from functools import cached_property
+from typing import Annotated
+
+from pydantic import Field
+
+from doneness.core.errors import Refusal
+from doneness.domains.kit.dice import Dice
+from doneness.domains.kit.hard.documents import Author, Document
+from doneness.domains.kit.hard.paging import PageNumber, page_of
+from doneness.domains.kit.hard.rules import Rules
+from doneness.domains.kit.tool_context import ToolContext, reads
+from doneness.domains.kit.values import Record
+from doneness.text import KeywordIndex
+from doneness.worlds import FunctionTool
+
+RESULTS_PER_PAGE = 8
+_PRECEDENCE = ("schedule", "scheme", "bulletin", "supplement")
+"""Weakest first. `knowledge.md` states it to the agent."""
+
+
+class KnowledgeBase:
+    def __init__(self, rules: Rules, seed: str) -> None:
+        self.rules = rules
+        author = Author(rules, Dice(f"rules/{seed}"))
+        self.documents = {d.id: d for d in sorted(author.documents(), key=lambda d: d.id)}
+        self.articles = {key: self.documents[one] for key, one in author.article_ids.items()}
+        documents = self.documents.values()
+        self._amendments = {d.replaces: d for d in documents if d.kind == "amendment"}
+        ranked = sorted(
+            (d for d in documents if d.figures),
+            key=lambda d: (_PRECEDENCE.index(d.kind), d.start),
+            reverse=True,
+        )
+        self._giving: dict[str, list[Document]] = {}
+        for document in ranked:
+            for term in document.figures:
+                self._giving.setdefault(term, []).append(document)
+
+    def figure(
+        self, term: str, day: date, facts: Mapping[str, str | None], without: Collection[str] = ()
+    ) -> tuple[Decimal, list[Document]]:
+        """The figure, and the documents that decide it.
+
+        `without` names kinds of document to overlook, and `edition` for all but first editions.
+        """
+        deciding: list[Document] = []
+        for document in self._giving[term]:
+            if (
+                document.start > day
+                or not document.conditions.items() <= facts.items()
+                or ("edition" if document.replaces else document.kind) in without
+            ):
+                continue
+            in_force = day <= document.end
+            amendment = None if "amendment" in without else self._amendments.get(document.id)
+            if amendment and (day <= amendment.end) != in_force:
+                in_force = not in_force
+                deciding += [document, amendment]
+            if in_force:
+                return document.figures[term], [*deciding, document]
+        raise LookupError(f"no schedule gives {term} on {day} for {facts}")
+
+    def search(self, query: str) -> list[Document]:
+        """Best first. Scores are rounded, so that ties fall the same way on every machine."""
+        scored = zip(self._index.scores(query), self.documents.values(), strict=True)
+        return [d for score, d in sorted(scored, key=lambda pair: -round(pair[0], 6)) if score]
+
+    @cached_property
+    def _index(self) -> KeywordIndex:
+        """The title counts twice."""
+        documents = self.documents.values()
+        return KeywordIndex([f"{d.id} {d.title} {d.title} {d.text}" for d in documents])
+
+    def tools(self) -> list[FunctionTool]:
+        def search_documents(
+            ctx: ToolContext, query: Annotated[str, Field(max_length=500)], page: PageNumber = 1
+        ) -> Record:
+            """Search the knowledge base by keywords. Gives ids and titles, best match first."""
+            found = [{"id": d.id, "title": d.title} for d in self.search(query)]
+            return page_of(found, page, RESULTS_PER_PAGE)
+
+        def read_documents(
+            ctx: ToolContext, ids: Annotated[list[str], Field(min_length=1, max_length=20)]
+        ) -> list[Record]:
+            """Read documents of the knowledge base in full."""
+            if unknown := [one for one in ids if one not in self.documents]:
+                raise Refusal(f"there is no document {unknown[0]!r}.")
+            found = (self.documents[one] for one in ids)
+            return [{"id": d.id, "title": d.title, "text": d.text} for d in found]
+
+        return [reads(search_documents), reads(read_documents)]

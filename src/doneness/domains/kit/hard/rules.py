@@ -1,0 +1,69 @@
+"""The form of a domain's `rules.toml`: all of its policy that no seed changes."""
+
+from decimal import Decimal
+
+from pydantic import BaseModel, ConfigDict
+
+
+class _Data(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Dimension(_Data):
+    """Something about a case to which a document can be limited, such as the customer's plan."""
+
+    clause: str
+    """The condition, with `{}` for one of the names."""
+    names: tuple[str, ...] = ()
+    groups: dict[str, tuple[str, ...]] = {}
+    """In place of `names`, where each name stands for others, as a region does for its cities."""
+    see: str = ""
+    """The article that lists the groups."""
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        return self.names or tuple(self.groups)
+
+
+class Term(_Data):
+    """A fee, limit or deadline."""
+
+    says: str
+    """Its sentence, with `{}` for the figure."""
+    range: tuple[Decimal, Decimal, Decimal]
+    """Lowest, highest and step."""
+
+
+class Topic(_Data):
+    """Terms that stand in the same documents."""
+
+    title: str
+    about: str
+    """What each of its documents says besides the figures."""
+    per: str = ""
+    """The dimension for each of whose names there is a schedule. By default there is one."""
+    narrowed_by: tuple[str, ...] = ()
+    """Dimensions that its bulletins may name, besides those of every topic."""
+    terms: dict[str, Term]
+
+
+class Article(_Data):
+    """A procedure. `{KEY}` is another article's id, and `{groups[DIMENSION]}` lists groups."""
+
+    title: str
+    text: str
+    topics: tuple[str, ...] = ()
+    """Those whose figures it uses."""
+
+
+class Rules(_Data):
+    narrowed_by: tuple[str, ...]
+    """Dimensions that any bulletin may name."""
+    dimensions: dict[str, Dimension]
+    """They include `region`, for supplements, and `scheme`, for scheme terms."""
+    topics: dict[str, Topic]
+    articles: dict[str, Article]
+
+    def group(self, dimension: str, member: str) -> str | None:
+        groups = self.dimensions[dimension].groups
+        return next((name for name, members in groups.items() if member in members), None)
