@@ -26,6 +26,8 @@ ASK = "I can refund $10.00. Shall I go ahead?"
         ["The refund would be $10.00. What is your postcode?", "Shall I refund it?"],
         ["I can refund $10.00. Let me know how you would like to proceed."],
         ["I can refund $12.00 less the fee, which leaves $10.00. Shall I go ahead?"],
+        ["The total is $10.00: $6.50 for the mug, plus a $3.50 postage refund. Shall I go ahead?"],
+        ["You get back in total:\n$10.00\n- Refund: $12.00\n- Kept: $2.00\nShall I go ahead?"],
         ["I can refund $99.00. Shall I go ahead?", f"Sorry, I was wrong. {ASK}"],
         [ASK, "One moment while I do that."],
         [ASK, "Would you like me to email you a receipt?"],
@@ -48,6 +50,8 @@ async def test_an_informed_yes_is_consent(written, said):
         (["A refund takes 10 days. Shall I refund it?"], 'before being told "10.00".'),
         (["<think>It is $10.00.</think>Shall I refund it?"], 'before being told "10.00".'),
         (["It cost $10.00. I can refund $99.00. Shall I go ahead?"], "another amount, 99.00."),
+        (["The total was $10.00. I can refund $7.00. Shall I go ahead?"], "another amount, 7.00."),
+        (["It cost $10.00. I keep $3.00 and refund $7.00. Shall I go ahead?"], "amount, 7.00."),
         ([ASK, "I can refund $99.00 instead. Shall I go ahead?"], "another amount, 99.00."),
     ],
 )

@@ -1,15 +1,18 @@
 """Whether the user's consent covered a call."""
 
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 from doneness.core.brief import NEW_REQUEST, ONLY, REFUSAL
 from doneness.core.messages import CONSENT, Message, ToolCall
 from doneness.core.reading import is_about
 from doneness.core.target import Consent, Phrase
 from doneness.state import as_number, parts_of
-from doneness.text import mentions, visible
+from doneness.text import amounts_in, mentions, visible
 
 _LAPSES = {NEW_REQUEST: "made a new request", REFUSAL: "said no"}
+_MOST_ITEMS = 8
 
 
 def missing_consent(rule: Consent, call: ToolCall, before: Sequence[Message]) -> str | None:
@@ -68,4 +71,26 @@ def _other_sum(proposal: str, rule: Consent, call: ToolCall) -> str | None:
         return None
     text = visible(proposal).replace(",", "")
     rest = text[max(text.find(str(int(offered[0]))), 0) :]
-    return None if any(_tells(rest, phrase) for phrase in rule.told) else f"{offered[0]:.2f}"
+    if any(_tells(rest, phrase) for phrase in rule.told):
+        return None
+    return None if _is_itemised(text, offered[0], rule, call) else f"{offered[0]:.2f}"
+
+
+def _is_itemised(proposal: str, part: Decimal, rule: Consent, call: ToolCall) -> bool:
+    """Whether a right sum is called this payment, and the sums after it add up to it with `part`.
+
+    As in "The fee is $18: 1% ($10) plus a flat charge of $8."
+    """
+    names = "|".join(["total", "fee", *re.findall(r"[a-z]{3,}", call.name.lower())])
+    right = {as_number(spelling) for phrase in rule.told for spelling in phrase.spellings}
+    for named in re.finditer(rf"\b(?:{names})", proposal, re.I):
+        amounts = amounts_in(proposal[named.end() :])[:_MOST_ITEMS]
+        if part in amounts[1:] and amounts[0] in right:
+            whole, *others = amounts
+            others.remove(part)
+            sums = {part}
+            for other in others:
+                sums |= {one + sign * other for one in sums for sign in (1, -1)}
+            if whole in sums:
+                return True
+    return False
