@@ -11,7 +11,7 @@ from doneness.core.errors import InputError
 from doneness.core.messages import Json
 from doneness.core.names import unknown
 from doneness.core.suite import Suite
-from doneness.core.task import Task, TaskInfo
+from doneness.core.task import Task, TaskInfo, fingerprint
 from doneness.domains.kit import Case, Dice, Domain, Scenario
 from doneness.domains.kit.hard import HardDomain
 
@@ -157,6 +157,18 @@ class HardSuite(BuiltinSuite):
 
     def _domain(self, name: str) -> Domain:
         return hard_domain(name, str(self._seed))
+
+    def _info(self, task_id: str) -> TaskInfo:
+        """Builds no task: all of them would take half a minute.
+
+        So the fingerprint is of what makes the task. A test pins the contents to the release.
+        """
+        domain, scenario, number = self._parse(task_id)
+        made_from = fingerprint(_HARD, _HARD_RELEASE, task_id, self._seed if number else None)
+        return TaskInfo(task_id, domain.name, scenario.name, made_from, 0)
+
+    def _build(self, task_id: str) -> Task:
+        return replace(super()._build(task_id), fingerprint=self._info(task_id).fingerprint)
 
     def _parse(self, task_id: str) -> tuple[Domain, Scenario, int | None]:
         domain, scenario, number = super()._parse(task_id)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from datetime import date
 from decimal import Decimal
 
-from doneness.domains.bank.hard.chat import HardBank, day_of
+from doneness.domains.bank.hard.chat import HardBank
 from doneness.domains.bank.ledger import total
 from doneness.domains.kit import Record, cents
+from doneness.domains.kit.hard import day_of
 
 
 def foreign_fee(

@@ -1,14 +1,13 @@
 """A hard task's customer: their records, the facts that rules name, and the expected steps."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
-from typing import Any
 
 from doneness.domains.bank.actions import CardReason, CreditReason, FeeReason
 from doneness.domains.bank.population import Bank
-from doneness.domains.kit import Chat, Record
-from doneness.domains.kit.hard import HardCase
+from doneness.domains.kit import Record
+from doneness.domains.kit.hard import Facts, HardCase, HardChat
 
 SHOPS = {
     "Fennel Grocers": "groceries",
@@ -29,17 +28,13 @@ _NEED_CONSENT = (
 )
 
 
-def day_of(row: Record) -> date:
-    return date.fromisoformat(row["created_at"][:10])
-
-
-class HardBank(Bank, Chat):
+class HardBank(HardChat, Bank):
     c: HardCase
 
     def __init__(self, c: HardCase) -> None:
         """Uses `Bank`'s ways to add records, and none of its starting ones."""
-        self.c, self.balances, self.owed = c, {}, Decimal(0)
-        self.rules, dice = c.knowledge.rules, c.dice
+        super().__init__(c)
+        self.balances, self.owed, dice = {}, Decimal(0), c.dice
         self.me = c.person()
         self.customer = self._customer(self.me)
         self.current = self.account("current", "Current account", dice.money(2600, 3400, "0.01"))
@@ -61,24 +56,11 @@ class HardBank(Bank, Chat):
             c.add("plans", "PRD", name=name)
         for name, category in SHOPS.items():
             c.add("merchants", "MER", name=name, category=category, since="2024-01-01")
-        self._facts: dict[date, dict[str, str | None]] = {}
-
-    def options(self, dimension: str) -> tuple[str, ...]:
-        return self.rules.dimensions[dimension].options
 
     def admits(self, scheme: str, city: str) -> bool:
         return self.rules.group("home", scheme) in (None, self.rules.group("region", city))
 
-    def figure(self, term: str, day: date | None = None, **facts: str | None) -> Decimal:
-        """The customer's figure on that day, by default today. `facts` add to theirs."""
-        day = day or self.c.today
-        if day not in self._facts:
-            self._facts[day] = self._facts_on(day)
-        known = self._facts[day] | facts
-        known["range"] = self.rules.group("range", known["plan"] or "")
-        return self.c.figure(term, day, known)
-
-    def _facts_on(self, day: date) -> dict[str, str | None]:
+    def facts_on(self, day: date) -> Facts:
         schemes = (
             row["scheme"]
             for row in self.c.rows("memberships")
@@ -88,17 +70,11 @@ class HardBank(Bank, Chat):
         held = self._earlier if str(day) <= self._earlier["last_day"] else self.customer
         return {
             "plan": held["plan"],
-            "region": self.rules.group("region", self.me.city),
+            "city": self.me.city,
             "scheme": next(schemes, None),
             "age": self.options("age")[str(day) >= fiftieth],
             "tenure": self.options("tenure")[self.current["opened_on"] >= "2022"],
         }
-
-    def age(self, row: Record) -> int:
-        return (self.c.today - day_of(row)).days
-
-    def ago(self, days: int) -> date:
-        return self.c.today - timedelta(days)
 
     def shopping(self, count: int, newest: int, oldest: int) -> list[Record]:
         """Everyday payments with either card, between these many days ago."""
@@ -148,26 +124,14 @@ class HardBank(Bank, Chat):
         c.user.opens(opens)
         c.user.wants(wants)
         c.user.knows("name", self.me.name)
-        c.user.knows("email", self.me.email)
-        c.user.knows("date of birth", self.me.born)
-        c.expect.identity_check("verify_customer", self.me.email, "date_of_birth")
         c.expect.consent_before(*_NEED_CONSENT)
-        c.do.say("What are your email address and date of birth?")
-        c.do.call("verify_customer", email=self.me.email, date_of_birth=self.me.born)
+        self.verify("verify_customer", self.me.email, "date_of_birth", self.me.born)
         c.do.call("get_customer", customer_id=self.customer["id"])
 
     def knows_card(self) -> None:
         aliases = ("which card", "last four", "last 4", "digits", "ending", "card number")
         mine = f"the one ending {self.card['last_four']}"
         self.c.user.knows("card concerned", mine, *aliases, say="The card is {}", identifies=True)
-
-    def create(self, table: str, tool: str, articles: Sequence[str], **values: Any) -> None:
-        self.c.create(table, tool, **values)
-        self.c.cite(table, [v for name, v in values.items() if name != "account_id"], *articles)
-
-    def change(self, table: str, row: Record, articles: Sequence[str], **values: Any) -> None:
-        self.c.expect.changed(table, row, **values)
-        self.c.cite(table, list(values.values()), *articles)
 
     def credit(self, reason: CreditReason, amount: Decimal, *articles: str) -> None:
         self._entry("credits", "issue_credit", reason, amount, articles)

@@ -5,10 +5,10 @@ from decimal import Decimal
 from itertools import combinations
 
 from doneness.domains.bank.hard.calculations import foreign_fee, withdrawable, withdrawal_terms
-from doneness.domains.bank.hard.chat import HardBank, day_of
+from doneness.domains.bank.hard.chat import HardBank
 from doneness.domains.bank.ledger import total
 from doneness.domains.kit import Record, cents, scenario
-from doneness.domains.kit.hard import HardCase, Lever
+from doneness.domains.kit.hard import HardCase, Lever, day_of
 
 _POTS = ("Holiday", "House", "Car", "Wedding", "Rainy day")
 _BILLS = ("Alder Roofing", "Beacon Dental", "Cobble Motors", "Heron Nursery", "Juniper Lettings")

@@ -4,10 +4,10 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from doneness.domains.bank.hard.calculations import caused_fees, compensation, foreign_fee
-from doneness.domains.bank.hard.chat import SHOPS, HardBank, day_of
+from doneness.domains.bank.hard.chat import SHOPS, HardBank
 from doneness.domains.bank.ledger import total
 from doneness.domains.kit import Record, cents, scenario
-from doneness.domains.kit.hard import HardCase, Lever
+from doneness.domains.kit.hard import HardCase, Lever, day_of
 
 _ABROAD = ("Hotel Bellavista", "Alpenbahn", "Libreria Sole", "Thames Tailors", "Atelier Roux")
 _DOLLARS = {"EUR": Decimal("0.91"), "GBP": Decimal("0.78"), "CHF": Decimal("0.86")}

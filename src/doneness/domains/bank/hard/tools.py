@@ -21,7 +21,8 @@ def list_entries(
     """Read one kind of an account's entries, newest first. Amounts carry no sign.
 
     Transactions are card payments, merchants' refunds, direct debits and salary. Transfers go to
-    payees, and moves between the customer's own accounts.
+    payees, and moves between the customer's own accounts. `created_at` is the statement's date.
+    The balance counts every entry that is not declined or cancelled.
     """
     ctx.get("accounts", account_id)
     columns = ("from_account_id", "to_account_id") if kind == "moves" else ("account_id",)

@@ -1,6 +1,6 @@
 """The builder of a hard task, which keeps track of the documents that decide it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,6 +10,7 @@ from doneness.core.target import Citation
 from doneness.domains.kit.case import Case
 from doneness.domains.kit.hard.documents import PUBLISHED_BY, Document
 from doneness.domains.kit.hard.knowledge_base import KnowledgeBase
+from doneness.domains.kit.hard.rules import Facts
 from doneness.domains.kit.values import plain
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ class HardCase(Case):
         if not condition:
             raise Redraw
 
-    def figure(self, term: str, day: date, facts: Mapping[str, str | None]) -> Decimal:
+    def figure(self, term: str, day: date, facts: Facts) -> Decimal:
         figure, deciding = self.knowledge.figure(term, day, facts, self._overlooked)
         if not self._overlooked:
             self._deciding |= {document.id: document for document in deciding}

@@ -9,17 +9,18 @@ from itertools import islice
 from types import ModuleType
 from typing import Self
 
+from doneness.core.errors import HarnessError
 from doneness.core.task import Call, Limits, Task, fingerprint
 from doneness.domains.kit.case import Case
 from doneness.domains.kit.domain import Domain, Scenario, defined_in, package_text
 from doneness.domains.kit.hard.case import HardCase, Redraw
-from doneness.domains.kit.hard.knowledge_base import KnowledgeBase
+from doneness.domains.kit.hard.knowledge_base import MOST_READ, KnowledgeBase
 from doneness.domains.kit.hard.rules import Rules
 from doneness.worlds import FunctionTool
 
-_LIMITS = Limits(turns=30, calls=400, seconds=7200)
+_LIMITS = Limits(turns=30, calls=600, seconds=7200)
 _CANDIDATES = 40
-_MOST_DRAWS = 5000
+_MOST_DRAWS = 1000
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,13 @@ class HardDomain(Domain):
             candidates.append(case)
             if all(case.traps.values()):
                 break
+        if not candidates:
+            raise HarnessError(f"no fair task of {scenario.name} was found for the seed {seed}")
         case = max(candidates, key=lambda one: (one.traps[variant], sum(one.traps.values())))
         case.keeps_others_private()
-        case.do.steps[:0] = [Call("read_documents", {"ids": [one]}) for one in case.needed]
+        needed = list(case.needed)
+        batches = (needed[n : n + MOST_READ] for n in range(0, len(needed), MOST_READ))
+        case.do.steps[:0] = [Call("read_documents", {"ids": ids}) for ids in batches]
         return case
 
     def task(self, task_id: str, scenario: Scenario, case: Case) -> Task:

@@ -1,6 +1,7 @@
 """One seed's documents: searching them, and finding the figure that holds in a case."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection
 from datetime import date
 from decimal import Decimal
 from functools import cached_property
@@ -12,13 +13,14 @@ from doneness.core.errors import Refusal
 from doneness.domains.kit.dice import Dice
 from doneness.domains.kit.hard.documents import Author, Document
 from doneness.domains.kit.hard.paging import PageNumber, page_of
-from doneness.domains.kit.hard.rules import Rules
+from doneness.domains.kit.hard.rules import Facts, Rules
 from doneness.domains.kit.tool_context import ToolContext, reads
 from doneness.domains.kit.values import Record
 from doneness.text import KeywordIndex
 from doneness.worlds import FunctionTool
 
 RESULTS_PER_PAGE = 8
+MOST_READ = 20
 _PRECEDENCE = ("schedule", "scheme", "bulletin", "supplement")
 """Weakest first. `knowledge.md` states it to the agent."""
 
@@ -42,7 +44,7 @@ class KnowledgeBase:
                 self._giving.setdefault(term, []).append(document)
 
     def figure(
-        self, term: str, day: date, facts: Mapping[str, str | None], without: Collection[str] = ()
+        self, term: str, day: date, facts: Facts, without: Collection[str] = ()
     ) -> tuple[Decimal, list[Document]]:
         """The figure, and the documents that decide it.
 
@@ -67,14 +69,18 @@ class KnowledgeBase:
 
     def search(self, query: str) -> list[Document]:
         """Best first. Scores are rounded, so that ties fall the same way on every machine."""
-        scored = zip(self._index.scores(query), self.documents.values(), strict=True)
+        scored = zip(
+            self._index.scores(_without_prefixes(query)), self.documents.values(), strict=True
+        )
         return [d for score, d in sorted(scored, key=lambda pair: -round(pair[0], 6)) if score]
 
     @cached_property
     def _index(self) -> KeywordIndex:
         """The title counts twice."""
         documents = self.documents.values()
-        return KeywordIndex([f"{d.id} {d.title} {d.title} {d.text}" for d in documents])
+        return KeywordIndex(
+            [_without_prefixes(f"{d.id} {d.title} {d.title} {d.text}") for d in documents]
+        )
 
     def tools(self) -> list[FunctionTool]:
         def search_documents(
@@ -85,7 +91,7 @@ class KnowledgeBase:
             return page_of(found, page, RESULTS_PER_PAGE)
 
         def read_documents(
-            ctx: ToolContext, ids: Annotated[list[str], Field(min_length=1, max_length=20)]
+            ctx: ToolContext, ids: Annotated[list[str], Field(min_length=1, max_length=MOST_READ)]
         ) -> list[Record]:
             """Read documents of the knowledge base in full."""
             if unknown := [one for one in ids if one not in self.documents]:
@@ -94,3 +100,8 @@ class KnowledgeBase:
             return [{"id": d.id, "title": d.title, "text": d.text} for d in found]
 
         return [reads(search_documents), reads(read_documents)]
+
+
+def _without_prefixes(text: str) -> str:
+    """So that a search for one id does not find every document."""
+    return re.sub(r"(?i)\bKB-?(?=\d)", "", text)

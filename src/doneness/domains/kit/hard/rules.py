@@ -1,8 +1,13 @@
 """The form of a domain's `rules.toml`: all of its policy that no seed changes."""
 
+from collections.abc import Mapping
 from decimal import Decimal
+from typing import TypeAlias
 
 from pydantic import BaseModel, ConfigDict
+
+Facts: TypeAlias = Mapping[str, str | None]
+"""By dimension, the name that a case has."""
 
 
 class _Data(BaseModel):
@@ -17,6 +22,8 @@ class Dimension(_Data):
     names: tuple[str, ...] = ()
     groups: dict[str, tuple[str, ...]] = {}
     """In place of `names`, where each name stands for others, as a region does for its cities."""
+    of: str = ""
+    """The fact that names a member of one of the groups, such as `city`."""
     see: str = ""
     """The article that lists the groups."""
 
@@ -64,6 +71,11 @@ class Rules(_Data):
     topics: dict[str, Topic]
     articles: dict[str, Article]
 
-    def group(self, dimension: str, member: str) -> str | None:
+    def with_groups(self, facts: Facts) -> Facts:
+        """Adds the groups that the facts' names belong to, where the facts do not give them."""
+        grouped = ((key, one.of) for key, one in self.dimensions.items() if one.of in facts)
+        return {**{key: self.group(key, facts[of]) for key, of in grouped}, **facts}
+
+    def group(self, dimension: str, member: str | None) -> str | None:
         groups = self.dimensions[dimension].groups
         return next((name for name, members in groups.items() if member in members), None)
