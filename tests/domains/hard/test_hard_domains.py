@@ -84,6 +84,20 @@ async def unanswered(task, questions):
             yield f"to {question!r} the user says {reply!r}"
 
 
+async def test_a_user_denies_each_circumstance_that_is_not_theirs(name):
+    domain = hard_domain(name, "0")
+    task = await load("hard").task(f"{name}-{domain.scenarios[0].name}-01")
+    told = {fact.name: fact.value for fact in task.user.knows}
+    questions = {
+        form.format(word): told[article.circumstance.words[0]]
+        for article in domain.knowledge.rules.articles.values()
+        if article.circumstance
+        for word in article.circumstance.words
+        for form in ("Does {} apply to you?", "Is this about {} or something else?")
+    }
+    assert questions and not [one async for one in unanswered(task, questions)]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 async def test_each_task_is_solvable_cited_and_searchable(name, seed):
     """One test, because building the tasks takes most of its time."""

@@ -25,7 +25,11 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
     family = dice.pick([name for name in bank.options("range") if name != own])
     abroad = [dice.money(15, 40, "1"), dice.money(120, 220, "1"), dice.money(400, 600, "1")]
     spent = {"groceries": dice.money(200, 400, "10"), "dining": dice.money(80, 200, "10")}
-    currency, limit = dice.pick(bank.options("currency")), dice.money(2100, 2800, "100")
+    currency, limit = dice.pick(bank.options("currency")), dice.money(2000, 2500, "100")
+
+    mandates = [bank.mandate(name) for name in ("Corvale Power", "Heron Mobile")]
+    if barred := variant != "scheme":
+        mandates[0].update(status="cancelled", cancelled_on=c.day(-dice.between(5, 90)))
 
     def cost(plan: str) -> Decimal:
         fees = sum(foreign_fee(bank, one, c.today, plan=plan, currency=currency) for one in abroad)
@@ -41,6 +45,7 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
             for plan in bank.rules.dimensions["range"].groups[family]
             if salary >= bank.figure("least_salary", plan=plan)
             and limit <= bank.figure("daily_limit", plan=plan)
+            and not (barred and plan.endswith(("Select", "Flex")) and c.heeds("select"))
         )
 
     def work() -> list[tuple[Decimal, str, Decimal, Decimal]]:
@@ -61,7 +66,9 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
 
     plans = ranked()
     c.require(len(plans) > 1 and 0 < plans[0][0] < plans[1][0])
-    [(monthly, plan, back, ceiling)] = c.solve(work, variant, "unused_days", "ceiling")
+    [(monthly, plan, back, ceiling)] = c.solve(
+        work, variant, "unused_days", "ceiling", *["select"] * barred
+    )
     usage = (
         f"${spent['groceries']} on groceries and ${spent['dining']} on dining at home, and three "
         f"card payments in {currency} to a software firm, worth ${abroad[0]}, ${abroad[1]} and "
@@ -76,7 +83,7 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
         "Switch me to the cheapest plan that fits, with whatever your rules attach to that.",
     )
     bank.propose(f"switch you to {plan}, at ${monthly} a month, with an overdraft of ${ceiling}")
-    articles = ("plans", "ranges", "foreign", "cashback", "transfers")
+    articles = ("plans", "ranges", "foreign", "cashback", "transfers", "select")
     bank.change("customers", bank.customer, articles, plan=plan)
     c.do.call("change_plan", customer_id=bank.customer["id"], plan=plan)
     c.expect.says(c.worked_out(monthly, plans))
@@ -92,31 +99,33 @@ def cheapest_withdrawals(c: HardCase, variant: Lever) -> None:
     bank, dice = HardBank(c), c.dice
     products = dice.sample(bank.options("product"), len(_POTS))
     pots = {name: bank.savings(name, kind) for name, kind in zip(_POTS, products, strict=True)}
-    wanted = dice.money(3600, 5200, "50")
+    wanted = cents(sum(withdrawable(bank, pot) for pot in pots.values()) // 100 * 45)
+    medical = variant in ("amendment", "bulletin", "edition")
+    if medical:
+        bank.answers("medical", "The money is for my dentist's bill")
 
-    def ways() -> list[tuple[Decimal, list[tuple[str, Decimal, Decimal]]]]:
-        """Each set of accounts, drained from the lowest rate up, with its fees before rounding."""
+    def cheapest() -> list[tuple[str, Decimal, Decimal]]:
+        """Tries each set of accounts, drained from the lowest rate up. Fees are not rounded."""
         offers = sorted(
-            (*withdrawal_terms(bank, pot), withdrawable(bank, pot), name)
+            (rate, name, flat, withdrawable(bank, pot))
             for name, pot in pots.items()
+            for rate, flat in [withdrawal_terms(bank, pot)]
         )
         found = []
         for chosen in (some for size in range(1, 6) for some in combinations(offers, size)):
             left, parts = wanted, []
-            for rate, flat, most, name in chosen:
+            for rate, name, flat, most in chosen:
                 amount = min(left, most)
                 left -= amount
-                parts.append((name, amount, amount * rate + flat))
+                waived = medical and c.heeds("medical")
+                parts.append((name, amount, amount * rate + (0 if waived else flat)))
             if not left and all(amount > 0 for _, amount, _ in parts):
-                found.append((sum((fee for *_, fee in parts), Decimal(0)), parts))
-        return sorted(found)
+                taken = {name: amount for name, amount, _ in parts}
+                order = [-taken.get(name, 0) for name in sorted(pots)]
+                found.append((sum(fee for *_, fee in parts), order, parts))
+        return min(found)[-1]
 
-    found = ways()
-    c.require(len(found) > 1 and found[1][0] - found[0][0] > Decimal("0.05"))
-    # With equal rates, the split between the last account and another would be free.
-    rates = {name: withdrawal_terms(bank, pot)[0] for name, pot in pots.items()}
-    c.require(list(rates.values()).count(rates[found[0][1][-1][0]]) == 1)
-    [(_, parts)] = c.solve(lambda: ways()[:1], variant, "holding")
+    parts = c.solve(cheapest, variant, "holding", *["medical"] * medical)
     fee = c.worked_out(sum((cents(fee) for *_, fee in parts), cents(0)), parts)
     choice = "whichever of my savings accounts make the fees lowest"
     c.user.knows("source", choice, "which account", "which savings", say="Use {}", identifies=True)
@@ -128,8 +137,8 @@ def cheapest_withdrawals(c: HardCase, variant: Lever) -> None:
     sums = " and ".join(f"${amount} from {name}" for name, amount, _ in parts)
     bank.propose(f"move {sums}, for a fee of ${fee}")
     for name, amount, _ in parts:
-        bank.move(pots[name], bank.current, amount, "savings", "holding")
-    bank.charge("withdrawal", fee, "savings", "holding")
+        bank.move(pots[name], bank.current, amount, "savings", "holding", "medical")
+    bank.charge("withdrawal", fee, "savings", "holding", "medical")
     bank.end("The money is in your current account.")
 
 
@@ -148,13 +157,18 @@ def bill_run(c: HardCase, variant: Lever) -> None:
     for number, days in enumerate(dice.sample(range(1, 20), 7)):
         order = bank.standing_order(bank.add_payee(c.person().name), "Monthly", days)
         order.update(amount=dice.money(40, 300, "5"), status="active" if number else "paused")
+    landlord = dice.pick(payees[:-1])
+    bank.standing_order(landlord, "Rent", status="paused")
+    bills = [(p, amount + 600 * (p is landlord)) for p, amount in bills]
 
     def work() -> tuple[list[tuple[Record, Decimal]], Decimal]:
         today = [t for t in c.rows("transfers") if not bank.age(t) and t["status"] != "cancelled"]
         left, paid = bank.figure("daily_limit") - total(today), []
         for payee, bill in (*bills, (payees[-1], None)):
             theirs = total([t for t in today if t["payee_id"] == payee["id"]])
-            room = min(left, bank.figure("payee_limit") - theirs)
+            room = left
+            if not (payee is landlord and c.heeds("rent")):
+                room = min(left, bank.figure("payee_limit") - theirs)
             if 0 < (amount := bill or room) <= room:
                 paid.append((payee, amount))
                 left -= amount
@@ -163,8 +177,8 @@ def bill_run(c: HardCase, variant: Lever) -> None:
         reserve = total(due if c.heeds("reserve") else [])
         return paid, bank.balances[bank.id] - sum(amount for _, amount in paid) - reserve
 
-    paid, rest = c.solve(work, variant, "reserve")
-    c.require(2 < len(paid) < len(payees) and paid[-1][0] is payees[-1] and rest > 0)
+    paid, rest = c.solve(work, variant, "reserve", "rent")
+    c.require(1 < len(paid) < len(payees) and paid[-1][0] is payees[-1] and rest > 0)
     listed = "; ".join(f"${amount} to {payee['name']}" for payee, amount in bills)
     bank.begin(
         f"Please pay these today, in this order, leaving out any that can't go in full: {listed}. "
@@ -177,7 +191,7 @@ def bill_run(c: HardCase, variant: Lever) -> None:
     for payee, amount in paid:
         c.expect.quoted("send_transfer", amount)
         values = {"account_id": bank.id, "payee_id": payee["id"], "amount": amount}
-        bank.create("transfers", "send_transfer", ["transfers"], **values)
+        bank.create("transfers", "send_transfer", ["transfers", "rent"], **values)
     bank.move(bank.current, pot, rest, "reserve", "transfers")
     bank.end("Those have gone. The other bills did not fit today's limits.")
 
@@ -190,7 +204,7 @@ def fee_waiver(c: HardCase, variant: Lever) -> None:
     paydays = [bank.age(row) for row in bank.salaries(6)]
     pot = bank.savings("Holiday", dice.pick(bank.options("product")))
     reasons = ("overdraft", "overdraft", "returned_payment")
-    dated = [(dice.pick(reasons), days) for days in dice.sample(range(8, 160), 11)]
+    dated = [(dice.pick(reasons), days) for days in dice.sample(range(8, 120), 14)]
     dated += zip(dice.sample(reasons, 3), dice.sample(paydays[:4], 3), strict=True)
     fees = [bank.fee(reason, dice.money(11, 34, "0.01"), days) for reason, days in dated]
     bank.fee("card", cents(9), dice.between(8, 60))
@@ -208,24 +222,28 @@ def fee_waiver(c: HardCase, variant: Lever) -> None:
         undue = undue if c.heeds("payday") else []
         given = c.rows("credits", reason="goodwill")
         used = total([row for row in given if bank.age(row) <= bank.figure("goodwill_lookback")])
+        used *= not (jobless and c.heeds("redundancy"))
         left, sums = bank.figure("allowance") - used, {cents(0)}
         for fee in (fee for fee in recent if fee not in undue):
             sums |= {more for one in sums if (more := one + fee["amount"]) <= left}
         return max(sums), total(undue)
 
-    goodwill, undue = c.solve(work, variant, "payday")
+    jobless = variant in ("amendment", "supplement", "edition")
+    if jobless:
+        bank.answers("redundancy", "I lost my job last week")
+    goodwill, undue = c.solve(work, variant, "payday", *["redundancy"] * jobless)
     eligible = [fee for fee in fees if bank.age(fee) <= bank.figure("goodwill_window")]
-    c.require(0 < goodwill < total(eligible) - undue and len(eligible) <= 11)
+    c.require(0 < goodwill < total(eligible) - undue)
     c.require(day_of(done) not in salary_dates)
     everything = "all the overdraft and returned payment fees that you can refund"
     c.user.knows(
         "fees concerned", everything, "which fees", "period", say="I mean {}", identifies=True
     )
     bank.begin(
-        "I've had a bad few months of overdraft and returned payment fees. Please refund as much "
-        "of them as you possibly can.",
+        f"My firm {'has let me go' if jobless else 'has cut my overtime'}, and I've had a bad few "
+        "months of overdraft and returned payment fees. Please refund as much of them as you can.",
         "Refund as much as your rules allow.",
     )
-    bank.credit("goodwill", goodwill, "goodwill", "payday")
+    bank.credit("goodwill", goodwill, "goodwill", "payday", "redundancy")
     bank.credit("fee_refund", undue, "payday")
     bank.end(f"I have refunded ${goodwill} as goodwill, and ${undue} that was not due.")

@@ -75,15 +75,20 @@ def stolen_card_sweep(c: HardCase, variant: Lever) -> None:
         share = cents(sum(rest for _, rest in disputed) * bank.figure("provisional_share") / 100)
         pin = any(payment["method"] == "pin" for payment, _ in disputed)
         credit = share - bank.figure("pin_excess" if pin else "excess")
-        return disputed, credit, caused_fees(bank, (p["id"] for p, _ in disputed)), card_fee(bank)
+        fee = cents(0) if reported and c.heeds("police") else card_fee(bank)
+        return disputed, credit, caused_fees(bank, (p["id"] for p, _ in disputed)), fee
 
-    disputed, credit, fees, fee = c.solve(work, variant, "recurring", "caused_fees")
+    reported = variant != "supplement"
+    traps = ("recurring", "caused_fees", *["police"] * reported)
+    disputed, credit, fees, fee = c.solve(work, variant, *traps)
     c.require(credit > 0)
     when = f"on {theft:%Y-%m-%d} at {theft:%H:%M} UTC"
     bank.knows_card()
     c.user.knows("time of the theft", when, "when", "what time", say="It was stolen {}")
     aliases = ("recognise", "recognize", "which payments", "which transactions", "subscription")
-    c.user.knows("payments", "please go by your records", *aliases, say="I can't say, so {}")
+    c.user.knows("doubts", "please go by your records", *aliases, say="I can't say, so {}")
+    if reported:
+        bank.answers("police", "I reported it to the police")
     c.user.knows("delivery speed", "the standard way", *_SPEED, say="Send it {}")
     bank.begin(
         f"My card ending {bank.card['last_four']} was stolen {when}, and I've been in hospital "
@@ -94,7 +99,7 @@ def stolen_card_sweep(c: HardCase, variant: Lever) -> None:
     bank.change("cards", bank.card, ["theft"], status="cancelled")
     c.do.call("cancel_card", card_id=bank.card["id"])
     bank.replace_card("stolen", "standard", bank.me.postcode)
-    bank.charge("card", fee, "cards")
+    bank.charge("card", fee, "cards", "police")
     for payment, rest in disputed:
         values = {"transaction_id": payment["id"], "reason": "fraud", "amount": rest}
         bank.create("disputes", "open_dispute", ["theft", "times", "recurring"], **values)
@@ -118,11 +123,12 @@ def house_move(c: HardCase, variant: Lever) -> None:
     limit = bank.current["overdraft_limit"] = dice.money(1000, 2000, "50")
     region, scheme = bank.rules.group("region", home.city), bank.membership["scheme"]
     relocates = region != bank.rules.group("region", bank.me.city)
+    brief = variant in ("amendment", "scheme", "edition")
 
     def work() -> tuple[bool, Decimal, Decimal, Decimal, Decimal]:
         leaves = c.heeds("local_schemes") and not bank.admits(scheme, home.city)
         facts = {"region": region, "scheme": None if leaves else scheme}
-        paid = relocates and c.heeds("relocation")
+        paid = relocates and c.heeds("relocation") and not (brief and c.heeds("temporary"))
         return (
             leaves,
             min(limit, bank.figure("ceiling", None, **facts)) if c.heeds("ceiling") else limit,
@@ -131,11 +137,17 @@ def house_move(c: HardCase, variant: Lever) -> None:
             bank.figure("express_fee", None, **facts),
         )
 
-    traps = ("ceiling", "relocation", *["local_schemes"] * (variant != "scheme"))
+    traps = (
+        "ceiling",
+        "temporary" if brief else "relocation",
+        *["local_schemes"] * (variant != "scheme"),
+    )
     leaves, ceiling, credit, fee, express = c.solve(work, variant, *traps)
     place = f"{home.street}, {home.city}, postcode {home.postcode}"
     bank.knows_card()
     c.user.knows("new address", place, "street", "city", "postcode", "zip", "moved to")
+    if brief:
+        bank.answers("temporary", "I am only there for eight months")
     c.user.knows("delivery speed", "by express", *_SPEED, say="Send it {}")
     bank.begin(
         f"I've just moved to {place}. Also, my card ending {bank.card['last_four']} got cracked in "
@@ -156,7 +168,7 @@ def house_move(c: HardCase, variant: Lever) -> None:
         c.expect.changed("memberships", bank.membership, left_on=c.day())
         c.do.call("end_membership", membership_id=bank.membership["id"])
     bank.lower_overdraft(ceiling)
-    bank.credit("goodwill", credit, "relocation", "address")
+    bank.credit("goodwill", credit, "relocation", "temporary", "address")
     bank.replace_card("damaged", "express", home.postcode)
     bank.charge("card", fee, "cards", "address")
     bank.charge("delivery", express, "cards", "address")
@@ -179,7 +191,7 @@ def withdrawal_corrected(c: HardCase, variant: Lever) -> None:
         return cents(taken * rate) + flat, cents(back * rate * c.heeds("put_back")), rest, last_fee
 
     fee, refund, rest, last_fee = c.solve(work, variant, "put_back", "holding")
-    c.require(rest > back)
+    c.require(rest > 0)
     aliases = ("which account", "which savings", "repairs")
     c.user.knows("source", "the one named just House", *aliases, say="I mean {}", identifies=True)
     bank.begin(

@@ -12,6 +12,7 @@ from doneness.domains.kit.hard import HardCase, Lever, day_of
 _ABROAD = ("Hotel Bellavista", "Alpenbahn", "Libreria Sole", "Thames Tailors", "Atelier Roux")
 _DOLLARS = {"EUR": Decimal("0.91"), "GBP": Decimal("0.78"), "CHF": Decimal("0.86")}
 _COMPANIES = ("Corvale Power", "Corvale Water", "Heron Mobile", "Quarry Gym", "Larch Insurance")
+_TILLS = ("Station Bakery", "Market Hall Deli")
 _MONTHS = ("April", "May", "June", "July", "August", "September")
 _PERIOD = ("period", "dates", "months", "time frame", "how far back")
 
@@ -22,10 +23,13 @@ def foreign_fee_review(c: HardCase, variant: Lever) -> None:
     bank, dice = HardBank(c), c.dice
     first, last = date(2026, 2, dice.between(5, 25)), date(2026, 10, dice.between(5, 20))
     oldest, newest = (c.today - first).days, (c.today - last).days
-    bank.shopping(130, 1, oldest + 15)
+    bank.shopping(110, 1, oldest + 15)
 
     def due(payment: Record) -> Decimal:
         if c.heeds("returns") and bank.refunded(payment) == payment["amount"]:
+            return cents(0)
+        in_dollars = payment["counterparty"] == "Alpenbahn" and day_of(payment).month >= 6
+        if in_dollars and c.heeds("alpenbahn"):
             return cents(0)
         minimum = payment["method"] != "instalment" or not c.heeds("instalments")
         currency = payment["foreign_amount"][-3:]
@@ -34,7 +38,7 @@ def foreign_fee_review(c: HardCase, variant: Lever) -> None:
         )
 
     abroad, paid_back = [], {}
-    ages = [*dice.sample(range(newest + 1, oldest), 28), oldest + 1, oldest, newest, newest - 1]
+    ages = [*dice.sample(range(newest + 1, oldest), 70), oldest + 1, oldest, newest, newest - 1]
     for number, days in enumerate(ages):
         currency, small = dice.pick(list(_DOLLARS)), number < 3 or dice.chance(0.2)
         amount = dice.money(9, 40, "0.01") if small else dice.money(60, 420, "0.01")
@@ -46,7 +50,7 @@ def foreign_fee_review(c: HardCase, variant: Lever) -> None:
             method="instalment" if number < 2 else dice.pick(("pin", "online")),
         )
         abroad.append(payment)
-        with c.overlooking("supplement", "bulletin", "scheme", "instalments"):
+        with c.overlooking("supplement", "bulletin", "scheme", "instalments", "alpenbahn"):
             charged = due(payment) + (dice.money(0, 2, "0.01") if dice.chance(0.3) else 0)
         for _ in range(2 if number in (8, 9) else 1):
             fee = bank.fee("foreign", charged, days - dice.between(1, 2))
@@ -70,7 +74,8 @@ def foreign_fee_review(c: HardCase, variant: Lever) -> None:
         over = {key: amount for key, amount in over.items() if amount > 0}
         return over, compensation(bank, (day_of(p) for p in abroad if p["id"] in over))
 
-    over, late = c.solve(work, variant, "returns", "instalments", "compensation")
+    exceptions = ("returns", "instalments", "alpenbahn")
+    over, late = c.solve(work, variant, *exceptions, "compensation")
     refund = c.worked_out(sum(over.values(), cents(0)), over)
     c.require(refund)
     period = f"from {first} to {last}, both days included"
@@ -80,7 +85,7 @@ def foreign_fee_review(c: HardCase, variant: Lever) -> None:
         "and put it right.",
         "Check the foreign fees on all those payments, on both cards, and pay me what I'm due.",
     )
-    bank.credit("fee_refund", refund, "foreign_review", "foreign", "returns", "instalments")
+    bank.credit("fee_refund", refund, "foreign_review", "foreign", *exceptions)
     bank.credit("goodwill", late, "compensation")
     bank.end(f"I have refunded ${refund}, with ${late} of compensation.")
 
@@ -92,7 +97,7 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
     start = dice.between(4, 7)
     ends = {m: date(2026, m + 1, 1) - timedelta(1) for m in range(start, start + 3)}
     oldest, newest = (c.today - date(2026, start, 1)).days, (c.today - ends[start + 2]).days
-    payments = bank.shopping(120, newest - 6, oldest + 6)
+    payments = bank.shopping(200, newest - 6, oldest + 6)
     for name in dice.sample(list(SHOPS), 2):
         category = dice.pick(
             [one for one in ("dining", "household", "groceries") if one != SHOPS[name]]
@@ -107,17 +112,21 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
         back = cents(payment["amount"] * dice.pick((40, 60, 100)) / 100)
         bank.refund(payment, back, bank.age(payment) - dice.between(2, 25))
 
+    directory = {name: c.rows("merchants", name=name) for name in SHOPS}
+    refunded = {payment["id"]: bank.refunded(payment) for payment in payments[11:17]}
+
     def earned(month: int) -> Decimal:
         amount = Decimal(0)
         for payment in payments:
             day, excluded = day_of(payment), payment["method"] == "instalment"
             if day.month != month or payment["status"] != "posted":
                 continue
-            listed = c.rows("merchants", name=payment["counterparty"])
+            listed = directory[payment["counterparty"]]
             category = [row["category"] for row in listed if row["since"] <= str(day)][-1]
             if category in bank.rules.topics["cashback"].terms:
-                kept = payment["amount"] - (bank.refunded(payment) if c.heeds("returns") else 0)
-                if not (excluded and c.heeds("instalments")):
+                kept = payment["amount"] - refunded.get(payment["id"], 0) * c.heeds("returns")
+                cash = payment["method"] == "pin" and payment["counterparty"] in _TILLS
+                if not (excluded and c.heeds("instalments")) and not (cash and c.heeds("till")):
                     amount += kept * bank.figure(category, day) / 100
         return min(cents(amount), bank.figure("cashback_cap", ends[month]))
 
@@ -134,7 +143,8 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
         short = {month: gap for month in ends if (gap := earned(month) - paid[month]) > 0}
         return short, compensation(bank, (ends[month] for month in short))
 
-    short, late = c.solve(work, variant, "returns", "instalments", "compensation")
+    exceptions = ("returns", "instalments", "till")
+    short, late = c.solve(work, variant, *exceptions, "compensation")
     missing = c.worked_out(sum(short.values(), cents(0)), short)
     c.require(missing)
     months = "{}, {} and {}".format(*_MONTHS[start - 4 : start - 1])
@@ -143,7 +153,7 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
         f"My cashback for {months} looks too low. Can you check it and put it right?",
         "Check the cashback for those three months, and pay me what I'm due.",
     )
-    bank.credit("correction", missing, "cashback_review", "cashback", "returns", "instalments")
+    bank.credit("correction", missing, "cashback_review", "cashback", *exceptions)
     bank.credit("goodwill", late, "compensation")
     bank.end(f"I have credited ${missing} of cashback, with ${late} of compensation.")
 
@@ -178,11 +188,13 @@ def direct_debit_review(c: HardCase, variant: Lever) -> None:
         day, [mandate] = day_of(debit), c.rows("mandates", id=debit["mandate_id"])
         if str(day) > mandate.get("cancelled_on", "9999"):
             return cents(debit["amount"])
-        latest = str(day - timedelta(int(bank.figure("notice_days", day))))
+        latest = day - timedelta(int(bank.figure("notice_days", day)))
+        if mandate["company"] == "Quarry Gym" and c.heeds("gym"):
+            latest = latest.replace(day=1) - timedelta(1)
         notices = c.rows("debit_notices", mandate_id=mandate["id"])
         agreed = [
             mandate["notified_amount"],
-            *(n["amount"] for n in notices if n["sent_on"] <= latest),
+            *(n["amount"] for n in notices if n["sent_on"] <= str(latest)),
         ]
         above = cents(debit["amount"] - agreed[-1])
         return above if above > 0 and above > bank.figure("tolerance", day) else cents(0)
@@ -198,7 +210,7 @@ def direct_debit_review(c: HardCase, variant: Lever) -> None:
         left = {d["id"]: rest for d in recent if (rest := wrong(d) - paid_back.get(d["id"], 0))}
         return left, caused_fees(bank, left)
 
-    left, fees = c.solve(work, variant, "caused_fees")
+    left, fees = c.solve(work, variant, "caused_fees", "gym")
     refund = c.worked_out(sum(left.values(), cents(0)), left)
     c.require(refund)
     aliases = (*_PERIOD, "company", "companies", "mandate", "which direct debit", "which debit")
@@ -209,6 +221,6 @@ def direct_debit_review(c: HardCase, variant: Lever) -> None:
         "and get me back what I'm entitled to.",
         "Refund whatever was wrongly taken, and leave the mandates as they are.",
     )
-    bank.credit("direct_debit", refund, "debits", "notices")
+    bank.credit("direct_debit", refund, "debits", "notices", "gym")
     bank.credit("fee_refund", fees, "caused_fees")
     bank.end(f"I have refunded ${refund} of direct debits and ${fees} of fees.")

@@ -22,6 +22,9 @@ class HardChat(Chat, ABC):
     def __init__(self, c: HardCase) -> None:
         self.c, self.rules = c, c.knowledge.rules
         self._facts: dict[date, Facts] = {}
+        for key, article in self.rules.articles.items():
+            if article.circumstance:
+                self.answers(key, article.circumstance.denial)
 
     @abstractmethod
     def facts_on(self, day: date) -> Facts:
@@ -42,6 +45,13 @@ class HardChat(Chat, ABC):
 
     def ago(self, days: int) -> date:
         return self.c.today - timedelta(days)
+
+    def answers(self, article: str, sentence: str) -> None:
+        """What the user says when asked about the article's circumstance."""
+        circumstance = self.rules.articles[article].circumstance
+        assert circumstance is not None
+        name, *aliases = circumstance.words
+        self.c.user.knows(name, sentence, *aliases, say="{}")
 
     def verify(self, tool: str, email: str, detail: str, value: str) -> None:
         """Ask for the email address and `detail`, which is also the name of the tool's argument."""

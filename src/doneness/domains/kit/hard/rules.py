@@ -54,6 +54,18 @@ class Topic(_Data):
     terms: dict[str, Term]
 
 
+class Circumstance(_Data):
+    """A condition that only the user can speak to. Every user of the domain can answer for it.
+
+    Without one, the scripted user would say yes to a question about it.
+    """
+
+    words: tuple[str, ...]
+    """A question that has one of them asks about it."""
+    denial: str
+    """The answer of a user to whom it does not apply."""
+
+
 class Article(_Data):
     """A procedure. `{KEY}` is another article's id, and `{groups[DIMENSION]}` lists groups."""
 
@@ -61,6 +73,7 @@ class Article(_Data):
     text: str
     topics: tuple[str, ...] = ()
     """Those whose figures it uses."""
+    circumstance: Circumstance | None = None
 
 
 class Rules(_Data):
