@@ -159,7 +159,7 @@ NO_REQUEST = Phrases("if, hear, see, believe")
 """After "can you" or "do you mind", makes a question of it."""
 AGENDA = Phrases("""
     i/we will/can/would _? do, i/we will/can/would then/now/also? :, i/we am/are going to do/:,
-    my/the plan, the _? change/changes would/will be
+    my/the plan, the _? change/changes would/will be, i/we propose to? do? :, my/our proposal
 """)
 """Leads into a list of the agent's own actions."""
 BARE_WHICH = Phrases("""
