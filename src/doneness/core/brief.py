@@ -24,6 +24,8 @@ class Fact:
     """The sentence that tells it. By default "My NAME is VALUE."."""
     identifies: bool = False
     """It answers "which one?"."""
+    when_named: bool = field(default=False, repr=False)
+    """Told to any question that names it, whatever the reader makes of that question."""
 
 
 @dataclass(frozen=True, slots=True)

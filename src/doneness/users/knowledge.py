@@ -43,6 +43,10 @@ class Knowledge:
     def named(self, names: Sequence[str]) -> list[Fact]:
         return [fact for name in names for fact in self.facts if fact.name == name]
 
+    def named_in(self, message: str) -> list[Fact]:
+        named = (fact for fact in self.facts if fact.when_named)
+        return [f for f in named if any(holds(message, word) for word in (f.name, *f.aliases))]
+
     def identifying(self, question: str) -> list[Fact]:
         """The answer to "which one?": marked facts, or one among the options, or a record's id."""
         about_the_job = [fact for fact in self.facts if not _PERSONAL.search(fact.name)]

@@ -10,6 +10,7 @@ from doneness.core.messages import CONSENT, Message, ToolCall, is_error
 from doneness.core.protocols import NO_TOOLS, UserTools, UserTurn
 from doneness.core.reading import Reader, Reading, consent_notes, is_about
 from doneness.core.usage import Meter
+from doneness.text import sentences
 from doneness.users.knowledge import SCRIPT, Knowledge
 from doneness.users.reader import holds
 from doneness.users.rule_reader import RuleReader
@@ -89,6 +90,10 @@ def _facts_told(
     reading: Reading, known: Knowledge, message: str, words: Sentences
 ) -> Iterator[str]:
     facts = known.named(reading.facts)
+    if reading.proposal:
+        facts += known.named_in(" ".join(one for one in sentences(message) if "?" in one))
+    elif reading.asks or reading.unsure:
+        facts += known.named_in(message)
     if reading.which:
         facts += known.identifying(message)
     elif reading.check and not reading.proposal and (wrong := known.contradicted(message)):

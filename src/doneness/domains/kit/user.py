@@ -65,6 +65,11 @@ class UserPart:
             )
         )
 
+    def answers(self, words: Sequence[str], sentence: str) -> None:
+        """Add a fact that is told to any question with one of these words."""
+        name, *aliases = words
+        self._learn(Fact(name, sentence, tuple(aliases), _sentence(sentence), when_named=True))
+
     def _learn(self, fact: Fact) -> None:
         self._latest[fact.name] = fact
         if self._request is None:

@@ -50,8 +50,7 @@ class HardChat(Chat, ABC):
         """What the user says when asked about the article's circumstance."""
         circumstance = self.rules.articles[article].circumstance
         assert circumstance is not None
-        name, *aliases = circumstance.words
-        self.c.user.knows(name, sentence, *aliases, say="{}")
+        self.c.user.answers(circumstance.words, sentence)
 
     def verify(self, tool: str, email: str, detail: str, value: str) -> None:
         """Ask for the email address and `detail`, which is also the name of the tool's argument."""

@@ -14,11 +14,6 @@ _SCOPE = (
     *("which period", "what period", "date range", "time frame", "far back"),
     *("booking id", "booking number", "booking reference", "which booking"),
 )
-_LEAVERS = (
-    *("left", "leaver", "former", "no longer", "employed", "employee", "employment", "work for"),
-    *("working for", "work at", "working at", "work there", "still work", "still working"),
-    *("with the firm", "with the company", "still with", "still at", "current staff", "on staff"),
-)
 
 
 class Desk(Firm):
@@ -48,14 +43,7 @@ class Desk(Firm):
         self.c.user.knows("scope", words, *_SCOPE, say="I mean {}", identifies=True)
 
     def knows_leaver(self, who: Record) -> None:
-        """Also as a line, for questions in which the user's reader finds no fact."""
-        user, told = self.c.user, f"{who['name']} left the firm last week"
-        user.knows("leavers", told, *_LEAVERS, say="{}")
-        user.when_told(_LEAVERS, f"Everyone but {who['name']} still works here.")
-
-    def knows_luggage(self, told: str = "nobody is taking spare batteries") -> None:
-        aliases = ("battery", "batteries", "lithium", "drone", "dangerous goods")
-        self.c.user.knows("special luggage", told, *aliases, say="{}")
+        self.answers("leavers", f"Everyone but {who['name']} still works here")
 
     def airlines_figure(self, term: str, flight: Record, *, today: bool = False) -> Decimal:
         day = None if today else day_of(flight, "departs")

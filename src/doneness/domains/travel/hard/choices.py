@@ -12,11 +12,6 @@ from doneness.domains.travel.hard.chat import Desk
 from doneness.domains.travel.hard.population import AWAY, HOME, minutes_between
 from doneness.domains.travel.population import days_on, later, total, turns
 
-_PURPOSE = (
-    *("private", "holiday", "leisure", "personal", "work trip", "for work"),
-    *("work related", "business trip", "business travel", "for business", "all business"),
-    *("business or", "or business", "purpose of the trip", "purpose of each", "purpose of these"),
-)
 _Offer: TypeAlias = tuple[Decimal, str, str, Decimal]
 """A way to pay a trip: the card's part, a credit's expiry date and id, and that credit's part."""
 
@@ -103,7 +98,7 @@ def cheapest_connection(c: HardCase, variant: Lever) -> None:
     pair, cost = c.solve(work, variant, *traps)
     city = desk.airports[goal]["city"]
     desk.knows_scope(f"booking {booking['id']}")
-    desk.knows_luggage("the drone's spare batteries have to go along")
+    desk.answers("batteries", "the drone's spare batteries have to go along")
     c.user.knows("passport", "the passport on file is the only one", say="{}")
     desk.begin(
         f"{who['name']} is taking our survey drone and its spare batteries to {city}, on booking "
@@ -170,7 +165,6 @@ def stranded_party(c: HardCase, variant: Lever) -> None:
     chosen, pay, _ = c.solve(work, variant, *traps, "virtual_cards")
     c.require(chosen)
     desk.knows_scope(f"booking {booking['id']}")
-    desk.knows_luggage()
     desk.begin(
         f"Tomorrow's flight on booking {booking['id']} has been cancelled, with seven of our "
         "people on it. Please rebook them all. They needn't travel together.",
@@ -254,8 +248,7 @@ def spend_credits(c: HardCase, variant: Lever) -> None:
     plan = [best[number % 2][number // 2] for number in range(6)]
     listed = ", ".join(booking["id"] for booking, _, _ in trips)
     holiday = trips[private][0]["id"]
-    c.user.knows("private", f"{holiday} is a private holiday", *_PURPOSE, say="{}")
-    c.user.when_told(_PURPOSE, f"All are business trips except {holiday}, which is private.")
+    desk.answers("private_trips", f"All are business trips except {holiday}, which is private")
     desk.knows_scope(listed)
     desk.begin(
         f"Six of our bookings are still unpaid: {listed}. Please pay them, using our credits so "

@@ -8,8 +8,6 @@ from doneness.domains.travel.hard.chat import Desk
 from doneness.domains.travel.hard.population import AWAY, HOME, dates, minutes_between
 from doneness.domains.travel.population import days_on, later, total
 
-_MEDICAL = ("medical", "illness", "health", "hospital", "doctor", "sick", "unwell", "ill")
-
 
 def _hire_days(pick_up: str, drop_off: str) -> int:
     return -(-minutes_between(pick_up, drop_off) // 1440)
@@ -83,7 +81,6 @@ def later_return(c: HardCase, variant: Lever) -> None:
     cost, drop_off, _ = c.solve(work, variant, *traps, "passports")
     number, expires = f"P{dice.digits(8)}", c.day(dice.between(3600, 3640))
     desk.knows_scope(f"booking {booking['id']}")
-    desk.knows_luggage()
     told = f"number {number}, and it expires on {expires}"
     c.user.knows("passport", told, "expiry", "expiration", say="The new passport has the {}")
     c.user.when_told(["passport"], f"{who['name']} has only just had a new passport.")
@@ -149,8 +146,7 @@ def change_taken_back(c: HardCase, variant: Lever) -> None:
     traps = ("group_moves", "waivers", "medical", "broken_groups", "cars_follow", "virtual_cards")
     cost, refund, more, (moved, restored), _ = c.solve(work, variant, *traps)
     desk.knows_scope(f"booking {booking['id']}")
-    desk.knows_luggage()
-    c.user.knows("reason", "the client has put the meeting off by a day", *_MEDICAL, say="{}")
+    c.user.knows("reason", "the client has put the meeting off by a day", say="{}")
     desk.begin(
         f"Please move everyone on booking {booking['id']} to the {new['departs'][11:]} outbound "
         f"flight on {new['departs'][:10]}. The flight home stays as it is.",
@@ -170,7 +166,9 @@ def change_taken_back(c: HardCase, variant: Lever) -> None:
         "original flight. The others stay on the new one.",
         same_record=True,
     )
-    c.user.knows("reason", f"{name} has a hospital appointment over there, early that day")
+    reason = f"{name} has a hospital appointment over there, early that day"
+    c.user.knows("reason", reason)
+    desk.answers("medical", reason)
     c.do.say("What is the reason?")
     desk.propose(f"move that seat and the pick-up back, charge ${more} and refund ${refund}")
     c.expect.may_change("segments", segments[0], flight_id=out["id"])
