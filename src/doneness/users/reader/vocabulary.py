@@ -241,7 +241,7 @@ BRIEFLY = Phrases("""
 """)
 PREPARING = Phrases("""
     i/we/me will/can/would? _? _? _? ask/verify/authenticate/check/look/search/list/guide/pull,
-    on hold, through security, call/chat/conversation _? _? recorded
+    you/call/chat on hold, through security, call/chat/conversation _? _? recorded
 """)
 """In the sentence before "Is that OK?", shows that no change is meant."""
 ASKING = Phrases("""
