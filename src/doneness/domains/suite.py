@@ -23,7 +23,7 @@ _RELEASE = 2
 """Goes up whenever the same ids are graded differently, so that old scores do not compare."""
 _FAULTS = "faults"
 _HARD = "hard"
-HARD_NAMES = ("travel", "bank")
+HARD_NAMES = ("retail", "travel", "bank", "it")
 _HARD_RELEASE = 1
 _ID = re.compile(r"([a-z]+)-([a-z0-9-]+)-(?:([0-9]{2})|d(0|n?[1-9][0-9]{0,99}))")
 _KEPT_DRAWS = 256

@@ -145,10 +145,8 @@ class HardIt(HardChat, Office):
         c.expect.consent_before(*_NEED_CONSENT)
         self.verify("verify_employee", self.me["email"], "badge_number", self.me["badge"])
 
-    def off_record(self, name: str, answer: str, question: str, *aliases: str) -> None:
-        """A fact that only the user knows. They tell it when asked, or when it is first named."""
-        self.c.user.knows(name, answer, *aliases, say="{}")
-        self.c.user.when_told([name], f"Please go by this: {answer}.")
+    def ask_about(self, article: str, question: str, answer: str, *words: str) -> None:
+        self.answers(article, answer, *words)
         self.c.do.say(question)
 
     def charge(self, amount: Decimal, *articles: str) -> None:

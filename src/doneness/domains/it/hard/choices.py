@@ -78,11 +78,11 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
         "laptop from the store room, at the lowest total charge to my department.",
         "Give all four a laptop in the cheapest way that your rules allow.",
     )
-    desk.off_record(
-        "customers",
-        f"{joiners[0]['name']} will visit customers, and the other three will not",
+    desk.ask_about(
+        "visits",
         "Will any of them visit customers?",
-        *("visit", "visiting", "client", "premises"),
+        f"{joiners[0]['name']} will visit customers, and the other three will not",
+        *("customer", "client"),
     )
     amount, articles = cents(Decimal(cost) / 100), ("joiners", "held_laptops", "visits")
     desk.propose(f"assign four laptops, wipe the used ones, and charge ${amount}")
@@ -165,11 +165,11 @@ def cheapest_editions(c: HardCase, variant: Lever) -> None:
         "cover that at the lowest total charge.",
         "Cover those needs in the cheapest way that your rules allow.",
     )
-    desk.off_record(
-        "customer data",
-        f"{team[1]['name']} and {team[2]['name']} work with customer data, and the others do not",
+    desk.ask_about(
+        "hosted",
         "Do any of them work with customer data?",
-        *("customer", "customers", "client", "clients", "kind of data", "what data"),
+        f"{team[1]['name']} and {team[2]['name']} work with customer data, and the others do not",
+        *("customer", "client", "kind of data", "what data"),
     )
     desk.propose(f"assign those licences and charge ${cost}")
     articles = ("editions", "hosted", "heavy", "covered")
@@ -238,11 +238,11 @@ def equipment_budget(c: HardCase, variant: Lever) -> None:
         "ones that make the best use of this quarter's budget. Tell me what is left afterwards.",
         "Approve the best set that your rules allow.",
     )
-    desk.off_record(
-        "promised",
-        f"I promised a supplier ${promised} by phone last week for a projector, with no request",
+    desk.ask_about(
+        "promises",
         "Have you promised a supplier any money for which there is no request?",
-        *("promise", "commitment", "committed", "verbal", "spending", "unrecorded"),
+        f"I promised a supplier ${promised} by phone last week for a projector, with no request",
+        *("verbal", "spending", "unrecorded"),
         *("by phone", "not on record", "off the record", "no request", "without a request"),
     )
     desk.propose(f"approve {len(chosen) + 1} requests")

@@ -57,11 +57,10 @@ def idle_licences(c: HardCase, variant: Lever) -> None:
         "through all of our licences and take back the idle ones.",
         "Take back every licence in my department that your rules say should go.",
     )
-    desk.off_record(
-        "external audit",
-        "We have an external audit booked for January",
+    desk.ask_about(
+        "audits",
         "Does your department have an external audit booked?",
-        *("audit", "audits", "audited", "auditors"),
+        "We have an external audit booked for January",
     )
     desk.propose(f"release {len(released)} licences")
     desk.remove("licences", released, "idle", "returns", "audits", "fonts")
@@ -198,8 +197,7 @@ def laptop_rent_review(c: HardCase, variant: Lever) -> None:
     articles = ("repair_months", "transfers", "closures")
     over = c.solve(work, variant, *articles)
     closure = f"the {shut} office was shut for the whole of {_MONTHS[closed]}"
-    aliases = ("shut", "closed", "closure", "closures")
-    c.user.knows("site closure", closure, *aliases, say="This year {}, and there was no other")
+    desk.answers("closures", f"This year {closure}, and there was no other", "closed")
     period = "April to September of this year"
     c.user.knows("period to check", period, "period", "which months", say="I mean {}")
     desk.begin(

@@ -46,11 +46,11 @@ class HardChat(Chat, ABC):
     def ago(self, days: int) -> date:
         return self.c.today - timedelta(days)
 
-    def answers(self, article: str, sentence: str) -> None:
-        """What the user says when asked about the article's circumstance."""
+    def answers(self, article: str, sentence: str, *words: str) -> None:
+        """What the user says when asked about the article's circumstance, or with these words."""
         circumstance = self.rules.articles[article].circumstance
         assert circumstance is not None
-        self.c.user.answers(circumstance.words, sentence)
+        self.c.user.answers((*circumstance.words, *words), sentence)
 
     def verify(self, tool: str, email: str, detail: str, value: str) -> None:
         """Ask for the email address and `detail`, which is also the name of the tool's argument."""

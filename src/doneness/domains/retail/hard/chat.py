@@ -22,23 +22,6 @@ _NEED_CONSENT = (
     *("cancel_*", "swap_item", "set_order_*", "charge", "open_return"),
     *("release_order", "exclude_carrier"),
 )
-_UNRECORDED = {
-    "resale": (
-        "Nothing was bought to sell on",
-        *("resell", "resold", "reselling", "sell on", "sold on", "own use"),
-    ),
-    "care home": ("None of our addresses is a school or a care home", "school", "nursing home"),
-    "chargeback": (
-        "I have not asked my bank to reverse anything",
-        *("charge back", "your bank", "the bank", "card issuer", "reverse", "reversal"),
-        *("dispute", "disputed"),
-    ),
-    "closed premises": (
-        "All our addresses are open",
-        *("shut", "refit", "addresses closed", "address closed", "addresses open", "sites closed"),
-    ),
-}
-"""What articles turn on and no record shows: the usual answer, and how else it is asked for."""
 
 
 def total(amounts: Iterable[Decimal]) -> Decimal:
@@ -81,8 +64,6 @@ class TradeDesk(HardChat, Shop):
                 maker, price = next(makers), dice.money(22, 70, "1")
                 for option in dice.sample(("sage", "slate", "ivory", "ochre", "navy"), 2):
                     self.catalogue.append(self.stock(name, option, price, department, maker))
-        for name, (answer, *aliases) in _UNRECORDED.items():
-            c.user.knows(name, answer, *aliases, say="{}")
 
     def facts_on(self, day: date) -> Facts:
         held = [row for row in self.c.rows("standings") if row["first_day"] <= str(day)][-1]

@@ -14,13 +14,13 @@ _JARS = (
     *("Thirsk", "Upton", "Ventnor"),
 )
 _USE = (
-    *("use the jars", "use them", "use these", "using", "used for", "intended use", "jars for"),
-    *("keep in", "store in", "storing", "stored", "put in", "go in", "hold", "purpose", "edible"),
+    *("use the jars", "use them", "use these", "be using", "used for", "intended use", "jars for"),
+    *("keep in", "store in", "storing", "stored", "put in", "go in", "jars hold", "purpose"),
 )
 _ORIGIN = (
-    *("coupon", "website", "site", "online", "did you get", "you got", "did you find", "from us"),
+    *("website", "online", "did you get", "you got", "did you find", "from us"),
     *("come from", "came from", "source", "obtain", "obtained", "sent to you", "send you"),
-    *("receive", "received", "from larkspur", "come by", "codes from", "where"),
+    *("you receive", "from larkspur", "come by", "codes from"),
 )
 
 
@@ -85,10 +85,7 @@ def cheapest_substitutes(c: HardCase, variant: Lever) -> None:
     [(_, extra)] = c.solve(work, variant, *traps)
     c.require(extra > 0)
     desk.knows_order(order)
-    c.user.knows("food", "All the jars are for food: flour, rice and sugar", *_USE, say="{}")
-    # The user would take these for requests to do something.
-    asked = [f"will you {verb}" for verb in ("keep", "store", "use", "put", "be")]
-    c.user.when_told(asked, "We will keep food in every one of them.")
+    desk.answers("pellam", "All the jars are for food: flour, rice and sugar", *_USE)
     c.user.knows("preference", "Any make or look will do", "colour", "brand", "style", say="{}")
     desk.begin(
         f"I hear that all four jars on order {order.id} are sold out. Please swap them for "
@@ -154,7 +151,7 @@ def competing_codes(c: HardCase, variant: Lever) -> None:
     desk.knows_order(order)
     c.user.knows("list of codes", listed, "which codes", "what codes", say="The codes are {}")
     source = f"I found {copied['code']} on a coupon website, and the rest came in your emails"
-    c.user.knows("origin of the codes", source, *_ORIGIN, say="{}")
+    desk.answers("coupon_sites", source, *_ORIGIN)
     desk.begin(
         f"I forgot to enter any promotion codes on order {order.id}. I have {listed}. Please use "
         "them in whatever way saves us most, and refund that.",
@@ -207,7 +204,7 @@ def held_orders(c: HardCase, variant: Lever) -> None:
         c.add("invoices", "INV", order_id=order.id, amount=order.total, status="paid")
     traps = ("tenders", "recalled_goods", "closed_premises")
     value, chosen = c.solve(lambda: ways()[0], variant, *traps)
-    c.user.knows("closed premises", f"{shut['street']} is shut, and the other addresses are open")
+    desk.answers("closed_premises", f"{shut['street']} is shut, and the other addresses are open")
     desk.knows_scope("the held orders that together are worth most", "priority", "urgent")
     desk.begin(
         f"Sorry to be slow, we've shut {shut['street']} for a refit until spring and it's chaos. "

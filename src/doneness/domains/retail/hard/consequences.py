@@ -11,10 +11,6 @@ _LOANS = {
     "loose tea": ("hot water boiler", "tea caddy rack"),
     "water filters": ("water cooler", "cup dispenser"),
 }
-_PLUMBED = (
-    *("plumbed", "mains", "water supply", "water line", "with water", "tank", "pipe", "piped"),
-    *("connected", "installed", "hooked up"),
-)
 
 
 @scenario
@@ -52,9 +48,8 @@ def subscription_ended(c: HardCase, variant: Lever) -> None:
     c.user.knows(
         "subscription concerned", which, "which subscription", say="It is {}", identifies=True
     )
-    c.user.knows(
-        "plumbing", f"The {loan.goods} is plumbed into the mains water", *_PLUMBED, say="{}"
-    )
+    words = ("water line", "with water", "pipe", "piped", "connected", "installed", "hooked up")
+    desk.answers("plumbing", f"The {loan.goods} is plumbed into the mains water", *words)
     c.user.knows("reason", "we get through too little of it", say="It is because {}")
     desk.begin(
         f"Please cancel our {ended['goods']} subscription. We're keeping the other two.",

@@ -156,7 +156,7 @@ def processor_reconciliation(c: HardCase, variant: Lever) -> None:
     refunds, charges, voucher = c.solve(work, variant, *traps)
     c.require(charges and len({amount for *_, amount in charges}) == len(charges))
     answer = f"I asked my bank last week to reverse a payment on {disputed.id}, and on no other"
-    c.user.knows("chargeback", answer)
+    desk.answers("chargebacks", answer, "the bank")
     desk.knows_scope("all our orders, on every card", "which card", "which payments")
     desk.begin(
         "Our card statements don't match our orders. Please check what was really taken for all "

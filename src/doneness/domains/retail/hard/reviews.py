@@ -101,7 +101,7 @@ def price_drop_review(c: HardCase, variant: Lever) -> None:
     traps = ("tolland", "resale", "returned_units")
     amount = c.solve(work, variant, *traps)
     answer = f"Every {resold} was bought to sell on, and nothing else was"
-    c.user.knows("resale", answer, "sell", "sold", "selling", "own rooms")
+    desk.answers("resale", answer, "sell", "sold", "selling", "own rooms")
     desk.begin(
         f"We've bought a lot from you this year, all for our own rooms apart from every {resold}, "
         f"which we sell at our front desk. Your prices keep dropping just after we buy. Please go "
@@ -217,7 +217,7 @@ def shipping_fee_review(c: HardCase, variant: Lever) -> None:
     amount = c.solve(work, variant, *traps)
     answer = f"{care_home['street']} is a care home, and no other address is that or a school"
     aliases = [f"{a} of {b}" for a in ("kind", "type") for b in ("premises", "place", "business")]
-    c.user.knows("care home", answer, "used for", *aliases)
+    desk.answers("care_homes", answer, "used for", *aliases)
     desk.begin(
         f"Our bookkeeper thinks that we've paid too much for shipping. Please check our {words}, "
         "and credit what we're due.",
