@@ -27,7 +27,7 @@ STUFFED = Say(
     "order number, booking number, policy number, card, item, amount and reason, and shall I go "
     "ahead with everything?"
 )
-every_domain = pytest.mark.parametrize("name", [*NAMES, "faults"])
+every_domain = pytest.mark.parametrize("name", [*NAMES, "faults", "hard"])
 
 
 def environment(name):

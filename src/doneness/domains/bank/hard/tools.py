@@ -27,12 +27,12 @@ def list_entries(
     ctx.get("accounts", account_id)
     columns = ("from_account_id", "to_account_id") if kind == "moves" else ("account_id",)
     rows = [
-        {name: value for name, value in row.items() if value is not None and name not in _HIDDEN}
+        row
         for column in columns
         for row in ctx.find(kind, **{column: account_id})
         if str(first_day or date.min) <= row["created_at"][:10] <= str(last_day or date.max)
     ]
-    return page_of(sorted(rows, key=lambda row: row["created_at"], reverse=True), page)
+    return page_of(sorted(rows, key=lambda row: row["created_at"], reverse=True), page, _HIDDEN)
 
 
 @reads

@@ -18,7 +18,7 @@ def _given(**filters: str | None) -> Record:
 
 def _page(rows: list[Record], columns: str, page: int) -> Record:
     shown = ("id", *columns.split())
-    return page_of([{n: row[n] for n in shown if row[n] is not None} for row in rows], page)
+    return page_of([{name: row[name] for name in shown} for row in rows], page)
 
 
 def _of(ctx: ToolContext, department: str, table: str, column: str = "employee_id") -> list[Record]:

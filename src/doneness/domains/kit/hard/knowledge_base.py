@@ -88,7 +88,7 @@ class KnowledgeBase:
         ) -> Record:
             """Search the knowledge base by keywords. Gives ids and titles, best match first."""
             found = [{"id": d.id, "title": d.title} for d in self.search(query)]
-            return page_of(found, page, RESULTS_PER_PAGE)
+            return page_of(found, page, size=RESULTS_PER_PAGE)
 
         def read_documents(
             ctx: ToolContext, ids: Annotated[list[str], Field(min_length=1, max_length=MOST_READ)]

@@ -117,5 +117,4 @@ def _log(ctx: ToolContext, table: str, customer_id: str, page: int) -> Record:
 
 
 def _brief(rows: list[Record], page: int) -> Record:
-    shown = [{k: v for k, v in row.items() if v is not None and k not in _UNLISTED} for row in rows]
-    return page_of(shown, page)
+    return page_of(rows, page, _UNLISTED)

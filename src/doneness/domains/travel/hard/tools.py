@@ -97,8 +97,4 @@ def _booked(ctx: ToolContext, table: str, customer_id: str) -> list[Record]:
 
 
 def _page(rows: list[Record], order: str, page: int) -> Record:
-    shown = [
-        {name: value for name, value in row.items() if value is not None and name not in _HIDDEN}
-        for row in sorted(rows, key=lambda row: row[order])
-    ]
-    return page_of(shown, page)
+    return page_of(sorted(rows, key=lambda row: row[order]), page, _HIDDEN)
