@@ -1,7 +1,7 @@
 """The scripted user: a reader says what the agent asks, and the brief decides the reply."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from doneness.core.attempt import UNSURE_READING, USER_STUCK
@@ -37,6 +37,7 @@ class ScriptedUser:
     ) -> UserTurn:
         known, message = Knowledge.at(brief, transcript), transcript[-1].text
         reading = await self.reader.read(transcript, known.facts, meter)
+        reading = _with_facts_named(reading, known, message)
         words = BY_LANGUAGE.get(reading.language, ENGLISH)
         own = [m.notes for m in reversed(transcript) if m.role == "user"]
         waits = len(list(takewhile(lambda notes: WAITING in notes, own)))
@@ -86,14 +87,20 @@ class ScriptedUser:
         return saying(unable, known.wants, notes=stuck)
 
 
+def _with_facts_named(reading: Reading, known: Knowledge, message: str) -> Reading:
+    """Adds the facts that are told whenever a question names them."""
+    if reading.proposal:
+        message = " ".join(one for one in sentences(message) if "?" in one)
+    named = known.named_in(message) if reading.asks or reading.unsure else []
+    if not named:
+        return reading
+    return replace(reading, facts=(*reading.facts, *(fact.name for fact in named)), unknown=0)
+
+
 def _facts_told(
     reading: Reading, known: Knowledge, message: str, words: Sentences
 ) -> Iterator[str]:
     facts = known.named(reading.facts)
-    if reading.proposal:
-        facts += known.named_in(" ".join(one for one in sentences(message) if "?" in one))
-    elif reading.asks or reading.unsure:
-        facts += known.named_in(message)
     if reading.which:
         facts += known.identifying(message)
     elif reading.check and not reading.proposal and (wrong := known.contradicted(message)):

@@ -80,7 +80,7 @@ async def unanswered(task, questions):
     for question, answer in questions.items():
         transcript = [Message("user", task.user.opens), Message("assistant", question)]
         reply = (await ScriptedUser().reply(task.user, transcript, Meter())).text
-        if answer not in reply:
+        if answer not in reply or "can't tell you more" in reply:
             yield f"to {question!r} the user says {reply!r}"
 
 
@@ -103,6 +103,7 @@ async def test_each_task_is_solvable_cited_and_searchable(name, seed):
     """One test, because building the tasks takes most of its time."""
     suite, domain, expected = load("hard", seed), hard_domain(name, str(seed)), written(name)
     scenarios = {scenario.name: scenario for scenario in domain.scenarios}
+    absent = [one for kind in domain.knowledge.rules.notices.values() for one in kind.names]
     wrong, needed, traps, contents = [], {}, [], []
     for info in suite.select([f"{name}-*"]):
         case = suite.case(info.id)
@@ -112,6 +113,8 @@ async def test_each_task_is_solvable_cited_and_searchable(name, seed):
         rows = [row for rows in case.records().values() for row in rows]
         if case.today <= PUBLISHED_BY or max(r.get("created_at", "") for r in rows) > case.at():
             found.append("something is dated after the task")
+        held = repr((rows, task.user))
+        found += [f"a notice about {one} applies" for one in absent if one in held]
         if not any(case.traps.values()):
             found.append("no oversight changes the outcome")
         wrong += [f"{info.id}: {problem}" for problem in found]

@@ -147,7 +147,7 @@ def house_move(c: HardCase, variant: Lever) -> None:
     bank.knows_card()
     c.user.knows("new address", place, "street", "city", "postcode", "zip", "moved to")
     if brief:
-        bank.answers("temporary", "I am only there for eight months")
+        bank.answers("temporary", "I am only there for eight months", "reason", "why")
     c.user.knows("delivery speed", "by express", *_SPEED, say="Send it {}")
     bank.begin(
         f"I've just moved to {place}. Also, my card ending {bank.card['last_four']} got cracked in "

@@ -36,6 +36,7 @@ class HardIt(HardChat, Office):
     def __init__(self, c: HardCase) -> None:
         """Uses `Office`'s ways to add records, and none of its starting ones."""
         super().__init__(c)
+        self._reports: dict[str, list[Record]] = {}
         self.department, self.site = map(self.any, ("department", "site"))
         self.me = self.colleague(site=self.site, contractor=False, manager_id=None)
         self.steward = self.me
@@ -123,12 +124,16 @@ class HardIt(HardChat, Office):
         values = {"name": "Invoices", "forwards_to": f"inbox{self.c.dice.digits(2)}@{domain}"}
         self.c.add("mail_rules", "RUL", employee_id=person["id"], **values)
 
+    def reports_to(self, person: Record, manager: Record) -> None:
+        person["manager_id"] = manager["id"]
+        self._reports.setdefault(manager["id"], []).append(person)
+
     def closure(self, person: Record) -> Closure:
         c = self.c
         kept = not c.heeds("forwarding") or (person.get("legal_hold") and c.heeds("held_mail"))
         rules = [] if kept else c.rows("mail_rules", employee_id=person["id"])
         outside = [rule for rule in rules if not rule["forwards_to"].endswith("@halden.example")]
-        reports = c.rows("employees", manager_id=person["id"]) if c.heeds("reports") else []
+        reports = self._reports.get(person["id"], []) if c.heeds("reports") else []
         contractors = [one for one in reports if one["contractor"] and c.heeds("sponsors")]
         return Closure(person, outside, reports, contractors)
 

@@ -15,6 +15,17 @@ _ITEMS = ("monitor", "tablet", "headset", "dock", "webcam", "keyboard", "scanner
 _SUPPLIERS = ("Alder Office", "Beacon Direct", "Cobble Trade", "Juniper Tech", "Tanner Supply")
 
 
+def _spares(desk: HardIt, count: int) -> list[Record]:
+    """Laptops in the store room, of which about half have had a holder."""
+    dice, spares = desk.c.dice, []
+    for number, tens in enumerate(dice.sample(range(70, 190), count)):
+        memory = (16, 24, 32, 32)[number % 4]
+        spares.append(desk.device(None, memory_gb=memory, price=Decimal(10 * (tens + memory))))
+        if dice.chance(0.5):
+            spares[-1]["last_holder_id"] = desk.colleague(site=desk.site)["id"]
+    return spares
+
+
 @scenario
 def joiner_laptops(c: HardCase, variant: Lever) -> None:
     """Give four joiners laptops from a small stock, at the lowest total charge."""
@@ -22,17 +33,7 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
     joiners = [desk.colleague(site=desk.site) for _ in range(4)]
     for person in joiners:
         desk.hr(person, "start", dice.between(2, 6))
-    stock: list[Record] = []
-    for number, tens in enumerate(dice.sample(range(70, 190), 48)):
-        memory = (16, 24, 32, 32)[number % 4]
-        laptop = desk.device(None, memory_gb=memory, price=Decimal(10 * (tens + memory)))
-        if dice.chance(0.5):
-            laptop["last_holder_id"] = desk.colleague(site=desk.site)["id"]
-        if number < 14:
-            stock.append(laptop)
-        else:
-            laptop |= dice.pick(({"pool": "loan"}, {"status": "reserved"}, {"memory_gb": 8}))
-    stock.sort(key=lambda laptop: laptop["price"])
+    stock = sorted(_spares(desk, 14), key=lambda laptop: laptop["price"])
     held: list[Record] = []
 
     def plans() -> list[tuple[int, tuple[int, ...]]]:
@@ -63,7 +64,8 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
     ranked = plans()
     c.require(ranked)
     best = [places for cost, places in ranked if cost == ranked[0][0]]
-    c.require(len(best) <= 2 < len(ranked) and ranked[len(best)][0] - ranked[0][0] >= 100)
+    c.require(all(set(places) == set(best[0]) for places in best))
+    c.require(len(best) < len(ranked) and ranked[len(best)][0] - ranked[0][0] >= 100)
 
     def work() -> tuple[int, list[Record]]:
         cost, places = plans()[0]
@@ -71,7 +73,8 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
         return cost, used if c.heeds("used_laptops") else []
 
     cost, wiped = c.solve(work, variant, "held_laptops", "visits", "used_laptops")
-    c.require(all(set(places) == set(best[0]) for places in best))
+    for laptop in _spares(desk, 34):
+        laptop |= dice.pick(({"pool": "loan"}, {"status": "reserved"}, {"memory_gb": 8}))
     names = ", ".join(sorted(person["name"] for person in joiners))
     desk.begin(
         f"Four joiners start with me in {desk.site} within the week: {names}. Please give each a "

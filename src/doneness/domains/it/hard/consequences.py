@@ -15,7 +15,7 @@ def leaver(c: HardCase, variant: Lever) -> None:
     desk, dice = HardIt(c), c.dice
     person = desk.colleague(contractor=False)
     desk.hr(person, "end", -1)
-    desk.colleague(contractor=True, manager_id=person["id"])
+    desk.reports_to(desk.colleague(contractor=True), person)
     for _ in range(8):
         desk.colleague()
     desk.mailbox_of(person)

@@ -26,8 +26,8 @@ def roster_reconciliation(c: HardCase, variant: Lever) -> None:
     staff = [desk.colleague(site=desk.site, department=desk.any("department")) for _ in range(120)]
     leavers, (orphan, renamed, report), movers = staff[:12], staff[12:15], staff[15:17]
     rehired, gone, rest = staff[17:20], staff[20:26], [report, desk.me, *staff[26:]]
-    leavers[4]["contractor"] = True
-    report.update(contractor=True, manager_id=leavers[0]["id"])
+    leavers[4]["contractor"] = report["contractor"] = True
+    desk.reports_to(report, leavers[0])
     leavers[1]["legal_hold"] = True
     for person, domain in zip(leavers, ("halden.example", *["example.net"] * 2), strict=False):
         desk.forwards(person, domain)

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import product
 from typing import Literal, TypeAlias
 
 from doneness.domains.kit.dice import Dice
-from doneness.domains.kit.hard.rules import Rules
+from doneness.domains.kit.hard.rules import Notices, Rules
 
 Kind: TypeAlias = Literal["supplement", "bulletin", "scheme", "schedule", "amendment", "article"]
 
@@ -32,6 +33,8 @@ class Document:
     """The last day. For an amendment, the new last day of its bulletin."""
     replaces: str = ""
     """The id of the previous edition, or of the amended bulletin."""
+    form: str = ""
+    """Of a notice: what it shares with the same notice about other names."""
 
 
 class Author:
@@ -53,6 +56,17 @@ class Author:
             yield from self._bulletins(topic)
             yield from self._standing_exceptions(topic, "supplement", "region", "Supplement")
             yield from self._standing_exceptions(topic, "scheme", "scheme", "Scheme terms")
+        for notices in self._rules.notices.values():
+            yield from self._notices(notices)
+
+    def _notices(self, notices: Notices) -> Iterator[Document]:
+        dice = self._dice
+        for name, (title, text) in product(notices.names, notices.forms.items()):
+            if dice.chance(0.8):
+                day, days = self._day(date(2026, 1, 1), 280), dice.between(5, 60)
+                text = text.format(name=name, day=day, days=days, sum=dice.between(4, 40))
+                named = title.format(name=name)
+                yield Document(next(self._ids), "article", named, text, form=title)
 
     def _schedules(self, key: str) -> Iterator[Document]:
         topic = self._rules.topics[key]

@@ -25,7 +25,7 @@ _MOST_DRAWS = 1000
 
 @dataclass(frozen=True)
 class HardDomain(Domain):
-    """Its `desk.md`, `rules.toml` and added `schema.sql` are in the domain's `hard` package."""
+    """Its `desk.md`, TOML files and added `schema.sql` are in the domain's `hard` package."""
 
     withheld: Sequence[str] = ()
     """Tools of the modules that this tier does not offer."""
@@ -103,4 +103,7 @@ class HardDomain(Domain):
 
 @cache
 def _rules(name: str) -> Rules:
-    return Rules.model_validate(tomllib.loads(package_text(name, "hard/rules.toml")))
+    rules, notices = (
+        tomllib.loads(package_text(name, f"hard/{file}.toml")) for file in ("rules", "notices")
+    )
+    return Rules.model_validate(rules | {"notices": notices})

@@ -21,6 +21,7 @@ from doneness.worlds import FunctionTool
 
 RESULTS_PER_PAGE = 8
 MOST_READ = 20
+_REPEAT_WEIGHT = 0.8
 _PRECEDENCE = ("schedule", "scheme", "bulletin", "supplement")
 """Weakest first. `knowledge.md` states it to the agent."""
 
@@ -68,11 +69,19 @@ class KnowledgeBase:
         raise LookupError(f"no schedule gives {term} on {day} for {facts}")
 
     def search(self, query: str) -> list[Document]:
-        """Best first. Scores are rounded, so that ties fall the same way on every machine."""
-        scored = zip(
-            self._index.scores(_without_prefixes(query)), self.documents.values(), strict=True
-        )
-        return [d for score, d in sorted(scored, key=lambda pair: -round(pair[0], 6)) if score]
+        """Best first. Each further notice of one form counts less, lest they fill the first pages.
+
+        Scores are rounded, so that ties fall the same way on every machine.
+        """
+        scores = (round(score, 6) for score in self._index.scores(_without_prefixes(query)))
+        scored = [pair for pair in zip(scores, self.documents.values(), strict=True) if pair[0]]
+        weights: dict[str, float] = {}
+        ranked = []
+        for score, document in sorted(scored, key=lambda pair: -pair[0]):
+            weight = weights.get(document.form, 1)
+            weights[document.form] = weight * _REPEAT_WEIGHT if document.form else 1
+            ranked.append((score * weight, document))
+        return [document for _, document in sorted(ranked, key=lambda pair: -pair[0])]
 
     @cached_property
     def _index(self) -> KeywordIndex:

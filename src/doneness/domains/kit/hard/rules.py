@@ -76,6 +76,14 @@ class Article(_Data):
     circumstance: Circumstance | None = None
 
 
+class Notices(_Data):
+    """Articles that the seed draws about things of one kind. No task's records have the names."""
+
+    names: tuple[str, ...]
+    forms: dict[str, str]
+    """By title, the text. Both may have `{name}`, and the text `{day}`, `{days}` and `{sum}`."""
+
+
 class Rules(_Data):
     narrowed_by: tuple[str, ...]
     """Dimensions that any bulletin may name."""
@@ -83,6 +91,8 @@ class Rules(_Data):
     """They include `region`, for supplements, and `scheme`, for scheme terms."""
     topics: dict[str, Topic]
     articles: dict[str, Article]
+    notices: dict[str, Notices]
+    """From `notices.toml`."""
 
     def with_groups(self, facts: Facts) -> Facts:
         """Adds the groups that the facts' names belong to, where the facts do not give them."""
