@@ -11,7 +11,7 @@ from doneness.core.names import unknown
 VERBS = {
     "call": "call TOOL [NAME=VALUE... | JSON] [TOOL ...]   run one or several tools",
     "say": "say TEXT       speak to the user; text that ends in <DONE> ends the episode",
-    "finish": "finish         end the episode and see the verdict",
+    "finish": "finish         end the episode and have it graded",
     "show": "show           the conversation so far",
     "policy": "policy         the instructions",
     "tools": "tools [NAME]   the tools, or one tool's JSON Schema",
