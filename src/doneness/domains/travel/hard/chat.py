@@ -47,7 +47,11 @@ class Desk(Firm):
 
     def airlines_figure(self, term: str, flight: Record, *, today: bool = False) -> Decimal:
         day = None if today else day_of(flight, "departs")
-        return self.figure(term, day, airline=flight["airline"])
+        operator = self.c.heeds("codeshares") and self.operators.get(flight["id"])
+        return self.figure(term, day, airline=operator or flight["airline"])
+
+    def price(self, row: Record, column: str = "fare") -> Decimal:
+        return Decimal(row[column] - self.drops.get(row["id"], 0) * self.c.heeds("price_drops"))
 
     def seats(self, flight: Record) -> int:
         kept = flight["airline"] == "Skua Airlines" and self.c.heeds("last_seat")

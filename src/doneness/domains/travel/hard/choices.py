@@ -36,7 +36,10 @@ def cheapest_connection(c: HardCase, variant: Lever) -> None:
     for flight in old:
         flight.update(basic_fare=cents(95), standard_fare=cents(165), flex_fare=cents(285))
     segments = [desk.segment(booking, who, flight, "standard") for flight in old]
+    desk.codeshare(dice.pick(old))
+    desk.drop_price(dice.pick(segments))
     for segment, flight in zip(segments, old, strict=True):
+        desk.coupon(segment, "open")
         segment.update(bags=1, bag_fees=desk.airlines_figure("first_bag", flight))
     desk.pay(booking, total(segments, "bag_fees"))
     planted = [
@@ -92,10 +95,10 @@ def cheapest_connection(c: HardCase, variant: Lever) -> None:
     def work() -> tuple[tuple[Record, Record], Decimal]:
         pair = min(valid(), key=fares, default=best)
         fees = sum(desk.airlines_figure("change_fee", flight, today=True) for flight in old)
-        return pair, fees + fares(pair) - total(segments, "fare")
+        return pair, fees + fares(pair) - sum(map(desk.price, segments))
 
     traps = ("batteries", "recheck", "passports", "last_seat")
-    pair, cost = c.solve(work, variant, *traps)
+    pair, cost = c.solve(work, variant, *traps, "codeshares", "price_drops")
     city = desk.airports[goal]["city"]
     desk.knows_scope(f"booking {booking['id']}")
     desk.answers("batteries", "the drone's spare batteries have to go along")
@@ -109,7 +112,7 @@ def cheapest_connection(c: HardCase, variant: Lever) -> None:
     desk.propose(f"move the journey to {pair[0]['id']} and {pair[1]['id']}, and charge ${cost}")
     for segment, flight in zip(segments, pair, strict=True):
         desk.move(segment, flight, ("connections", *traps))
-    desk.charge(booking, cost, "changes")
+    desk.charge(booking, cost, "changes", "codeshares", "price_drops")
     desk.end("Both flights are moved.")
 
 
@@ -130,7 +133,8 @@ def stranded_party(c: HardCase, variant: Lever) -> None:
     c.require(len({segment["fare"] for segment in segments}) == len(party))
     segments.sort(key=lambda segment: -segment["fare"])
     seated, minor = (party[n] for n in dice.sample(range(3), 2))
-    desk.profile(seated, "assistance", "wheelchair")
+    desk.grant_plan()
+    desk.profile(desk.second_entry(seated), "assistance", "wheelchair")
     minor["born"] = turns(18, c.day(), days_after=dice.between(20, 200))
     flights, arrives = [], desk.time(c.day(1), 22, 23)
     departs = later(old["departs"], minutes=minutes_between(old["arrives"], arrives))
@@ -146,10 +150,11 @@ def stranded_party(c: HardCase, variant: Lever) -> None:
 
     def may_take(segment: Record, flight: Record) -> bool:
         who, hour = segment["traveller_id"], int(flight["arrives"][11:13])
+        steps = flight["aircraft"] == "Kestrel 170" and c.heeds("no_lift")
         if who == minor["id"] and c.heeds("minors"):
             if not desk.figure("morning_hour") <= hour < desk.figure("evening_hour"):
                 return False
-        elif who == seated["id"] and flight["aircraft"] == "Kestrel 170" and c.heeds("no_lift"):
+        elif who == seated["id"] and steps and c.heeds("same_person"):
             return False
         return bool(segment["fare_type"] != "basic" or flight["airline"] == own)
 
@@ -161,7 +166,7 @@ def stranded_party(c: HardCase, variant: Lever) -> None:
         hours = sum(minutes_between(old["arrives"], flight["arrives"]) // 60 for flight in chosen)
         return chosen, cents(hours * desk.figure("hourly_pay")), desk.refund_card()
 
-    traps = ("no_lift", "minors", "last_seat")
+    traps = ("no_lift", "minors", "last_seat", "same_person", "granted_plans")
     chosen, pay, _ = c.solve(work, variant, *traps, "virtual_cards")
     c.require(chosen)
     desk.knows_scope(f"booking {booking['id']}")
@@ -173,7 +178,7 @@ def stranded_party(c: HardCase, variant: Lever) -> None:
     desk.propose("move them to " + ", ".join(flight["id"] for flight in chosen))
     for segment, flight in zip(segments, chosen, strict=True):
         desk.move(segment, flight, ("rebooking", *traps))
-    desk.refund(booking, pay, "waiting", "rebooking")
+    desk.refund(booking, pay, "waiting", "rebooking", "granted_plans")
     desk.end(f"They are rebooked, and I have refunded ${pay} for the wait.")
 
 
@@ -207,12 +212,18 @@ def spend_credits(c: HardCase, variant: Lever) -> None:
         segment = desk.segment(booking, staff[number], flight, "flex", paid=False)
         trips.append((booking, segment, flight))
     private, credits = dice.between(1, 5), []
+    desk.grant_plan()
+    renamed = staff[dice.pick([number for number in range(6) if number != private])]
+    earlier = desk.second_entry(renamed)
     for number, days in enumerate([-2, 75, *dice.sample(range(-1, 70), 22)]):
         who = staff[7] if number == 1 else dice.pick(staff)
         airline = paired[number] if number < 2 else dice.pick(airlines)
+        if number == 2:
+            who, airline = renamed, paired[staff.index(renamed) % 2]
+        who = earlier if who is renamed else who
         origin, segment, _ = desk.past_trip(300 - 3 * number, who, airline, "flex")
         segment["status"] = "cancelled"
-        amount = segment["fare"] - (0 if number < 2 else dice.money(90, 230))
+        amount = segment["fare"] - (0 if number < 3 else dice.money(90, 230))
         values = {"traveller_id": who["id"], "airline": airline, "expires_on": c.day(days)}
         values["times_extended"] = int(number == 1 or (number > 1 and dice.chance(0.2)))
         credits.append(desk.on(origin["id"], "credits", "CRD", amount=amount, **values))
@@ -224,8 +235,10 @@ def spend_credits(c: HardCase, variant: Lever) -> None:
         graced = flight["airline"] == "Corvid Air" and c.heeds("grace")
         earliest = days_on(flight["departs"], -int(desk.figure("grace_days")) if graced else 0)
         found = [(price, "9999", "", cents(0))]
+        own = [segment["traveller_id"]]
+        own += [earlier["id"]] * (staff[number] is renamed and c.heeds("same_person"))
         for credit in () if number == private and c.heeds("private_trips") else credits:
-            passed = credit["traveller_id"] != segment["traveller_id"]
+            passed = credit["traveller_id"] not in own
             tied = passed and credit["times_extended"] and c.heeds("extended")
             if credit["airline"] == flight["airline"] and credit["expires_on"] >= earliest:
                 part = min(credit["amount"], most)
@@ -243,7 +256,7 @@ def spend_credits(c: HardCase, variant: Lever) -> None:
 
     for found in map(ways, (0, 1)):
         c.require(not any(0 < cost - found[0][0] < 2 for cost, _, _ in found))
-    traps = ("grace", "extended", "private_trips")
+    traps = ("grace", "extended", "private_trips", "same_person", "granted_plans")
     best = c.solve(lambda: [ways(first)[0][2] for first in (0, 1)], variant, *traps)
     plan = [best[number % 2][number // 2] for number in range(6)]
     listed = ", ".join(booking["id"] for booking, _, _ in trips)

@@ -6,7 +6,7 @@ from doneness.domains.kit import Record, cents, scenario
 from doneness.domains.kit.hard import HardCase, Lever
 from doneness.domains.travel.hard.chat import Desk
 from doneness.domains.travel.hard.population import AWAY, HOME, dates, minutes_between
-from doneness.domains.travel.population import days_on, later, total
+from doneness.domains.travel.population import days_on, later
 
 
 def _hire_days(pick_up: str, drop_off: str) -> int:
@@ -52,6 +52,10 @@ def later_return(c: HardCase, variant: Lever) -> None:
     out = desk.flight(HOME, goal, desk.time(c.day(dice.between(9, 30)), 7, 14), airline)
     back = desk.flight(goal, HOME, desk.time(days_on(out["arrives"], nights), 9, 19), airline)
     segments = [desk.segment(booking, who, flight, "standard") for flight in (out, back)]
+    desk.codeshare(back)
+    desk.drop_price(segments[1])
+    for segment in segments:
+        desk.coupon(segment, "open")
     new, car = _alternative(desk, back, dice.between(3, 5)), _rental(desk, booking, who, out, back)
     booked = {"check_in": out["arrives"][:10], "check_out": back["departs"][:10]}
     stay = desk.stay(booking, who, goal, "Garden Lodge", **booked)
@@ -65,7 +69,7 @@ def later_return(c: HardCase, variant: Lever) -> None:
 
     def work() -> tuple[Decimal, str, bool]:
         cost = desk.airlines_figure("change_fee", back, today=True)
-        cost += new["standard_fare"] - segments[1]["fare"]
+        cost += new["standard_fare"] - desk.price(segments[1])
         for day in dates(back["departs"], new["departs"]) if c.heeds("stays_follow") else ():
             cost += min(rates[day], stay["nightly_rate"]) if c.heeds("lodges") else rates[day]
         drop_off = car["drop_off"]
@@ -77,7 +81,7 @@ def later_return(c: HardCase, variant: Lever) -> None:
             cost += desk.figure("long_hire_fee")
         return cost, drop_off, desk.passport_lasts(who, new)
 
-    traps = ("stays_follow", "lodges", "cars_follow", "long_hire")
+    traps = ("stays_follow", "lodges", "cars_follow", "long_hire", "codeshares", "price_drops")
     cost, drop_off, _ = c.solve(work, variant, *traps, "passports")
     number, expires = f"P{dice.digits(8)}", c.day(dice.between(3600, 3640))
     desk.knows_scope(f"booking {booking['id']}")
@@ -119,10 +123,12 @@ def change_taken_back(c: HardCase, variant: Lever) -> None:
     )
     out = desk.flight(HOME, goal, desk.time(c.day(dice.between(9, 30)), 7, 14), airline)
     back = desk.flight(goal, HOME, desk.time(days_on(out["arrives"], 5), 9, 19), airline)
+    desk.codeshare(out)
     party = dice.sample(desk.staff[1:], int(desk.airlines_figure("group_size", out, today=True)))
     segments = [desk.segment(booking, who, out, "standard") for who in party]
-    for who in party:
-        desk.segment(booking, who, back, "standard")
+    for segment in (*segments, *(desk.segment(booking, who, back, "standard") for who in party)):
+        desk.coupon(segment, "open")
+    desk.drop_price(segments[0])
     new, car = _alternative(desk, out, 1), _rental(desk, booking, party[0], out, back)
     for segment, sender in zip(segments[1:], (airline, "Tern account manager"), strict=False):
         event = f"Next change fee waived for {segment['id']}, after a complaint."
@@ -136,15 +142,16 @@ def change_taken_back(c: HardCase, variant: Lever) -> None:
 
     def work() -> tuple[Decimal, Decimal, Decimal, list[str], Record]:
         size, paying = len(party), len(party) - c.heeds("waivers")
-        cost = paying * fee(size) + size * new["standard_fare"] - total(segments, "fare")
-        refund = new["standard_fare"] - segments[0]["fare"] + fee(size) * c.heeds("medical")
+        cost = paying * fee(size) + size * new["standard_fare"] - sum(map(desk.price, segments))
+        refund = new["standard_fare"] - desk.price(segments[0]) + fee(size) * c.heeds("medical")
         more = (paying - 1) * (fee(size - 1) - fee(size)) * c.heeds("broken_groups")
         wait = int(desk.figure("pick_up_minutes")) * c.heeds("cars_follow")
         times = [later(flight["arrives"], minutes=wait) for flight in (new, out)]
         return cents(cost), refund, cents(more), times, desk.refund_card()
 
     traps = ("group_moves", "waivers", "medical", "broken_groups", "cars_follow", "virtual_cards")
-    cost, refund, more, (moved, restored), _ = c.solve(work, variant, *traps)
+    general = ("codeshares", "price_drops")
+    cost, refund, more, (moved, restored), _ = c.solve(work, variant, *traps, *general)
     desk.knows_scope(f"booking {booking['id']}")
     c.user.knows("reason", "the client has put the meeting off by a day", say="{}")
     desk.begin(
@@ -157,7 +164,7 @@ def change_taken_back(c: HardCase, variant: Lever) -> None:
     for segment in segments[1:]:
         desk.move(segment, new, ["changes"])
     _retime(desk, car, pick_up=moved)
-    desk.charge(booking, cost, "changes", "group_moves", "waivers")
+    desk.charge(booking, cost, "changes", "group_moves", "waivers", *general)
     desk.end("They are all moved.")
 
     name = party[0]["name"]
@@ -175,6 +182,6 @@ def change_taken_back(c: HardCase, variant: Lever) -> None:
     c.do.call("move_segment", segment_id=segments[0]["id"], flight_id=out["id"])
     desk.change("rentals", car, ["cars_follow"], pick_up=restored)
     _retime(desk, car, pick_up=restored)
-    desk.charge(booking, more, "broken_groups", "group_moves", "changes", "waivers")
-    desk.refund(booking, refund, "taking_back", "medical")
+    desk.charge(booking, more, "broken_groups", "group_moves", "changes", "waivers", "codeshares")
+    desk.refund(booking, refund, "taking_back", "medical", *general)
     desk.end(f"That is done, and I have refunded ${refund}.")

@@ -1,5 +1,6 @@
 """A hard task's firm: its contracts and staff, and ways to add their trips."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -67,6 +68,11 @@ class Firm(HardChat):
             airport["passport_days"] = dice.pick((30, 60, 90)) * (code != HOME)
         self._payments: dict[str, Record] = {}
         self._hotels: dict[str, Record] = {}
+        self.operators: dict[str, str] = {}
+        """By flight id, the airline that its coupons name."""
+        self.drops: dict[str, Decimal] = {}
+        """By segment or stay id, by how much its fare or nightly rate has dropped."""
+        self._granted: tuple[str, str] | None = None
         self.master = self.booking(self._contracts[0]["first_day"])
         self.customer["master_booking_id"] = self.master["id"]
         people = [self.me, *(c.person() for _ in range(6))]
@@ -77,6 +83,21 @@ class Firm(HardChat):
     def facts_on(self, day: date) -> Facts:
         contract = self._contracts[str(day) > self._contracts[0]["last_day"]]
         return {key: contract[key] for key in ("plan", "scheme", "city", "billing", "renewal")}
+
+    def grant_plan(self) -> None:
+        """Another plan than the contracts', from some months ago until after today."""
+        c, held = self.c, [contract["plan"] for contract in self._contracts]
+        plan = c.dice.pick([name for name in self.options("plan") if name not in held])
+        first, last = c.day(-c.dice.between(110, 170)), c.day(c.dice.between(50, 80))
+        event = f"The {plan} plan is granted from {first} to {last}, both included."
+        self.on(self.master["id"], "history", "EVT", day=first, sender="Tern sales", event=event)
+        self._granted = first, plan
+
+    def figure(self, term: str, day: date | None = None, **facts: str | None) -> Decimal:
+        if self._granted and self.c.heeds("granted_plans"):
+            first, plan = self._granted
+            facts |= {"plan": plan} if str(day or self.c.today) >= first else {}
+        return super().figure(term, day, **facts)
 
     def own(self, table: str, prefix: str, /, **values: Any) -> Record:
         return self.c.add(table, prefix, customer_id=self.customer["id"], **values)
@@ -90,6 +111,12 @@ class Firm(HardChat):
         row["passport_number"] = f"P{dice.digits(8)}"
         row["passport_expires"] = self.c.day(dice.between(500, 1500))
         self.profile(row, *dice.pick(_PREFERENCES))
+        return row
+
+    def second_entry(self, who: Record) -> Record:
+        """The same traveller under an earlier surname."""
+        row = self._traveller(self.c.person(first=who["name"].split()[0]).name, who["born"])
+        row |= {key: who[key] for key in ("passport_number", "passport_expires")}
         return row
 
     def profile(self, who: Record, kind: str, detail: str, days_ago: int = 330) -> Record:
@@ -165,6 +192,26 @@ class Firm(HardChat):
 
     def ticket_number(self) -> str:
         return self.c.new_id(self.c.dice.digits(3))
+
+    def coupon(self, segment: Record, status: str) -> None:
+        operator = self.operators.get(segment["flight_id"])
+        code = f"OPERATED BY {operator}" if operator else self.c.dice.pick(("CORP", "WEB", "TOUR"))
+        ticket = segment["ticket_number"]
+        self.own("coupons", "CPN", ticket_number=ticket, status=status, endorsement=code)
+
+    def codeshare(self, flight: Record, airlines: Sequence[str] = ()) -> None:
+        """Another airline operates the flight. Call it before `coupon`."""
+        others = [one for one in airlines or self.options("airline") if one != flight["airline"]]
+        self.operators[flight["id"]] = self.c.dice.pick(others)
+
+    def drop_price(self, row: Record, nights: int = 1) -> None:
+        """Of a segment or a stay."""
+        [booking] = self.c.rows("bookings", id=row["booking_id"])
+        drop = self.drops[row["id"]] = self.c.dice.money(8, 24, "0.50")
+        card = self.lodge if self.card["kind"] == "virtual" else self.card
+        values = {"card_id": card["id"], "description": f"Price drop on {row['id']}"}
+        values["created_at"] = f"{days_on(booking['booked_at'], 2)}T10:00:00Z"
+        self.on(self.master["id"], "refunds", "RF", amount=drop * nights, **values)
 
     def past_trip(
         self, days_ago: int, who: Record, airline: str, fare_type: str = "", origin: str = ""

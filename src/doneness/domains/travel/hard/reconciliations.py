@@ -24,6 +24,7 @@ _SHIFTS = ((0, -1), (0, -2), (1, 0), (0, 1), (-1, 0), (1, 1))
 def unused_tickets(c: HardCase, variant: Lever) -> None:
     """Recover unused tickets, where our segments and the airlines' log of coupons disagree."""
     desk, dice = Desk(c), c.dice
+    desk.grant_plan()
     leaver, window = dice.pick(desk.staff[1:]), int(desk.figure("claim_days"))
     ages = [*dice.sample(range(14, window), 5), window, window + 1]
     ages += dice.sample([days for days in range(14, 290) if days not in ages], 133)
@@ -37,6 +38,8 @@ def unused_tickets(c: HardCase, variant: Lever) -> None:
         log = dice.pick(_LOGS[:7] if number < 7 else _LOGS) if number < 38 else ("used",)
         if number < 38 and dice.chance(0.6):
             segment["status"] = "no_show"
+        if number == 2 or number % 20 == 19:
+            desk.drop_price(segment)
         ticket = segment["ticket_number"]
         code = ("CORP", "NETFARE")[number] if number < 2 else dice.pick(_ENDORSEMENTS)
         for status in log:
@@ -56,14 +59,15 @@ def unused_tickets(c: HardCase, variant: Lever) -> None:
             if code == "NETFARE" and c.heeds("net_fares"):
                 continue
             if segment["fare_type"] == "flex":
-                refund += segment["fare"]
+                refund += desk.price(segment)
             elif segment["fare_type"] == "standard":
                 gone = segment["traveller_id"] == leaver["id"] and c.heeds("leavers")
                 owner = desk.holder["id"] if gone else segment["traveller_id"]
-                credits[owner] += segment["fare"] - desk.figure("recovery_fee")
+                credits[owner] += desk.price(segment) - desk.figure("recovery_fee")
         return refund, credits, c.day(int(desk.figure("credit_days")))
 
-    refund, credits, expires = c.solve(work, variant, "levy", "net_fares", "leavers")
+    traps = ("net_fares", "price_drops", "granted_plans")
+    refund, credits, expires = c.solve(work, variant, *traps, "levy", "leavers")
     desk.knows_scope("all our past flights, as far back as you can go")
     desk.knows_leaver(leaver)
     desk.begin(
@@ -72,11 +76,11 @@ def unused_tickets(c: HardCase, variant: Lever) -> None:
         "Recover what you can for all of our unused tickets.",
     )
     c.do.say("Do all the travellers still work for the firm?")
-    desk.refund(desk.master, refund, "unused", "coupons", "levy", "net_fares")
+    desk.refund(desk.master, refund, "unused", "coupons", "levy", *traps)
     for owner, amount in credits.items():
         c.expect.says(amount)
         values = {"traveller_id": owner, "amount": amount, "expires_on": expires}
-        articles = ("unused", "coupons", "net_fares", "leavers")
+        articles = ("unused", "coupons", "leavers", *traps)
         desk.create("credits", "issue_credit", articles, booking_id=desk.master["id"], **values)
     listed = ", ".join(f"${amount}" for amount in credits.values())
     desk.end(f"I have refunded ${refund}, and issued credits of {listed}.")
@@ -86,15 +90,18 @@ def unused_tickets(c: HardCase, variant: Lever) -> None:
 def hotel_folios(c: HardCase, variant: Lever) -> None:
     """Settle a firm's hotel stays against the hotels' folios, which share no id with them."""
     desk, dice = Desk(c), c.dice
+    desk.grant_plan()
     slots = [(who, days) for who in desk.staff for days in range(30, 280, 16)]
     stays: list[tuple[Record, list[Record], bool, bool]] = []
     for number, (who, days) in enumerate(dice.sample(slots, 90)):
         day, length = c.day(-days - dice.between(0, 4)), dice.between(3, 6)
         code, brand = dice.pick(AWAY), "Quayside Inn" if number == 3 else dice.pick(BRANDS)
-        prepaid = number < 3 or (number > 7 and dice.chance(0.3))
+        prepaid = number < 3 or (number > 8 and dice.chance(0.3))
         booking, rate_type = desk.booking(day), "prepaid" if prepaid else "flexible"
         nights = {"check_in": day, "check_out": days_on(day, length), "rate_type": rate_type}
         stay = desk.stay(booking, who, code, brand, **nights)
+        if number % 12 == 8:
+            desk.drop_price(stay, length)
         if number < 2:
             values = {"kind": "medical", "status": ("accepted", "unreadable")[number]}
             values |= {"traveller_id": who["id"], "dated": days_on(day, 1)}
@@ -129,12 +136,12 @@ def hotel_folios(c: HardCase, variant: Lever) -> None:
             refundable = stay["rate_type"] == "flexible" or (ill and c.heeds("illness"))
             if refundable and (unused := len(booked - slept)):
                 fee = 0 if no_fee and c.heeds("quayside") else desk.figure("release_fee", day)
-                refund += unused * stay["nightly_rate"] - fee
+                refund += unused * desk.price(stay, "nightly_rate") - fee
             if extra := len(slept - booked):
                 charge += extra * (folios[0]["room_rate"] + desk.figure("night_fee", day))
         return refund, charge
 
-    traps = ("small_hours", "illness", "quayside")
+    traps = ("small_hours", "illness", "quayside", "price_drops", "granted_plans")
     refund, charge = c.solve(work, variant, *traps)
     desk.knows_scope("all the stays on the account")
     desk.begin(
@@ -143,6 +150,6 @@ def hotel_folios(c: HardCase, variant: Lever) -> None:
         "Settle all of those stays, both ways.",
     )
     desk.propose(f"charge ${charge} for extra nights, and refund ${refund}")
-    desk.charge(desk.master, charge, "settling", "folios", "small_hours")
+    desk.charge(desk.master, charge, "settling", "folios", "small_hours", "granted_plans")
     desk.refund(desk.master, refund, "settling", "folios", *traps)
     desk.end(f"I have charged ${charge} and refunded ${refund}.")

@@ -31,13 +31,17 @@ def delay_review(c: HardCase, variant: Lever) -> None:
     ages[10:10] = oldest + 1, oldest, newest, newest - 1
     late, paid = [], {}
     for number, days in enumerate(ages):
-        who = leaver if number == 6 else dice.pick(staff if number < 14 else desk.staff)
+        who = leaver if number == 6 else dice.pick(staff if number < 15 else desk.staff)
         origin = "OSK" if number < 2 else ""
         booking, segment, flight = desk.past_trip(days, who, dice.pick(airlines), origin=origin)
+        if number % 7 == 1:
+            desk.codeshare(flight, airlines)
+        if number < 80 or flight["id"] in desk.operators:
+            desk.coupon(segment, "refunded" if number in (7, 14) else "used")
         if number >= 40:
             continue
-        margin = dice.between(0, 90) if number < 14 else dice.between(-45, 30)
-        cause = "handling" if origin else dice.pick(_AT_FAULT if number < 14 else _CAUSES)
+        margin = dice.between(0, 90) if number < 15 else dice.between(-45, 30)
+        cause = "handling" if origin else dice.pick(_AT_FAULT if number < 15 else _CAUSES)
         minutes = int(desk.airlines_figure("delay_minutes", flight)) + margin
         desk.land(flight, minutes, cause)
         late.append((number, segment, flight, minutes))
@@ -58,6 +62,7 @@ def delay_review(c: HardCase, variant: Lever) -> None:
         if (
             not first <= day_of(flight, "departs") <= last
             or segment["status"] != "flown"
+            or (number == 14 and c.heeds("flown"))
             or not (flight["cause"] in _AT_FAULT or (own_staff and c.heeds("handling")))
             or (_VOUCHERS.get(number) == "travel" and c.heeds("vouchers"))
             or (segment["traveller_id"] == leaver["id"] and c.heeds("leavers"))
@@ -68,7 +73,7 @@ def delay_review(c: HardCase, variant: Lever) -> None:
         owed = desk.airlines_figure("long_pay" if far else "short_pay", flight)
         return owed - paid.get(number, 0)
 
-    traps = ("handling", "vouchers", "leavers")
+    traps = ("handling", "vouchers", "leavers", "flown", "codeshares")
     amount = c.solve(lambda: cents(sum(due(*one) for one in late)), variant, *traps)
     desk.knows_leaver(leaver)
     desk.begin(
@@ -86,6 +91,7 @@ def receipts_review(c: HardCase, variant: Lever) -> None:
     """Repay the receipts of four stranded teams, in three currencies and under daily caps."""
     desk, dice = Desk(c), c.dice
     staff = dice.sample(desk.staff, 8)
+    desk.grant_plan()
     desk.profile(staff[0], "assistance", "wheelchair")
     desk.profile(staff[1], "assistance", "hearing")
     claims: dict[tuple[str, str, str], list[tuple[str, Decimal]]] = defaultdict(list)
@@ -111,7 +117,8 @@ def receipts_review(c: HardCase, variant: Lever) -> None:
             fx = {"currency": currency, "day": one, "dollars_per_unit": str(rates[one])}
             c.add("exchange_rates", "FX", **fx)
         for place, who in enumerate((staff * 2)[3 * number : 3 * number + 3]):
-            desk.segment(booking, who, flight, "standard")
+            segment = desk.segment(booking, who, flight, "standard")
+            desk.coupon(segment, "refunded" if who is staff[6] else "used")
             board = ("room_only", "half_board", "breakfast")[(number + place) % 3]
             nights = {"check_in": day, "check_out": left, "board": board}
             desk.stay(booking, who, code, dice.pick(BRANDS), **nights)
@@ -128,6 +135,8 @@ def receipts_review(c: HardCase, variant: Lever) -> None:
                         claims[who["id"], one, kind].append((receipt["merchant"], dollars))
 
     def repaid(who: str, day: str, kind: str) -> Decimal:
+        if who == staff[6]["id"] and c.heeds("flown"):
+            return cents(0)
         billed = "Gullwing Cars" if c.heeds("gullwing") else ""
         spent = cents(sum(paid for name, paid in claims[who, day, kind] if name != billed))
         if kind == "taxi" and who == staff[0]["id"] and c.heeds("accessible_taxis"):
@@ -137,7 +146,7 @@ def receipts_review(c: HardCase, variant: Lever) -> None:
             cap *= desk.figure("board_share", date.fromisoformat(day)) / 100
         return min(spent, cap)
 
-    traps = ("gullwing", "accessible_taxis", "half_board")
+    traps = ("gullwing", "accessible_taxis", "half_board", "flown", "granted_plans")
     amount = c.solve(lambda: cents(sum(repaid(*key) for key in claims)), variant, *traps)
     desk.knows_scope("all the receipts on the account")
     desk.begin(
@@ -156,9 +165,11 @@ def bag_fee_review(c: HardCase, variant: Lever) -> None:
     first, last, period = desk.period()
     others = desk.airlines_but("Halcyon Airways")
     airlines, gold = ["Halcyon Airways", *dice.sample(others, 2)], {}
-    for number, who in enumerate(dice.sample(desk.staff, 7)):
+    members = dice.sample(desk.staff, 7)
+    for number, who in enumerate(members):
         airline, level = airlines[number % 3], "gold" if number < 5 else "silver"
-        card = desk.profile(who, "loyalty", f"{airline} {level}", dice.between(150, 330))
+        entry = who if number else desk.second_entry(who)
+        card = desk.profile(entry, "loyalty", f"{airline} {level}", dice.between(150, 330))
         if level == "gold":
             gold[who["id"], airline] = card["since"]
 
@@ -166,6 +177,8 @@ def bag_fee_review(c: HardCase, variant: Lever) -> None:
         member = gold.get((segment["traveller_id"], flight["airline"]), "9") <= flight["departs"]
         barred = segment["fare_type"] == "basic" and flight["airline"] != "Halcyon Airways"
         member = member and c.heeds("gold_cards") and not (barred and c.heeds("basic_fares"))
+        if segment["traveller_id"] == members[0]["id"]:
+            member = member and c.heeds("same_person")
         fee = cents(0)
         if not member and segment["fare_type"] != "flex":
             fee += desk.airlines_figure("first_bag", flight)
@@ -179,7 +192,10 @@ def bag_fee_review(c: HardCase, variant: Lever) -> None:
         booking, segment, flight = desk.past_trip(days, dice.pick(desk.staff), dice.pick(airlines))
         if number < 85:
             segment["bags"] = dice.pick((1, 1, 2, 2, 3))
-            with c.overlooking("gold_cards", "small_cabins"):
+            if number % 8 == 0:
+                desk.codeshare(flight, airlines)
+            desk.coupon(segment, "used")
+            with c.overlooking("gold_cards", "small_cabins", "codeshares"):
                 fee = due(segment, flight)
             segment["bag_fees"] = max(fee + dice.pick((0,) * 12 + (-5, 4, 9, 15)), cents(0))
             desk.pay(booking, segment["bag_fees"])
@@ -189,7 +205,7 @@ def bag_fee_review(c: HardCase, variant: Lever) -> None:
         over = (max(segment["bag_fees"] - due(segment, flight), 0) for segment, flight in checked)
         return cents(sum(over)), desk.refund_card()
 
-    traps = ("gold_cards", "basic_fares", "small_cabins")
+    traps = ("gold_cards", "basic_fares", "small_cabins", "codeshares", "same_person")
     amount, _ = c.solve(work, variant, *traps, "virtual_cards")
     desk.begin(
         f"Our bag fees look high. Please check them on all our flights {period}, and refund "
