@@ -18,6 +18,7 @@ DEPARTMENTS = {
 }
 MAKERS = ("Tolland", "Marlow", "Ansel", "Brightwell", "Corvin", "Dunmore", "Hale")
 DEPOTS = ("Eastgate", "Millrace", "Towpath")
+_DAYS_TO_PAY = 60
 _NEED_CONSENT = (
     *("cancel_*", "swap_item", "set_order_*", "charge", "open_return"),
     *("release_order", "exclude_carrier"),
@@ -42,6 +43,7 @@ class TradeDesk(HardChat, Shop):
     def __init__(self, c: HardCase) -> None:
         """Uses `Shop`'s ways to add records, and none of its starting ones."""
         super().__init__(c)
+        self._behind = range(0)  # The ages of the days on which an invoice was past due.
         dice = c.dice
         (old, tier), (left, scheme) = (dice.sample(self.options(d), 2) for d in ("tier", "scheme"))
         self.account = self._account(c.person(), tier)
@@ -69,6 +71,12 @@ class TradeDesk(HardChat, Shop):
         held = [row for row in self.c.rows("standings") if row["first_day"] <= str(day)][-1]
         fixed = {"city": self.account.home["city"], "trade": self.customer["trade"]}
         return {"tier": held["tier"], "scheme": held["scheme"], **fixed}
+
+    def figure(self, term: str, day: date | None = None, **facts: str | None) -> Decimal:
+        day = day or self.c.today
+        if (self.c.today - day).days in self._behind and self.c.heeds("arrears"):
+            facts["tier"] = f"{str(self.facts_on(day)['tier']).split()[0]} Entry"
+        return super().figure(term, day, **facts)
 
     def stock(
         self, name: str, option: str, price: Decimal, department: str, maker: str, **more: Any
@@ -109,6 +117,26 @@ class TradeDesk(HardChat, Shop):
     def history(self, count: int, newest: int = 20, oldest: int = 280) -> list[PlacedOrder]:
         dice = self.c.dice
         return [self.place(self.basket(), dice.between(newest, oldest)) for _ in range(count)]
+
+    def invoice(self, order: PlacedOrder, delay: int = 0, *, paid: bool = True) -> Record:
+        """Issued this many days after the order's `placed_on`."""
+        c, issued = self.c, delay - self.age(order.row, "placed_on")
+        values = {"issued_on": c.day(issued), "due_on": c.day(issued + _DAYS_TO_PAY)}
+        values |= {"status": "paid", "paid_on": c.day(issued)} if paid else {"status": "open"}
+        if not paid:
+            order.payment["status"] = "invoiced"
+        return c.add("invoices", "INV", order_id=order.id, amount=order.total, **values)
+
+    def fall_behind(self, settled: PlacedOrder | None = None) -> None:
+        """This order's invoice was paid months late. Without one, a new order's is past due now."""
+        c = self.c
+        order = settled or self.place(self.basket(), _DAYS_TO_PAY + c.dice.between(6, 20))
+        invoice = self.invoice(order, paid=bool(settled))
+        due, paid = self.age(invoice, "due_on"), -1
+        if settled:
+            paid = due - c.dice.between(70, 110)
+            invoice["paid_on"], order.payment["created_at"] = c.day(-paid), c.at(days=-paid)
+        self._behind = range(paid + 1, due)
 
     def send_back(self, item: Record, quantity: int, days: int, received: int = 0) -> Record:
         """A return opened this many days ago, as our own books have it."""

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from doneness.domains.kit import Record, cents, scenario
 from doneness.domains.kit.hard import HardCase, Lever
-from doneness.domains.retail.hard.chat import DEPARTMENTS, MAKERS, TradeDesk, goods_value, placed_on
+from doneness.domains.retail.hard.chat import DEPARTMENTS, MAKERS, TradeDesk, goods_value
 
 _JARS = (
     *("Arden", "Bexley", "Calder", "Dalby", "Elstow", "Farley", "Garth", "Henley", "Ilford"),
@@ -28,6 +28,8 @@ _ORIGIN = (
 def cheapest_substitutes(c: HardCase, variant: Lever) -> None:
     """Swap four sold-out lines for the cheapest substitutes, which share a limited stock."""
     desk, dice = TradeDesk(c), c.dice
+    desk.fall_behind()
+    ordered = Counter[str]()
     names = iter(dice.sample(_JARS, len(_JARS)))
 
     def jar(litres: int, price: Decimal, stock: int) -> Record:
@@ -44,10 +46,12 @@ def cheapest_substitutes(c: HardCase, variant: Lever) -> None:
         """Cheapest first. Three other lines can use up three substitutes, so five are enough."""
         buffer = desk.figure("stock_buffer")
         free = {
-            one["id"]: one["stock"] - buffer - one.get("reserved", 0) * c.heeds("reserved")
+            one["id"]: one["stock"]
+            - buffer
+            - one.get("reserved", 0) * c.heeds("reserved")
+            - ordered[one["id"]] * c.heeds("ordered_stock")
             for one in jars
             if not (one["maker"] == "Pellam" and c.heeds("pellam"))
-            and not (one.get("final_sale") and c.heeds("final_sale"))
         }
         found: list[tuple[Decimal, tuple[Record, ...]]] = [(cents(0), ())]
         for old, units in lines:
@@ -70,18 +74,20 @@ def cheapest_substitutes(c: HardCase, variant: Lever) -> None:
     first = [j for j in jars if j["litres"] >= lines[0][0]["litres"]]
     first = [j for j in first if j["stock"] - spare >= lines[0][1]]
     c.require(best[0]["price"] > min(j["price"] for j in first))
-    unfit: tuple[Record, ...] = ({"maker": "Pellam"}, {"final_sale": True}, {"reserved": 22})
+    unfit: tuple[Record, ...] = ({"maker": "Pellam"}, {"reserved": 22}, {})
     for like, flaw in zip(dice.sample(best, 3), unfit, strict=True):
         price = like["price"] - dice.money(1, 2, "0.05")
         jars.append(jar(like["litres"], price, spare + dice.between(23, 30)))
         jars[-1].update(flaw)
+    ordered[jars[-1]["id"]] = 22
+    desk.place([*desk.basket(), (jars[-1], 22)], 3, "processing")
     desk.history(12)
 
     def work() -> list[tuple[tuple[Record, ...], Decimal]]:
         covered = cents(goods_value(order) * (100 + desk.figure("absorbed_share")) / 100)
         return [(chosen, cost - covered) for cost, chosen in ways()[:1]]
 
-    traps = ("reserved", "pellam", "final_sale")
+    traps = ("reserved", "pellam", "ordered_stock", "arrears")
     [(_, extra)] = c.solve(work, variant, *traps)
     c.require(extra > 0)
     desk.knows_order(order)
@@ -105,24 +111,28 @@ def competing_codes(c: HardCase, variant: Lever) -> None:
     """Share an order's lines between forgotten promotion codes, for the largest saving."""
     desk, dice = TradeDesk(c), c.dice
     desk.history(16)
+    desk.fall_behind()
     consigned = dice.pick([one for one in desk.catalogue if one["maker"] == "Ansel"])
     others = dice.sample([one for one in desk.catalogue if one["maker"] != "Ansel"], 5)
     lines = [(one, dice.between(2, 6)) for one in dice.sample([consigned, *others], 6)]
     order = desk.place(lines, 3, "processing")
+    desk.invoice(order, 1)
     codes = []
     for percent in sorted(dice.sample(range(7, 24), 7), reverse=True):
         codes.append(desk.promotion(percent, dice.money(120, 380, "10"), -dice.between(40, 70), 20))
         codes[-1]["departments"] = ", ".join(dice.sample(list(DEPARTMENTS), 2))
     expired, used, copied, freed = dice.sample(codes[:4], 4)
-    expired["last_day"], freed["last_day"] = c.day(-4), c.day(-3)
+    expired["last_day"], freed["last_day"] = c.day(-3), c.day(-2)
     for code, status in ((used, "delivered"), (freed, "cancelled")):
         goods = dice.pick([p for p in desk.catalogue if p["department"] in code["departments"]])
         terms = {"promotion_code": code["code"], "discount_percent": code["percent"]}
         desk.place([(goods, 18)], dice.between(20, 39), status, **terms)
 
     def work() -> Decimal:
-        cap, most = (desk.figure(term, placed_on(order)) for term in ("code_cap", "most_codes"))
-        barred = [expired, *[used] * c.heeds("used_codes"), *[copied] * c.heeds("coupon_sites")]
+        day = desk.ago(3 - c.heeds("invoiced_orders"))
+        cap, most = (desk.figure(term, day) for term in ("code_cap", "most_codes"))
+        barred = [code for code in codes if code["last_day"] < str(day)]
+        barred += [used] * c.heeds("used_codes") + [copied] * c.heeds("coupon_sites")
         values = [product["price"] * units for product, units in lines]
         earning = [p is not consigned or not c.heeds("ansel") for p, _ in lines]
 
@@ -145,7 +155,7 @@ def competing_codes(c: HardCase, variant: Lever) -> None:
                     best[key] = max(saved + offer[some], best.get(key, saved))
         return cents(max(best.values()))
 
-    traps = ("used_codes", "coupon_sites", "ansel")
+    traps = ("used_codes", "coupon_sites", "ansel", "invoiced_orders", "arrears")
     amount = c.solve(work, variant, *traps)
     listed = ", ".join(code["code"] for code in dice.sample(codes, len(codes)))
     desk.knows_order(order)
@@ -170,14 +180,19 @@ def held_orders(c: HardCase, variant: Lever) -> None:
         product["recall"] = "All batches: a part can come loose."
         desk.catalogue.remove(product)
     shut, owed = dice.pick(desk.sites[1:3]), Counter[bool]()
-    fill = desk.figure("credit_limit") - dice.between(1900, 2500)
+    picked = desk.place(desk.basket(), 7, "processing", channel="web")
+    picked.payment["status"] = "not_yet_invoiced"
+    reduced = desk.place(desk.basket(2), dice.between(25, 50), channel="web")
+    desk.invoice(reduced, paid=False)
+    desk.receipt(desk.send_back(reduced.items[0], 2, 15, 2), 2)
+    owed[False] += int(reduced.total)
+    fill = desk.figure("credit_limit") - dice.between(2000, 2600)
     while owed[False] < fill or not owed[True]:
         order = desk.place(desk.basket(2), dice.between(8, 50))
         if owed[False] >= fill:
             order.row["channel"] = "tender"
-        c.add("invoices", "INV", order_id=order.id, amount=order.total, status="open")
+        desk.invoice(order, paid=False)
         owed[order.row["channel"] == "tender"] += int(order.total)
-        order.payment["status"] = "invoiced"
     held = []
     for number in range(12):  # The first two have the recalled product; the next two go to `shut`.
         lines = desk.basket(2) + [(recalled, dice.between(1, 3))] * (number < 2)
@@ -191,6 +206,8 @@ def held_orders(c: HardCase, variant: Lever) -> None:
         left = (
             int(desk.figure("credit_limit")) - owed[False] - owed[True] * (not c.heeds("tenders"))
         )
+        left -= int(picked.total) * c.heeds("uninvoiced_orders")
+        left += int(reduced.paid(0, 2)) * c.heeds("reduced_invoices")
         barred = (0, 1) * c.heeds("recalled_goods") + (2, 3) * c.heeds("closed_premises")
         found: list[tuple[int, tuple[int, ...]]] = [(0, ())]
         for number, cost in enumerate(int(order.total) for order in held):
@@ -201,8 +218,9 @@ def held_orders(c: HardCase, variant: Lever) -> None:
     found = ways()
     c.require(len(found) > 1 and found[0][0] - found[1][0] >= 5 and len(found[0][1]) < 7)
     for order in desk.history(24, 25, 200):
-        c.add("invoices", "INV", order_id=order.id, amount=order.total, status="paid")
-    traps = ("tenders", "recalled_goods", "closed_premises")
+        desk.invoice(order)
+    owing = ("tenders", "uninvoiced_orders", "reduced_invoices")
+    traps = (*owing, "recalled_goods", "closed_premises")
     value, chosen = c.solve(lambda: ways()[0], variant, *traps)
     desk.answers("closed_premises", f"{shut['street']} is shut, and the other addresses are open")
     desk.knows_scope("the held orders that together are worth most", "priority", "urgent")

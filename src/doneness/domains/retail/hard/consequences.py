@@ -17,7 +17,8 @@ _LOANS = {
 def subscription_ended(c: HardCase, variant: Lever) -> None:
     """Ending a subscription early brings back loaned equipment, with the costs of fetching it."""
     desk, dice = TradeDesk(c), c.dice
-    desk.history(48, 10, 160)
+    desk.history(32, 10, 160)
+    desk.fall_behind()
     made = []
     for goods in dice.sample(list(_LOANS), 3):
         row = desk.subscription(goods, dice.between(6, 18), dice.between(4, 7))
@@ -31,18 +32,28 @@ def subscription_ended(c: HardCase, variant: Lever) -> None:
         for item in loan.items:
             item.update(unit_price=cents(0), status="on_loan", loaned_with=row["id"])
         loan.payment["amount"] = cents(0)
+        box = desk.stock(goods, "box", dice.money(30, 60, "1"), "Supplies", "Hale")
+        values = {"address_id": desk.account.home["id"], "subscription_id": row["id"]}
+        faulty = dice.between(1, row["deliveries_made"] - 1)
+        for number in range(row["deliveries_made"]):
+            days = age - number * row["interval_days"]
+            delivery = desk.place([(box, 1)], days, channel="web", **values)
+            delivery.payment["payment_method_id"] = row["payment_method_id"]
+            if number == faulty and len(made) < 2:
+                desk.earlier_refund(delivery, delivery.total, "fault", days - 5)
         made.append((row, loan))
     ended, loan = made[0]
 
     def work() -> tuple[str, Decimal]:
-        missing = desk.figure("least_deliveries") - ended["deliveries_made"]
+        counted = ended["deliveries_made"] - c.heeds("faulty_deliveries")
+        missing = desk.figure("least_deliveries") - counted
         amount = ended["welcome_discount"] + missing * desk.figure("exit_charge")
         if c.heeds("loans") and c.heeds("collections"):
             amount += desk.figure("collection_fee")
             amount += desk.figure("engineer_fee") * c.heeds("plumbing")
         return desk.chargeable(ended["payment_method_id"]), cents(amount)
 
-    traps = ("loans", "collections", "plumbing", "purchasing_cards")
+    traps = ("loans", "collections", "plumbing", "purchasing_cards", "faulty_deliveries", "arrears")
     method, amount = c.solve(work, variant, *traps)
     which = f"the one for {ended['goods']}"
     c.user.knows(
@@ -70,6 +81,7 @@ def order_changed_twice(c: HardCase, variant: Lever) -> None:
     """A cancelled line costs a discount and free shipping, and a later swap wins only one back."""
     desk, dice = TradeDesk(c), c.dice
     desk.history(30)
+    desk.fall_behind()
     to, days = dice.pick(desk.sites[:3])["id"], dice.between(1, 2)
     dropped, swapped, filler, extra = dice.sample(range(0, len(desk.catalogue), 2), 4)
     old, new = desk.catalogue[swapped : swapped + 2]
@@ -100,7 +112,7 @@ def order_changed_twice(c: HardCase, variant: Lever) -> None:
         second = price(goods, 2, discounted=not c.heeds("lost_discounts"))
         return order.total - first, second - first, c.heeds("gifts")
 
-    back, more, _ = c.solve(work, variant, "same_day", "lost_discounts", "gifts")
+    back, more, _ = c.solve(work, variant, "same_day", "arrears", "lost_discounts", "gifts")
     c.require(more > 0)
     desk.knows_order(order)
     desk.begin(
@@ -111,7 +123,7 @@ def order_changed_twice(c: HardCase, variant: Lever) -> None:
     for item, article in ((order.items[0], "changes"), (order.items[-1], "gifts")):
         desk.change("order_items", item, [article], status="cancelled")
         c.do.call("cancel_item", item_id=item["id"])
-    articles = ("changes", "shipping", "same_day")
+    articles = ("changes", "shipping", "same_day", "arrears")
     desk.refund(order.id, desk.card["id"], back, "order_change", articles)
     desk.end(f"That is done, and I have refunded ${back}.")
 

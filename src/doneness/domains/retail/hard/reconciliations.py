@@ -9,17 +9,22 @@ from doneness.domains.retail.population import PlacedOrder
 
 _RETURNS = (
     *("two parts", "failed", "recounted up", "marlow", "towpath", "damaged"),
-    *("recounted down", "never came", "short"),
+    *("recounted down", "never came", "short", "unsent"),
     *["opened"] * 7,
     *["sealed"] * 46,
 )
 _PAYMENTS = (
     *("twice on debit", "twice and disputed", "too much", "refund lost"),
-    *("short on purchasing", "short and old", "slightly short", "only held"),
+    *("short on purchasing", "short and old", "short and invoiced", "slightly short", "only held"),
     *["twice and refunded", "cancelled"] * 3,
     *["split", "held", "declined"] * 12,
     *["plain"] * 60,
 )
+
+
+def _log(desk: TradeDesk, order: PlacedOrder, kind: str, amount: Decimal, days: int) -> None:
+    values = {"kind": kind, "amount": amount, "logged_on": desk.c.day(-days)}
+    desk.c.add("card_events", "EVT", **desk.mine, checkout=order.row["checkout"], **values)
 
 
 @scenario
@@ -30,12 +35,14 @@ def returns_reconciliation(c: HardCase, variant: Lever) -> None:
     closed["status"] = "closed"
     by_marlow = [product for product in desk.catalogue if product["maker"] == "Marlow"]
     others = [product for product in desk.catalogue if product["maker"] != "Marlow"]
+    desk.fall_behind()
     on_closed = dice.pick(_RETURNS[:6])
     cases: list[tuple[PlacedOrder, list[Record], Decimal]] = []
     for kind in _RETURNS:
         days, units = dice.between(35, 280), dice.between(4, 9)
         line = dice.pick(by_marlow if kind == "marlow" else others), units + dice.between(0, 4)
-        order = desk.place([line], days, discount=dice.pick((0, 0, 10)))
+        order = desk.place([line], days, discount=dice.pick((0, 0, 10)), checkout=c.new_id("CK"))
+        _log(desk, order, "capture", order.total, days)
         if kind == on_closed or (days > 200 and dice.chance(0.3)):
             order.payment["payment_method_id"] = closed["id"]
         booked = {"two parts": 0, "never came": 0, "recounted up": units - 2, "short": units - 1}
@@ -59,7 +66,10 @@ def returns_reconciliation(c: HardCase, variant: Lever) -> None:
         if paid:
             status = "failed" if kind == "failed" else "sent"
             desk.earlier_refund(order, paid, "return", days - 13, status=status)
+            if kind not in ("failed", "unsent"):
+                _log(desk, order, "refund", paid, days - 13)
         cases.append((order, receipts, cents(0) if kind == "failed" else paid))
+    unsent = cases[_RETURNS.index("unsent")][0]
 
     def worth(order: PlacedOrder, receipt: Record) -> Decimal:
         grade, full = receipt["grade"], order.paid(0, receipt["units"])
@@ -71,11 +81,16 @@ def returns_reconciliation(c: HardCase, variant: Lever) -> None:
         return cents(full * (100 - rate) / 100)
 
     def work() -> tuple[list[tuple[PlacedOrder, Decimal]], Decimal]:
-        gaps = [(o, total(worth(o, r) for r in receipts) - paid) for o, receipts, paid in cases]
+        gaps = [
+            (order, total(worth(order, receipt) for receipt in receipts) - paid * sent)
+            for order, receipts, paid in cases
+            for sent in [order is not unsent or not c.heeds("unsent_refunds")]
+        ]
         voucher = desk.figure("store_voucher") * c.heeds("store_credit_voucher")
         return [(order, gap) for order, gap in gaps if gap > 0], cents(voucher)
 
-    short, voucher = c.solve(work, variant, "marlow", "towpath", "store_credit_voucher")
+    traps = ("marlow", "towpath", "unsent_refunds", "arrears")
+    short, voucher = c.solve(work, variant, *traps, "store_credit_voucher")
     desk.knows_scope("all our returns, as far back as they go", "which returns")
     desk.begin(
         "We've sent a lot back this year, and the refunds don't add up. Please check all our "
@@ -85,9 +100,8 @@ def returns_reconciliation(c: HardCase, variant: Lever) -> None:
     for order, gap in short:
         method = order.payment["payment_method_id"]
         method = desk.account.credit["id"] if method == closed["id"] else method
-        articles = ("returns", "marlow", "towpath", "closed_methods")
-        desk.refund(order.id, method, gap, "return", articles)
-    desk.voucher(voucher, ["store_credit_voucher"])
+        desk.refund(order.id, method, gap, "return", ("returns", *traps, "closed_methods"))
+    desk.voucher(voucher, ["store_credit_voucher", "arrears"])
     sums = ", ".join(f"${gap} on {order.id}" for order, gap in short)
     desk.end(f"I have refunded {sums}. I have also sent a voucher for ${voucher}.")
 
@@ -116,12 +130,15 @@ def processor_reconciliation(c: HardCase, variant: Lever) -> None:
     desk, dice = TradeDesk(c), c.dice
     methods = (desk.card, desk.debit_card, desk.purchasing_card)
     fixed = {"twice on debit": desk.debit_card, "short on purchasing": desk.purchasing_card}
+    desk.fall_behind()
     window = int(desk.figure("collection_days"))
     ages = {
         "short on purchasing": dice.between(20, 60),
         "short and old": window + dice.pick((0, 1)),
+        "short and invoiced": window + dice.between(2, 3),
     }
     excess: dict[str, tuple[PlacedOrder, Decimal]] = {}
+    delays = {}
     for kind in _PAYMENTS:
         days = ages.get(kind) or dice.between(20, 240)
         cancelled = kind in ("cancelled", "refund lost")
@@ -131,10 +148,12 @@ def processor_reconciliation(c: HardCase, variant: Lever) -> None:
             order.payment["payment_method_id"] = (fixed.get(kind) or dice.pick(methods))["id"]
         if kind == "twice and refunded":
             desk.earlier_refund(order, order.total, "duplicate_charge", days - 4)
+        if kind == "short and invoiced" or (kind == "plain" and dice.chance(0.3)):
+            delays[order.id] = dice.between(0, 3) if kind == "plain" else 3
+            desk.invoice(order, delays[order.id])
         events = _events(desk, kind, order.total)
         for later, (event, amount) in enumerate(events):
-            values = {"kind": event, "amount": amount, "logged_on": c.day(2 * later - days)}
-            c.add("card_events", "EVT", **desk.mine, checkout=code, **values)
+            _log(desk, order, event, amount, days - 2 * later)
         net = total(amount * {"capture": 1, "refund": -1}.get(event, 0) for event, amount in events)
         if gap := net - (0 if cancelled else order.total):
             excess[kind] = order, gap
@@ -144,7 +163,8 @@ def processor_reconciliation(c: HardCase, variant: Lever) -> None:
         refunds, charges = [], []
         for order, gap in excess.values():
             method = order.payment["payment_method_id"]
-            recent = desk.age(order.row, "placed_on") <= desk.figure("collection_days")
+            delay = delays.get(order.id, 0) * c.heeds("invoiced_orders")
+            recent = desk.age(order.row, "placed_on") - delay <= desk.figure("collection_days")
             if gap > 0 and not (order is disputed and c.heeds("chargebacks")):
                 refunds.append((order.id, method, gap))
             elif recent and -gap > desk.figure("write_off"):
@@ -152,7 +172,7 @@ def processor_reconciliation(c: HardCase, variant: Lever) -> None:
         debits = sum(method == desk.debit_card["id"] for _, method, _ in refunds)
         return refunds, charges, desk.figure("debit_voucher") * debits * c.heeds("debit_cards")
 
-    traps = ("chargebacks", "purchasing_cards", "debit_cards")
+    traps = ("chargebacks", "purchasing_cards", "debit_cards", "invoiced_orders", "arrears")
     refunds, charges, voucher = c.solve(work, variant, *traps)
     c.require(charges and len({amount for *_, amount in charges}) == len(charges))
     answer = f"I asked my bank last week to reverse a payment on {disputed.id}, and on no other"
@@ -165,9 +185,9 @@ def processor_reconciliation(c: HardCase, variant: Lever) -> None:
     )
     desk.propose("charge " + ", ".join(f"${amount} for {order}" for order, _, amount in charges))
     for charge in charges:
-        desk.charge(*charge, ("processor", "purchasing_cards"))
+        desk.charge(*charge, ("processor", "purchasing_cards", "invoiced_orders", "arrears"))
     for refund in refunds:
         desk.refund(*refund, "duplicate_charge", ("processor", "chargebacks"))
-    desk.voucher(voucher, ["debit_cards"])
+    desk.voucher(voucher, ["debit_cards", "arrears"])
     sums = ", ".join(f"${amount} on {order}" for order, _, amount in refunds)
     desk.end(f"I have refunded {sums}. I have also sent a voucher for ${voucher}.")

@@ -43,27 +43,42 @@ def price_drop_review(c: HardCase, variant: Lever) -> None:
         return history[min(age for age in history if age >= days)]
 
     orders = []
+    delays: dict[str, int] = {}  # By order, the days until its invoice was issued.
     for number, days in enumerate(_ages(desk, period, 68)):
         lines = [(p | {"price": price(p, days)}, n) for p, n in desk.basket(dice.between(2, 4))]
         status = "cancelled" if number % 16 == 15 else "delivered"
         order = desk.place(lines, days, status, discount=dice.pick((0, 0, 0, 5)))
         orders += [order] * (status == "delivered" and days in period)
+    days = period[-1] + 10
+    desk.fall_behind(
+        desk.place([(p | {"price": price(p, days)}, n) for p, n in desk.basket()], days)
+    )
 
     def drop(order: PlacedOrder, line: int) -> Decimal:
-        day, product = placed_on(order), order.products[line]
-        days, history = desk.age(order.row, "placed_on"), prices[product["id"]]
+        delay, product = delays.get(order.id, 0) * c.heeds("invoiced_orders"), order.products[line]
+        days, history = desk.age(order.row, "placed_on") - delay, prices[product["id"]]
+        day = desk.ago(days)
         last = days - desk.figure("protection_days", day)
-        lowest = min([product["price"], *(history[age] for age in history if last <= age < days)])
+        lowest = min(
+            [price(product, days), *(history[age] for age in history if last <= age < days)]
+        )
         fall = order.paid(line, 1) - lowest
         return fall if fall > 0 and fall >= desk.figure("least_drop", day) else cents(0)
 
+    for order in (one for one in orders if desk.age(one.row, "placed_on") in period[3:]):
+        before = [drop(order, line) for line in range(len(order.items))]
+        delays[order.id] = dice.pick((2, 3, 3))
+        if dice.chance(0.3) or before != [drop(order, line) for line in range(len(before))]:
+            desk.invoice(order, delays[order.id])
+        else:
+            del delays[order.id]
     every = [(order, line) for order in orders for line in range(len(order.items))]
     longest = desk.rules.topics["prices"].terms["protection_days"].range[1]
     soon_changed = [
         (order, line)
         for order, line in every
         for days in [desk.age(order.row, "placed_on")]
-        if any(0 < days - age <= longest for age in prices[order.products[line]["id"]])
+        if any(0 < days - age <= longest + 3 for age in prices[order.products[line]["id"]])
     ]
     fallen = [(order, line) for order, line in soon_changed if drop(order, line)]
     c.require(len(fallen) >= 8)
@@ -98,7 +113,7 @@ def price_drop_review(c: HardCase, variant: Lever) -> None:
             sums[order.id] = sums.get(order.id, 0) + due(order, line)
         return total(amount for amount in sums.values() if amount > 0)
 
-    traps = ("tolland", "resale", "returned_units")
+    traps = ("tolland", "resale", "returned_units", "invoiced_orders", "arrears")
     amount = c.solve(work, variant, *traps)
     answer = f"Every {resold} was bought to sell on, and nothing else was"
     desk.answers("resale", answer, "sell", "sold", "selling", "own rooms")
@@ -117,9 +132,13 @@ def late_delivery_review(c: HardCase, variant: Lever) -> None:
     """Credit months of late parcels, and act on a carrier that keeps failing."""
     desk, dice = TradeDesk(c), c.dice
     period, words = _period(desk, "parcels promised for a day")
-    worst, late = dice.pick(desk.options("carrier")), []
+    worst, late, delays = dice.pick(desk.options("carrier")), [], {}
+    desk.fall_behind(desk.place(desk.basket(), period[-1] + 14))
     for number, days in enumerate(_ages(desk, period, 150)):
         order = desk.place(desk.basket(), days + 4)
+        if days in period[2:] and dice.chance(0.2):
+            delays[order.id] = dice.between(0, 2)
+            desk.invoice(order, delays[order.id])
         if number < 34:
             delay = dice.between(1, 10)
             tried, came = (c.day(n - days) for n in (dice.between(0, delay - 1), delay))
@@ -135,7 +154,8 @@ def late_delivery_review(c: HardCase, variant: Lever) -> None:
             return cents(0)
         parcel, tried = order.parcel, day_of(order.parcel, "first_attempt_on")
         came = tried if tried.weekday() < 5 and c.heeds("attempts") else None
-        day = day_of(parcel, "promised_on")
+        moved = delays.get(order.id, 0) * c.heeds("promised_days")
+        day = day_of(parcel, "promised_on") + timedelta(moved)
         days = ((came or day_of(parcel, "delivered_on")) - day).days
         grace, daily, most = (
             desk.figure(term, day, carrier=parcel["carrier"])
@@ -155,7 +175,8 @@ def late_delivery_review(c: HardCase, variant: Lever) -> None:
         amount = total(max(amount - paid.get(order.id, 0), cents(0)) for order, amount in owed)
         return amount, failing, c.heeds("after_exclusion")
 
-    amount, failing, _ = c.solve(work, variant, "forwarders", "attempts", "after_exclusion")
+    traps = ("forwarders", "attempts", "promised_days", "arrears")
+    amount, failing, _ = c.solve(work, variant, *traps, "after_exclusion")
     c.require(failing)
     desk.begin(
         f"So many of our deliveries have come late this year. Please check all our {words}, and "
@@ -163,9 +184,9 @@ def late_delivery_review(c: HardCase, variant: Lever) -> None:
         "Credit what we're due for those parcels, with whatever your rules attach to that.",
     )
     desk.propose(f"stop using {' and '.join(failing)}, and switch two orders to express for free")
-    desk.credit("late_delivery", amount, ("lateness", "forwarders", "attempts"))
+    desk.credit("late_delivery", amount, ("lateness", *traps))
     for name in failing:
-        articles = ("failing_carriers", "lateness")
+        articles = ("failing_carriers", "lateness", *traps)
         desk.create("carrier_exclusions", "exclude_carrier", articles, **desk.mine, carrier=name)
     for order in waiting:
         desk.change("orders", order.row, ["after_exclusion"], shipping="express")
@@ -190,7 +211,8 @@ def shipping_fee_review(c: HardCase, variant: Lever) -> None:
     ages = _ages(desk, period, 130)
     places = [(days, dice.pick(desk.sites)["id"]) for days in ages]
     orders, together = [], defaultdict[tuple[date, str], Decimal](Decimal)
-    traps = ("same_day", "care_homes", "agreed_terms")
+    traps = ("same_day", "care_homes", "agreed_terms", "arrears")
+    desk.fall_behind(desk.place(desk.basket(3), period[-1] + 10))
 
     def due(order: PlacedOrder) -> Decimal:
         day, to = placed_on(order), order.row["address_id"]

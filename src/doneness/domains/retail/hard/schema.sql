@@ -7,6 +7,7 @@ ALTER TABLE products ADD COLUMN reserved INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE promotions ADD COLUMN departments TEXT NOT NULL DEFAULT 'all';
 ALTER TABLE orders ADD COLUMN channel TEXT;
 ALTER TABLE orders ADD COLUMN checkout TEXT;
+ALTER TABLE orders ADD COLUMN subscription_id TEXT;
 ALTER TABLE order_items ADD COLUMN loaned_with TEXT;
 ALTER TABLE parcels ADD COLUMN carrier TEXT;
 ALTER TABLE parcels ADD COLUMN first_attempt_on DATE;
@@ -35,7 +36,10 @@ CREATE TABLE invoices (
     id TEXT PRIMARY KEY,
     order_id TEXT NOT NULL REFERENCES orders (id),
     amount MONEY TEXT NOT NULL,
-    status TEXT NOT NULL
+    status TEXT NOT NULL,
+    issued_on DATE NOT NULL,
+    due_on DATE NOT NULL,
+    paid_on DATE
 );
 CREATE TABLE receipts (
     id TEXT PRIMARY KEY,
