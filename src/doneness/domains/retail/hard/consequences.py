@@ -2,9 +2,10 @@
 
 from decimal import Decimal
 
-from doneness.domains.kit import cents, scenario
+from doneness.domains.kit import Record, cents, scenario
 from doneness.domains.kit.hard import HardCase, Lever
 from doneness.domains.retail.hard.chat import TradeDesk, goods_value, placed_on
+from doneness.domains.retail.population import PlacedOrder
 
 _LOANS = {
     "coffee beans": ("espresso machine", "bean grinder"),
@@ -19,7 +20,7 @@ def subscription_ended(c: HardCase, variant: Lever) -> None:
     desk, dice = TradeDesk(c), c.dice
     desk.history(32, 10, 160)
     desk.fall_behind()
-    made = []
+    made: list[tuple[Record, PlacedOrder]] = []
     for goods in dice.sample(list(_LOANS), 3):
         row = desk.subscription(goods, dice.between(6, 18), dice.between(4, 7))
         row["payment_method_id"] = desk.purchasing_card["id"]
