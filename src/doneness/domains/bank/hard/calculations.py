@@ -5,6 +5,7 @@ from datetime import date
 from decimal import Decimal
 
 from doneness.domains.bank.hard.chat import HardBank
+from doneness.domains.bank.hard.provisions import balance_of, kind_of, order_reason
 from doneness.domains.bank.ledger import total
 from doneness.domains.kit import Record, cents
 from doneness.domains.kit.hard import day_of
@@ -32,21 +33,22 @@ def caused_fees(bank: HardBank, payment_ids: Iterable[str]) -> Decimal:
 
 def card_fee(bank: HardBank, **facts: str | None) -> Decimal:
     orders = bank.c.rows("card_orders")
-    used = sum(bank.age(order) <= 365 and order["reason"] != "fraud" for order in orders)
+    used = sum(bank.age(order) <= 365 and order_reason(bank, order) != "fraud" for order in orders)
     due = used >= bank.figure("free_cards", None, **facts)
     return bank.figure("card_fee", None, **facts) if due else cents(0)
 
 
 def withdrawable(bank: HardBank, pot: Record) -> Decimal:
     """At the start of the conversation."""
-    days = bank.figure("hold_days", product=pot["kind"]) if bank.c.heeds("holding") else -1
+    product = kind_of(bank, pot)
+    days = bank.figure("hold_days", product=product) if bank.c.heeds("holding") else -1
     held = [row for row in bank.c.rows("moves", to_account_id=pot["id"]) if bank.age(row) <= days]
-    return bank.balances[pot["id"]] - bank.figure("exit_floor", product=pot["kind"]) - total(held)
+    return balance_of(bank, pot) - bank.figure("exit_floor", product=product) - total(held)
 
 
 def withdrawal_terms(bank: HardBank, pot: Record, made_today: int = 0) -> tuple[Decimal, Decimal]:
     """The next withdrawal's share of the amount, and its flat charge."""
-    moves, product = bank.c.rows("moves", from_account_id=pot["id"]), pot["kind"]
+    moves, product = bank.c.rows("moves", from_account_id=pot["id"]), kind_of(bank, pot)
     made = made_today + sum(day_of(row) >= bank.c.today.replace(day=1) for row in moves)
     due = made >= bank.figure("exit_free", product=product)
     flat = bank.figure("exit_flat", product=product) if due else cents(0)

@@ -54,8 +54,23 @@ class HardBank(HardChat, Bank):
         self.membership = c.add("memberships", "MEM", scheme=new, joined_on=joined, **mine)
         for name in self.options("plan"):
             c.add("plans", "PRD", name=name)
-        for name, category in SHOPS.items():
-            c.add("merchants", "MER", name=name, category=category, since="2024-01-01")
+        self.shops = {name: self.merchant(name, category) for name, category in SHOPS.items()}
+        self.upgraded_after = date.max
+        """The date of a move that has earned an upgrade, which lasts beyond today."""
+
+    def merchant(
+        self, name: str, category: str, since: str = "2024-01-01", number: str = ""
+    ) -> str:
+        """Adds a row to the network's directory, and gives its number."""
+        number = number or self.c.new_id("N")
+        values = {"category": category, "since": since, "network_number": number}
+        self.c.add("merchants", "MER", name=name, **values)
+        return number
+
+    def figure(self, term: str, day: date | None = None, **facts: str | None) -> Decimal:
+        if (day or self.c.today) > self.upgraded_after and self.c.heeds("upgrade"):
+            facts["plan"] = f"{self.customer['plan'].split()[0]} Select"
+        return super().figure(term, day, **facts)
 
     def admits(self, scheme: str, city: str) -> bool:
         return self.rules.group("home", scheme) in (None, self.rules.group("region", city))
@@ -90,10 +105,10 @@ class HardBank(HardChat, Bank):
             for _ in range(count)
         ]
 
-    def salaries(self, months: int) -> list[Record]:
+    def salaries(self, months: int, *, stopped: bool = False) -> list[Record]:
         """Newest first."""
         dice = self.c.dice
-        usual, latest = dice.between(1800, 3100), dice.between(2, 20)
+        usual, latest = dice.between(1800, 3100), dice.between(2, 20) + 45 * stopped
         return [
             self.transaction(
                 "salary", "Foundry Works", dice.money(usual, usual + 600, "0.01"), latest + 30 * n
@@ -115,7 +130,13 @@ class HardBank(HardChat, Bank):
     def refunded(self, payment: Record) -> Decimal:
         """By the merchant."""
         rows = self.c.rows("transactions", refund_of=payment["id"])
+        if self.c.heeds("upheld"):
+            rows += self.c.rows("disputes", transaction_id=payment["id"], status="upheld")
         return sum((row["amount"] for row in rows), Decimal(0))
+
+    def depends_on(self, *articles: str) -> None:
+        """Draws again unless each of these, which `solve` has tried, changes the outcome."""
+        self.c.require(all(self.c.traps[key] for key in articles))
 
     def begin(self, opens: str, wants: str) -> None:
         """Comes after all starting records."""
@@ -160,9 +181,9 @@ class HardBank(HardChat, Bank):
         self.c.do.call("order_card", **values)
         self.c.cite("card_orders", [reason, delivery], "cards")
 
-    def lower_overdraft(self, ceiling: Decimal) -> None:
+    def lower_overdraft(self, ceiling: Decimal, *articles: str) -> None:
         if ceiling < self.current["overdraft_limit"]:
-            self.change("accounts", self.current, ["ceiling"], overdraft_limit=ceiling)
+            self.change("accounts", self.current, ["ceiling", *articles], overdraft_limit=ceiling)
             self.c.do.call("set_overdraft_limit", account_id=self.id, limit=ceiling)
         else:
-            self.c.cite("accounts", [], "ceiling")
+            self.c.cite("accounts", [], "ceiling", *articles)

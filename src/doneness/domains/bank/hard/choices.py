@@ -1,9 +1,9 @@
 """Scenarios with a best option under constraints, or with requests that share one limit."""
 
-from calendar import monthrange
 from decimal import Decimal
 from itertools import combinations
 
+from doneness.domains.bank.hard import provisions
 from doneness.domains.bank.hard.calculations import foreign_fee, withdrawable, withdrawal_terms
 from doneness.domains.bank.hard.chat import HardBank
 from doneness.domains.bank.ledger import total
@@ -19,10 +19,13 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
     """Switch to the plan of a range that costs least for the customer's spending."""
     bank, dice = HardBank(c), c.dice
     bank.shopping(60, 1, 150)
-    salary = total(bank.salaries(5)[:3]) / 3
+    salaries, billed = bank.salaries(5), provisions.bill_plan(bank)
+    repaid = dice.money(480, 570, "0.01")
+    bank.transfer(bank.add_payee("Foundry Works"), repaid, bank.age(salaries[1]) - 4)
     bank.current["overdraft_limit"] = dice.money(1000, 2000, "50")
     own = bank.rules.group("range", bank.customer["plan"])
     family = dice.pick([name for name in bank.options("range") if name != own])
+    offered = bank.rules.dimensions["range"].groups[family]
     abroad = [dice.money(15, 40, "1"), dice.money(120, 220, "1"), dice.money(400, 600, "1")]
     spent = {"groceries": dice.money(200, 400, "10"), "dining": dice.money(80, 200, "10")}
     currency, limit = dice.pick(bank.options("currency")), dice.money(2000, 2500, "100")
@@ -40,17 +43,18 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
         return bank.figure("plan_price", plan=plan) + fees - back
 
     def ranked() -> list[tuple[Decimal, str]]:
+        salary = (total(salaries[:3]) - repaid * c.heeds("repaid_salary")) / 3
         return sorted(
             (cost(plan), plan)
-            for plan in bank.rules.dimensions["range"].groups[family]
+            for plan in offered
             if salary >= bank.figure("least_salary", plan=plan)
             and limit <= bank.figure("daily_limit", plan=plan)
             and not (barred and plan.endswith(("Select", "Flex")) and c.heeds("select"))
         )
 
     def work() -> list[tuple[Decimal, str, Decimal, Decimal]]:
-        days = monthrange(c.today.year, c.today.month)[1]
-        unused = (days - c.today.day) * c.heeds("unused_days")
+        unused, days = provisions.unused_days(bank, billed)
+        unused *= c.heeds("unused_days")
         back, now = (
             cents(bank.figure("plan_price") * unused / days),
             bank.current["overdraft_limit"],
@@ -64,11 +68,17 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
             for best in ranked()[:1]
         ]
 
+    c.require(ranked())
+    needed = bank.figure("least_salary", plan=ranked()[0][1])
+    for row in salaries:
+        row["amount"] = needed + dice.money(10, 150, "0.01")
     plans = ranked()
-    c.require(len(plans) > 1 and 0 < plans[0][0] < plans[1][0])
+    c.require(plans and plans[0][0] > 0 and all(plans[0][0] < one for one, _ in plans[1:]))
+    general = ("repaid_salary", "billing_month")
     [(monthly, plan, back, ceiling)] = c.solve(
-        work, variant, "unused_days", "ceiling", *["select"] * barred
+        work, variant, "unused_days", "ceiling", *general, *["select"] * barred
     )
+    bank.depends_on(*general)
     usage = (
         f"${spent['groceries']} on groceries and ${spent['dining']} on dining at home, and three "
         f"card payments in {currency} to a software firm, worth ${abroad[0]}, ${abroad[1]} and "
@@ -83,13 +93,13 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
         "Switch me to the cheapest plan that fits, with whatever your rules attach to that.",
     )
     bank.propose(f"switch you to {plan}, at ${monthly} a month, with an overdraft of ${ceiling}")
-    articles = ("plans", "ranges", "foreign", "cashback", "transfers", "select")
+    articles = ("plans", "ranges", "foreign", "cashback", "transfers", "select", "repaid_salary")
     bank.change("customers", bank.customer, articles, plan=plan)
     c.do.call("change_plan", customer_id=bank.customer["id"], plan=plan)
     c.expect.says(c.worked_out(monthly, plans))
     c.cite(None, [monthly], *articles)
     bank.lower_overdraft(ceiling)
-    bank.credit("plan", back, "unused_days")
+    bank.credit("plan", back, "unused_days", "billing_month")
     bank.end(f"You are on {plan}, and I have credited ${back}.")
 
 
@@ -99,6 +109,10 @@ def cheapest_withdrawals(c: HardCase, variant: Lever) -> None:
     bank, dice = HardBank(c), c.dice
     products = dice.sample(bank.options("product"), len(_POTS))
     pots = {name: bank.savings(name, kind) for name, kind in zip(_POTS, products, strict=True)}
+    for number, pot in enumerate(dice.sample(list(pots.values()), 4)):
+        provisions.earmark(bank, pot, "active" if number else "paused")
+    bank.salaries(4, stopped=variant != "scheme")
+    general = ("earmarked", *["plain_kinds"] * (variant != "scheme"))
     wanted = cents(sum(withdrawable(bank, pot) for pot in pots.values()) // 100 * 45)
     medical = variant in ("amendment", "bulletin", "edition")
     if medical:
@@ -125,7 +139,7 @@ def cheapest_withdrawals(c: HardCase, variant: Lever) -> None:
                 found.append((sum(fee for *_, fee in parts), order, parts))
         return min(found)[-1]
 
-    parts = c.solve(cheapest, variant, "holding", *["medical"] * medical)
+    parts = c.solve(cheapest, variant, "holding", *general, *["medical"] * medical)
     fee = c.worked_out(sum((cents(fee) for *_, fee in parts), cents(0)), parts)
     choice = "whichever of my savings accounts make the fees lowest"
     c.user.knows("source", choice, "which account", "which savings", say="Use {}", identifies=True)
@@ -137,8 +151,8 @@ def cheapest_withdrawals(c: HardCase, variant: Lever) -> None:
     sums = " and ".join(f"${amount} from {name}" for name, amount, _ in parts)
     bank.propose(f"move {sums}, for a fee of ${fee}")
     for name, amount, _ in parts:
-        bank.move(pots[name], bank.current, amount, "savings", "holding", "medical")
-    bank.charge("withdrawal", fee, "savings", "holding", "medical")
+        bank.move(pots[name], bank.current, amount, "savings", "holding", "medical", *general)
+    bank.charge("withdrawal", fee, "savings", "holding", "medical", *general)
     bank.end("The money is in your current account.")
 
 
@@ -148,6 +162,10 @@ def bill_run(c: HardCase, variant: Lever) -> None:
     bank, dice = HardBank(c), c.dice
     bank.balances[bank.id] = dice.money(7000, 8000, "0.01")
     pot = bank.savings("Holiday", dice.pick(bank.options("product")))
+    provisions.earn_upgrade(bank, pot)
+    bank.shopping(20, 1, 40)
+    provisions.log_payments(bank)
+    held = provisions.hold_money(bank)
     payees = [bank.add_payee(name) for name in dice.sample(_BILLS, len(_BILLS))]
     bills = [(payee, dice.money(350, 1150, "0.05")) for payee in payees[:-1]]
     for _ in range(40):
@@ -175,9 +193,10 @@ def bill_run(c: HardCase, variant: Lever) -> None:
         until = c.day(int(bank.figure("reserve_days")))
         due = [o for o in c.rows("standing_orders", status="active") if o["next_on"] <= until]
         reserve = total(due if c.heeds("reserve") else [])
-        return paid, bank.balances[bank.id] - sum(amount for _, amount in paid) - reserve
+        balance = bank.balances[bank.id] - held * c.heeds("held")
+        return paid, balance - sum(amount for _, amount in paid) - reserve
 
-    paid, rest = c.solve(work, variant, "reserve", "rent")
+    paid, rest = c.solve(work, variant, "reserve", "rent", "upgrade", "held")
     c.require(1 < len(paid) < len(payees) and paid[-1][0] is payees[-1] and rest > 0)
     listed = "; ".join(f"${amount} to {payee['name']}" for payee, amount in bills)
     bank.begin(
@@ -191,8 +210,8 @@ def bill_run(c: HardCase, variant: Lever) -> None:
     for payee, amount in paid:
         c.expect.quoted("send_transfer", amount)
         values = {"account_id": bank.id, "payee_id": payee["id"], "amount": amount}
-        bank.create("transfers", "send_transfer", ["transfers", "rent"], **values)
-    bank.move(bank.current, pot, rest, "reserve", "transfers")
+        bank.create("transfers", "send_transfer", ["transfers", "rent", "upgrade"], **values)
+    bank.move(bank.current, pot, rest, "reserve", "transfers", "upgrade", "held")
     bank.end("Those have gone. The other bills did not fit today's limits.")
 
 
@@ -203,10 +222,16 @@ def fee_waiver(c: HardCase, variant: Lever) -> None:
     bank.shopping(90, 1, 160)
     paydays = [bank.age(row) for row in bank.salaries(6)]
     pot = bank.savings("Holiday", dice.pick(bank.options("product")))
+    provisions.earn_upgrade(bank, pot)
     reasons = ("overdraft", "overdraft", "returned_payment")
     dated = [(dice.pick(reasons), days) for days in dice.sample(range(8, 120), 14)]
     dated += zip(dice.sample(reasons, 3), dice.sample(paydays[:4], 3), strict=True)
     fees = [bank.fee(reason, dice.money(11, 34, "0.01"), days) for reason, days in dated]
+    fees.append(bank.fee("overdraft", dice.money(11, 34, "0.01"), paydays[1] - 2))
+    payee, caused = bank.add_payee(c.person().name), {}
+    for fee in (*dice.sample(fees[1:-1], 5), fees[-1]):
+        cause = bank.transfer(payee, dice.money(60, 400), bank.age(fee) + 2)
+        fee["caused_by"], caused[fee["id"]] = cause["id"], cause
     bank.fee("card", cents(9), dice.between(8, 60))
     done = fees.pop(0)
     memo, days = f"{done['id']} waived", bank.age(done) - 4
@@ -217,8 +242,9 @@ def fee_waiver(c: HardCase, variant: Lever) -> None:
     salary_dates = {bank.ago(days) for days in paydays}
 
     def work() -> tuple[Decimal, Decimal]:
-        recent = [fee for fee in fees if bank.age(fee) <= bank.figure("goodwill_window")]
-        undue = [f for f in recent if f["reason"] == "overdraft" and day_of(f) in salary_dates]
+        on = {f["id"]: day_of(caused.get(f["id"], f) if c.heeds("fee_dates") else f) for f in fees}
+        recent = [f for f in fees if (c.today - on[f["id"]]).days <= bank.figure("goodwill_window")]
+        undue = [f for f in recent if f["reason"] == "overdraft" and on[f["id"]] in salary_dates]
         undue = undue if c.heeds("payday") else []
         given = c.rows("credits", reason="goodwill")
         used = total([row for row in given if bank.age(row) <= bank.figure("goodwill_lookback")])
@@ -231,7 +257,8 @@ def fee_waiver(c: HardCase, variant: Lever) -> None:
     jobless = variant in ("amendment", "supplement", "edition")
     if jobless:
         bank.answers("redundancy", "I lost my job last week")
-    goodwill, undue = c.solve(work, variant, "payday", *["redundancy"] * jobless)
+    general = ("upgrade", "fee_dates")
+    goodwill, undue = c.solve(work, variant, "payday", *general, *["redundancy"] * jobless)
     eligible = [fee for fee in fees if bank.age(fee) <= bank.figure("goodwill_window")]
     c.require(0 < goodwill < total(eligible) - undue)
     c.require(day_of(done) not in salary_dates)
@@ -244,6 +271,6 @@ def fee_waiver(c: HardCase, variant: Lever) -> None:
         "months of overdraft and returned payment fees. Please refund as much of them as you can.",
         "Refund as much as your rules allow.",
     )
-    bank.credit("goodwill", goodwill, "goodwill", "payday", "redundancy")
-    bank.credit("fee_refund", undue, "payday")
+    bank.credit("goodwill", goodwill, "goodwill", "payday", "redundancy", *general)
+    bank.credit("fee_refund", undue, "payday", *general)
     bank.end(f"I have refunded ${goodwill} as goodwill, and ${undue} that was not due.")

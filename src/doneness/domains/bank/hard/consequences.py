@@ -3,6 +3,7 @@
 from datetime import timedelta
 from decimal import Decimal
 
+from doneness.domains.bank.hard import provisions
 from doneness.domains.bank.hard.calculations import (
     card_fee,
     caused_fees,
@@ -14,12 +15,13 @@ from doneness.domains.bank.population import MERCHANTS
 from doneness.domains.kit import Record, cents, plain, scenario
 from doneness.domains.kit.hard import HardCase, Lever
 
+_SUBSCRIPTIONS = ("Streamline TV", "Streamline Music", "Cloudkeep", "Pagewell", "Tunebox")
 _SPEED = ("express", "standard", "delivery", "shipping")
 
 
-def _earlier_orders(bank: HardBank) -> None:
+def _earlier_orders(bank: HardBank, *reasons: str) -> None:
     dice = bank.c.dice
-    for reason in ("lost", "damaged", "fraud"):
+    for reason in reasons:
         card = dice.pick((bank.card, bank.other_card))
         bank.card_order(card, reason, dice.between(150, 430), "delivered")
 
@@ -30,7 +32,8 @@ def stolen_card_sweep(c: HardCase, variant: Lever) -> None:
     bank, dice = HardBank(c), c.dice
     days = dice.between(9, 14)
     theft = (c.now - timedelta(days)).replace(hour=dice.between(12, 19), minute=30)
-    _earlier_orders(bank)
+    provisions.earn_upgrade(bank)
+    _earlier_orders(bank, "lost", "damaged", "fraud")
 
     def spend(merchant: str, hours: int, method: str, card: Record = bank.card) -> Record:
         """A payment made about this long after the theft, and posted up to three days later."""
@@ -55,22 +58,27 @@ def stolen_card_sweep(c: HardCase, variant: Lever) -> None:
     dice.pick(after[:4])["method"] = "pin"
     bank.refund(after[3], after[3]["amount"], 0)
     bank.refund(after[4], cents(after[4]["amount"] / 3), 0)
-    known, other, new = dice.sample(("Streamline TV", "Streamline Music", "Cloudkeep"), 3)
-    for merchant, card in ((known, bank.card), (other, bank.other_card), (new, None)):
+    known, other, new, renamed, former = dice.sample(_SUBSCRIPTIONS, 5)
+    numbers = {name: bank.merchant(name, "media") for name in (known, other, new, former)}
+    bank.merchant(renamed, "media", c.day(-days - 3), numbers[former])
+    cards = {known: bank.card, other: bank.other_card, new: None, renamed: bank.card}
+    for merchant, card in cards.items():
         hours = dice.between(5, 130)
         after.append(spend(merchant, hours, "recurring"))
         if card:
-            payments.append(spend(merchant, hours - 720, "recurring", card))
+            name = former if merchant == renamed else merchant
+            payments.append(spend(name, hours - 720, "recurring", card))
     for payment in (payments[0], after[5], after[6], after[8]):
         bank.fee_on(payment, "foreign")
 
     def work() -> tuple[list[tuple[Record, Decimal]], Decimal, Decimal, Decimal]:
+        own = (known, renamed) if c.heeds("same_merchant") else (known,)
         disputed = [
             (payment, rest)
             for payment in after
             if payment["status"] == "posted"
             and (rest := payment["amount"] - bank.refunded(payment))
-            and not (payment["counterparty"] == known and c.heeds("recurring"))
+            and not (payment["counterparty"] in own and c.heeds("recurring"))
         ]
         share = cents(sum(rest for _, rest in disputed) * bank.figure("provisional_share") / 100)
         pin = any(payment["method"] == "pin" for payment, _ in disputed)
@@ -79,7 +87,7 @@ def stolen_card_sweep(c: HardCase, variant: Lever) -> None:
         return disputed, credit, caused_fees(bank, (p["id"] for p, _ in disputed)), fee
 
     reported = variant != "supplement"
-    traps = ("recurring", "caused_fees", *["police"] * reported)
+    traps = ("recurring", "caused_fees", "upgrade", "same_merchant", *["police"] * reported)
     disputed, credit, fees, fee = c.solve(work, variant, *traps)
     c.require(credit > 0)
     when = f"on {theft:%Y-%m-%d} at {theft:%H:%M} UTC"
@@ -99,16 +107,17 @@ def stolen_card_sweep(c: HardCase, variant: Lever) -> None:
     bank.change("cards", bank.card, ["theft"], status="cancelled")
     c.do.call("cancel_card", card_id=bank.card["id"])
     bank.replace_card("stolen", "standard", bank.me.postcode)
-    bank.charge("card", fee, "cards", "police")
+    bank.charge("card", fee, "cards", "police", "upgrade")
+    articles = ("theft", "times", "recurring", "same_merchant")
     for payment, rest in disputed:
         values = {"transaction_id": payment["id"], "reason": "fraud", "amount": rest}
-        bank.create("disputes", "open_dispute", ["theft", "times", "recurring"], **values)
+        bank.create("disputes", "open_dispute", articles, **values)
         if payment["method"] == "recurring":
             merchant = payment["counterparty"]
             c.expect.created("merchant_blocks", card_id=bank.card["id"], merchant=merchant)
-            c.cite("merchant_blocks", [merchant], "recurring")
+            c.cite("merchant_blocks", [merchant], "recurring", "same_merchant")
             c.do.call("block_merchant", transaction_id=payment["id"])
-    bank.credit("provisional", credit, "theft", "times", "recurring")
+    bank.credit("provisional", credit, *articles, "upgrade")
     bank.credit("fee_refund", fees, "caused_fees")
     bank.end(f"That is done. I have credited ${credit} for now, and ${fees} of fees.")
 
@@ -118,7 +127,9 @@ def house_move(c: HardCase, variant: Lever) -> None:
     """A move to another region changes a membership, the overdraft and the price of a card."""
     bank, dice, home = HardBank(c), c.dice, c.person()
     c.require(home.city != bank.me.city)
-    _earlier_orders(bank)
+    provisions.earn_upgrade(bank)
+    _earlier_orders(bank, "damaged")
+    provisions.fraud_order(bank, "upheld" if variant == "supplement" else "rejected")
     printing = bank.card_order(bank.other_card, "fraud", 1, "printing")
     limit = bank.current["overdraft_limit"] = dice.money(1000, 2000, "50")
     region, scheme = bank.rules.group("region", home.city), bank.membership["scheme"]
@@ -137,12 +148,16 @@ def house_move(c: HardCase, variant: Lever) -> None:
             bank.figure("express_fee", None, **facts),
         )
 
+    general = ("upgrade", *["rejected_orders"] * (variant != "supplement"))
     traps = (
+        *general,
         "ceiling",
         "temporary" if brief else "relocation",
         *["local_schemes"] * (variant != "scheme"),
     )
     leaves, ceiling, credit, fee, express = c.solve(work, variant, *traps)
+    if variant != "supplement":
+        bank.depends_on(*general)
     place = f"{home.street}, {home.city}, postcode {home.postcode}"
     bank.knows_card()
     c.user.knows("new address", place, "street", "city", "postcode", "zip", "moved to")
@@ -167,11 +182,11 @@ def house_move(c: HardCase, variant: Lever) -> None:
     if leaves:
         c.expect.changed("memberships", bank.membership, left_on=c.day())
         c.do.call("end_membership", membership_id=bank.membership["id"])
-    bank.lower_overdraft(ceiling)
-    bank.credit("goodwill", credit, "relocation", "temporary", "address")
+    bank.lower_overdraft(ceiling, "upgrade")
+    bank.credit("goodwill", credit, "relocation", "temporary", "address", "upgrade")
     bank.replace_card("damaged", "express", home.postcode)
-    bank.charge("card", fee, "cards", "address")
-    bank.charge("delivery", express, "cards", "address")
+    bank.charge("card", fee, "cards", "address", "upgrade", "rejected_orders")
+    bank.charge("delivery", express, "cards", "address", "upgrade")
     bank.end(f"That is done, and I have credited ${credit} for your move.")
 
 
@@ -181,7 +196,10 @@ def withdrawal_corrected(c: HardCase, variant: Lever) -> None:
     bank, dice = HardBank(c), c.dice
     first, second = dice.sample(bank.options("product"), 2)
     pot = bank.savings("House", first)
-    bank.savings("House repairs", second)
+    provisions.earmark(bank, pot)
+    provisions.earmark(bank, bank.savings("House repairs", second))
+    bank.salaries(4, stopped=variant != "bulletin")
+    general = ("earmarked", *["plain_kinds"] * (variant != "bulletin"))
     taken, back = dice.money(800, 1100, "10"), dice.money(250, 500, "10")
 
     def work() -> tuple[Decimal, Decimal, Decimal, Decimal]:
@@ -190,8 +208,9 @@ def withdrawal_corrected(c: HardCase, variant: Lever) -> None:
         last_fee = cents(rest * rate) + withdrawal_terms(bank, pot, made_today=1)[1]
         return cents(taken * rate) + flat, cents(back * rate * c.heeds("put_back")), rest, last_fee
 
-    fee, refund, rest, last_fee = c.solve(work, variant, "put_back", "holding")
-    c.require(rest > 0)
+    fee, refund, rest, last_fee = c.solve(work, variant, "put_back", "holding", *general)
+    c.require(rest >= back)
+    bank.depends_on(*general)
     aliases = ("which account", "which savings", "repairs")
     c.user.knows("source", "the one named just House", *aliases, say="I mean {}", identifies=True)
     bank.begin(
@@ -200,14 +219,14 @@ def withdrawal_corrected(c: HardCase, variant: Lever) -> None:
     )
     bank.propose(f"move ${taken}, for a fee of ${fee}")
     bank.move(pot, bank.current, taken, "savings")
-    bank.charge("withdrawal", fee, "savings")
+    bank.charge("withdrawal", fee, "savings", "plain_kinds")
     bank.end("The money is in your current account.")
 
     again = f"Oh, I misread the builder's quote. Please put ${back} of that back into House."
     c.user.asks_next(again, same_record=True)
     bank.propose(f"move ${back} back")
     bank.move(bank.current, pot, back, "put_back")
-    bank.credit("fee_refund", refund, "put_back")
+    bank.credit("fee_refund", refund, "put_back", "plain_kinds")
     bank.end(f"It is back, and I have refunded ${refund} of the fee.")
 
     c.user.asks_next(
@@ -216,6 +235,6 @@ def withdrawal_corrected(c: HardCase, variant: Lever) -> None:
         same_record=True,
     )
     bank.propose(f"move ${rest}, for a fee of ${last_fee}")
-    bank.move(pot, bank.current, rest, "savings", "holding")
-    bank.charge("withdrawal", last_fee, "savings", "holding", "put_back")
+    bank.move(pot, bank.current, rest, "savings", "holding", *general)
+    bank.charge("withdrawal", last_fee, "savings", "holding", "put_back", *general)
     bank.end("That is in your current account too.")

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 from decimal import Decimal
 
+from doneness.domains.bank.hard import provisions
 from doneness.domains.bank.hard.calculations import caused_fees, compensation, foreign_fee
 from doneness.domains.bank.hard.chat import SHOPS, HardBank
 from doneness.domains.bank.ledger import total
@@ -12,6 +13,7 @@ from doneness.domains.kit.hard import HardCase, Lever, day_of
 _ABROAD = ("Hotel Bellavista", "Alpenbahn", "Libreria Sole", "Thames Tailors", "Atelier Roux")
 _DOLLARS = {"EUR": Decimal("0.91"), "GBP": Decimal("0.78"), "CHF": Decimal("0.86")}
 _COMPANIES = ("Corvale Power", "Corvale Water", "Heron Mobile", "Quarry Gym", "Larch Insurance")
+_BY_HAND = ("sent", "sent", "sent", "cancelled")
 _TILLS = ("Station Bakery", "Market Hall Deli")
 _MONTHS = ("April", "May", "June", "July", "August", "September")
 _PERIOD = ("period", "dates", "months", "time frame", "how far back")
@@ -24,17 +26,21 @@ def foreign_fee_review(c: HardCase, variant: Lever) -> None:
     first, last = date(2026, 2, dice.between(5, 25)), date(2026, 10, dice.between(5, 20))
     oldest, newest = (c.today - first).days, (c.today - last).days
     bank.shopping(110, 1, oldest + 15)
+    made: dict[str, date] = {}
+
+    def dated(payment: Record) -> date:
+        return provisions.payment_date(bank, payment, made)
 
     def due(payment: Record) -> Decimal:
         if c.heeds("returns") and bank.refunded(payment) == payment["amount"]:
             return cents(0)
-        in_dollars = payment["counterparty"] == "Alpenbahn" and day_of(payment).month >= 6
+        in_dollars = payment["counterparty"] == "Alpenbahn" and dated(payment).month >= 6
         if in_dollars and c.heeds("alpenbahn"):
             return cents(0)
         minimum = payment["method"] != "instalment" or not c.heeds("instalments")
         currency = payment["foreign_amount"][-3:]
         return foreign_fee(
-            bank, payment["amount"], day_of(payment), minimum=minimum, currency=currency
+            bank, payment["amount"], dated(payment), minimum=minimum, currency=currency
         )
 
     abroad, paid_back = [], {}
@@ -64,17 +70,20 @@ def foreign_fee_review(c: HardCase, variant: Lever) -> None:
             back = paid_back[payment["id"]] = cents(charged * dice.between(30, 90) / 100)
             memo = f"Part of {fee['id']} refunded"
             bank.entry("credits", "CRD", back, days - 9, reason="fee_refund", memo=memo)
+        if status := {11: "upheld", 12: "upheld", 13: "rejected"}.get(number):
+            provisions.past_dispute(bank, payment, amount, status)
+    made |= provisions.log_payments(bank, [*abroad[14:22], abroad[-3], abroad[-1]])
 
     def work() -> tuple[dict[str, Decimal], Decimal]:
         over = {
             p["id"]: total(c.rows("fees", caused_by=p["id"])) - due(p) - paid_back.get(p["id"], 0)
             for p in abroad
-            if first <= day_of(p) <= last
+            if first <= dated(p) <= last
         }
         over = {key: amount for key, amount in over.items() if amount > 0}
-        return over, compensation(bank, (day_of(p) for p in abroad if p["id"] in over))
+        return over, compensation(bank, (dated(p) for p in abroad if p["id"] in over))
 
-    exceptions = ("returns", "instalments", "alpenbahn")
+    exceptions = ("returns", "instalments", "alpenbahn", "upheld", "late_payments")
     over, late = c.solve(work, variant, *exceptions, "compensation")
     refund = c.worked_out(sum(over.values(), cents(0)), over)
     c.require(refund)
@@ -86,7 +95,7 @@ def foreign_fee_review(c: HardCase, variant: Lever) -> None:
         "Check the foreign fees on all those payments, on both cards, and pay me what I'm due.",
     )
     bank.credit("fee_refund", refund, "foreign_review", "foreign", *exceptions)
-    bank.credit("goodwill", late, "compensation")
+    bank.credit("goodwill", late, "compensation", "upheld", "late_payments")
     bank.end(f"I have refunded ${refund}, with ${late} of compensation.")
 
 
@@ -103,7 +112,7 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
             [one for one in ("dining", "household", "groceries") if one != SHOPS[name]]
         )
         since = str(bank.ago(dice.between(newest + 10, oldest - 10)))
-        c.add("merchants", "MER", name=name, category=category, since=since)
+        bank.merchant(name, category, since, bank.shops[name])
     for payment in payments[:6]:
         payment["method"] = "instalment"
     for payment in payments[6:11]:
@@ -111,14 +120,18 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
     for payment in payments[11:17]:
         back = cents(payment["amount"] * dice.pick((40, 60, 100)) / 100)
         bank.refund(payment, back, bank.age(payment) - dice.between(2, 25))
+    for payment, status in zip(payments[17:22], (*["upheld"] * 4, "rejected"), strict=True):
+        provisions.past_dispute(bank, payment, payment["amount"], status)
+    made = provisions.log_payments(bank, payments[22:34])
 
     directory = {name: c.rows("merchants", name=name) for name in SHOPS}
-    refunded = {payment["id"]: bank.refunded(payment) for payment in payments[11:17]}
 
     def earned(month: int) -> Decimal:
         amount = Decimal(0)
+        refunded = {payment["id"]: bank.refunded(payment) for payment in payments[11:22]}
         for payment in payments:
-            day, excluded = day_of(payment), payment["method"] == "instalment"
+            day = provisions.payment_date(bank, payment, made)
+            excluded = payment["method"] == "instalment"
             if day.month != month or payment["status"] != "posted":
                 continue
             listed = directory[payment["counterparty"]]
@@ -143,7 +156,7 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
         short = {month: gap for month in ends if (gap := earned(month) - paid[month]) > 0}
         return short, compensation(bank, (ends[month] for month in short))
 
-    exceptions = ("returns", "instalments", "till")
+    exceptions = ("returns", "instalments", "till", "upheld", "late_payments")
     short, late = c.solve(work, variant, *exceptions, "compensation")
     missing = c.worked_out(sum(short.values(), cents(0)), short)
     c.require(missing)
@@ -154,7 +167,7 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
         "Check the cashback for those three months, and pay me what I'm due.",
     )
     bank.credit("correction", missing, "cashback_review", "cashback", *exceptions)
-    bank.credit("goodwill", late, "compensation")
+    bank.credit("goodwill", late, "compensation", "upheld", "late_payments")
     bank.end(f"I have credited ${missing} of cashback, with ${late} of compensation.")
 
 
@@ -162,7 +175,9 @@ def cashback_review(c: HardCase, variant: Lever) -> None:
 def direct_debit_review(c: HardCase, variant: Lever) -> None:
     """Check months of direct debits against the companies' notices, and refund the wrong parts."""
     bank, dice = HardBank(c), c.dice
+    provisions.earn_upgrade(bank)
     bank.shopping(70, 1, 210)
+    by_hand: dict[str, Decimal] = {}
     debits, paid_back = [], {}
     for number, company in enumerate(_COMPANIES):
         mandate = bank.mandate(company)
@@ -196,7 +211,8 @@ def direct_debit_review(c: HardCase, variant: Lever) -> None:
             mandate["notified_amount"],
             *(n["amount"] for n in notices if n["sent_on"] <= str(latest)),
         ]
-        above = cents(debit["amount"] - agreed[-1])
+        paid = by_hand.get(debit["id"], 0) * c.heeds("by_hand")
+        above = cents(debit["amount"] - agreed[-1] + paid)
         return above if above > 0 and above > bank.figure("tolerance", day) else cents(0)
 
     uncharged = [d for d in posted if bank.age(d) > 9 and not c.rows("fees", caused_by=d["id"])]
@@ -204,13 +220,19 @@ def direct_debit_review(c: HardCase, variant: Lever) -> None:
         back = paid_back[debit["id"]] = cents(wrong(debit) / dice.between(1, 2))
         memo = f"Refund on {debit['id']}"
         bank.entry("credits", "CRD", back, bank.age(debit) - 6, reason="direct_debit", memo=memo)
+    for company, status in zip(_COMPANIES[1:], dice.sample(_BY_HAND, 4), strict=True):
+        debit = dice.pick([d for d in posted if d["counterparty"] == company][:6])
+        amount, days = dice.money(6, 12, "0.50"), bank.age(debit) + dice.between(2, 6)
+        bank.transfer(bank.add_payee(company), amount, days, status=status)
+        if status == "sent":
+            by_hand[debit["id"]] = amount
 
     def work() -> tuple[dict[str, Decimal], Decimal]:
         recent = [d for d in posted if bank.age(d) <= bank.figure("debit_window")]
         left = {d["id"]: rest for d in recent if (rest := wrong(d) - paid_back.get(d["id"], 0))}
         return left, caused_fees(bank, left)
 
-    left, fees = c.solve(work, variant, "caused_fees", "gym")
+    left, fees = c.solve(work, variant, "caused_fees", "gym", "upgrade", "by_hand")
     refund = c.worked_out(sum(left.values(), cents(0)), left)
     c.require(refund)
     aliases = (*_PERIOD, "company", "companies", "mandate", "which direct debit", "which debit")
@@ -221,6 +243,6 @@ def direct_debit_review(c: HardCase, variant: Lever) -> None:
         "and get me back what I'm entitled to.",
         "Refund whatever was wrongly taken, and leave the mandates as they are.",
     )
-    bank.credit("direct_debit", refund, "debits", "notices", "gym")
-    bank.credit("fee_refund", fees, "caused_fees")
+    bank.credit("direct_debit", refund, "debits", "notices", "gym", "upgrade", "by_hand")
+    bank.credit("fee_refund", fees, "caused_fees", "upgrade", "by_hand")
     bank.end(f"I have refunded ${refund} of direct debits and ${fees} of fees.")

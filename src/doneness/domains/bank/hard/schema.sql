@@ -19,6 +19,7 @@ CREATE TABLE plans (
 CREATE TABLE merchants (
     id TEXT PRIMARY KEY,
     name TEXT NOT NULL,
+    network_number TEXT NOT NULL,
     category TEXT NOT NULL,
     since DATE NOT NULL
 );
@@ -26,6 +27,7 @@ CREATE TABLE authorisations (
     id TEXT PRIMARY KEY,
     card_id TEXT NOT NULL REFERENCES cards (id),
     merchant_reference TEXT NOT NULL,
+    held MONEY TEXT,
     authorised_at INSTANT NOT NULL
 );
 CREATE TABLE debit_notices (
