@@ -25,6 +25,7 @@ class Closure(NamedTuple):
     """An account to disable, and what follows from that."""
 
     person: Record
+    manager_id: str
     mail_rules: list[Record]
     reports: list[Record]
     to_sponsor: list[Record]
@@ -37,6 +38,8 @@ class HardIt(HardChat, Office):
         """Uses `Office`'s ways to add records, and none of its starting ones."""
         super().__init__(c)
         self._reports: dict[str, list[Record]] = {}
+        self._people: dict[str, Record] = {}
+        self._crews: dict[str, str] = {}
         self.department, self.site = map(self.any, ("department", "site"))
         self.me = self.colleague(site=self.site, contractor=False, manager_id=None)
         self.steward = self.me
@@ -57,7 +60,9 @@ class HardIt(HardChat, Office):
         }
         if "manager_id" not in values:
             usual["manager_id"] = self.me["id"]
-        return self.c.add("employees", "EMP", **usual | values)
+        person = self.c.add("employees", "EMP", **usual | values)
+        self._people[person["id"]] = person
+        return person
 
     def facts_on(self, day: date) -> Facts:
         return self._facts_of(self.me)
@@ -65,7 +70,10 @@ class HardIt(HardChat, Office):
     def _facts_of(self, person: Record) -> Facts:
         contract = self.options("contract")[person["contractor"]]
         own = {name: person[name] for name in ("department", "site")}
-        return {**own, "scheme": person["programme"], "contract": contract}
+        if person["contractor"] and self.c.heeds("contractor_sites"):
+            own["site"] = self._people[person["manager_id"]]["site"]
+        crew = self._crews.get(person["id"]) if self.c.heeds("crews") else None
+        return {**own, "scheme": crew or person["programme"], "contract": contract}
 
     def of(self, person: Record, term: str, day: date | None = None, **facts: str) -> Decimal:
         """That person's figure."""
@@ -75,6 +83,48 @@ class HardIt(HardChat, Office):
         """A number of days just over the period, or just within it."""
         gap = self.c.dice.pick((0, 1, 2, 4, 7, 11))
         return int(period) + (gap + 1 if over else -gap)
+
+    def farthest(self, dimension: str, person: Record, term: str, **facts: str) -> str:
+        """The other site or scheme that would change the person's figure most."""
+        own = self.of(person, term, None, **facts)
+        names = [n for n in self.options(dimension) if n != self._facts_of(person)[dimension]]
+        gaps = {n: abs(self.of(person, term, None, **facts, **{dimension: n}) - own) for n in names}
+        return max(names, key=gaps.__getitem__)
+
+    def lend(self, person: Record, term: str, **facts: str) -> Record:
+        """Puts the person in the crew of another programme, and gives the membership."""
+        scheme = self._crews[person["id"]] = self.farthest("scheme", person, term, **facts)
+        name = f"{scheme} Crew"
+        [crew] = self.c.rows("groups", name=name) or [self.group(name, department=None)]
+        row = self.join(person, crew)
+        row.update(granted_on=self.c.day(-400), last_used_on=self.c.day(-2))
+        return row
+
+    def sponsor_elsewhere(self, person: Record, term: str, **facts: str) -> None:
+        """Makes the person a contractor whose manager works at another site."""
+        manager = self.colleague(site=person["site"], contractor=False)
+        person.update(contractor=True, manager_id=manager["id"])
+        manager["site"] = self.farthest("site", person, term, **facts)
+
+    def between(self, article: str, person: Record, term: str, **facts: str) -> int:
+        """One more than the lower of the person's figures with and without the article."""
+        with self.c.overlooking(article):
+            without = self.of(person, term, None, **facts)
+        return int(min(without, self.of(person, term, None, **facts))) + 1
+
+    def absent_manager(self, site: str) -> Record:
+        """A manager on leave, whose delegate is the requester."""
+        values = {"status": "on_leave", "delegate_id": self.me["id"]}
+        return self.colleague(site=site, contractor=False, **values)
+
+    def has_left(self, person: Record) -> Record:
+        person.update(status="left", account="disabled")
+        self.hr(person, "end", -2)
+        return person
+
+    def price(self, device: Record) -> Decimal:
+        old = self.age(device, "warranty_until") > 0 and self.c.heeds("old_devices")
+        return Decimal(device["price"]) / (2 if old else 1)
 
     def unused(self, row: Record) -> int:
         """For how many days a licence or membership counts as unused."""
@@ -108,6 +158,7 @@ class HardIt(HardChat, Office):
             "site": (holder or self.me)["site"],
             "memory_gb": 16,
             "price": Decimal(10 * dice.between(90, 190)),
+            "warranty_until": self.c.day(dice.between(20, 300)),
             "status": "in_use" if holder else "in_stock",
             "holder_id": holder and holder["id"],
         }
@@ -135,7 +186,11 @@ class HardIt(HardChat, Office):
         outside = [rule for rule in rules if not rule["forwards_to"].endswith("@halden.example")]
         reports = self._reports.get(person["id"], []) if c.heeds("reports") else []
         contractors = [one for one in reports if one["contractor"] and c.heeds("sponsors")]
-        return Closure(person, outside, reports, contractors)
+        manager = self._people[person["manager_id"]]
+        away = manager.get("status") == "on_leave" and c.heeds("stand_ins")
+        return Closure(
+            person, manager["delegate_id" if away else "id"], outside, reports, contractors
+        )
 
     def begin(self, opens: str, wants: str) -> None:
         c = self.c
@@ -187,13 +242,13 @@ class HardIt(HardChat, Office):
             self.c.do.call("revoke_authenticator", authenticator_id=key["id"])
 
     def disable(self, closure: Closure, *articles: str) -> None:
-        c, manager = self.c, closure.person["manager_id"]
+        c, manager = self.c, closure.manager_id
         self.change("employees", closure.person, articles, account="disabled")
         c.do.call("disable_account", employee_id=closure.person["id"])
         self.remove("mail_rules", closure.mail_rules, "forwarding", "held_mail")
         for report in closure.reports:
-            self.change("employees", report, ["reports"], manager_id=manager)
+            self.change("employees", report, ["reports", "stand_ins"], manager_id=manager)
             c.do.call("set_manager", employee_id=report["id"], manager_id=manager)
         for report in closure.to_sponsor:
             ids = {"employee_id": report["id"], "subject_id": report["id"], "approver_id": manager}
-            self.create("approvals", "request_approval", ["sponsors"], **ids)
+            self.create("approvals", "request_approval", ["sponsors", "stand_ins"], **ids)

@@ -34,6 +34,9 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
     for person in joiners:
         desk.hr(person, "start", dice.between(2, 6))
     stock = sorted(_spares(desk, 14), key=lambda laptop: laptop["price"])
+    for laptop in dice.sample(stock[4:], 3):
+        laptop["warranty_until"] = c.day(-dice.between(10, 200))
+    desk.lend(joiners[1], "issue_share").update(granted_on=c.day(-1), last_used_on=None)
     held: list[Record] = []
 
     def plans() -> list[tuple[int, tuple[int, ...]]]:
@@ -43,7 +46,7 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
             share, least = desk.of(person, "issue_share"), desk.of(person, "least_memory")
             visits = person is joiners[0] and c.heeds("visits")
             fitting = [
-                (int(share * laptop["price"]), place)
+                (int(share * desk.price(laptop)), place)
                 for place, laptop in enumerate(stock)
                 if laptop["memory_gb"] >= least
                 and not (laptop in held and c.heeds("held_laptops"))
@@ -52,7 +55,7 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
             ways = [
                 (total + cost, (*taken, place))
                 for total, taken in ways
-                for cost, place in fitting[:5]
+                for cost, place in sorted(fitting)[:5]
                 if place not in taken
             ]
         return sorted(ways)
@@ -72,7 +75,8 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
         used = [stock[place] for place in sorted(places) if "last_holder_id" in stock[place]]
         return cost, used if c.heeds("used_laptops") else []
 
-    cost, wiped = c.solve(work, variant, "held_laptops", "visits", "used_laptops")
+    articles = ("held_laptops", "visits", "old_devices", "crews")
+    cost, wiped = c.solve(work, variant, *articles, "used_laptops")
     for laptop in _spares(desk, 34):
         laptop |= dice.pick(({"pool": "loan"}, {"status": "reserved"}, {"memory_gb": 8}))
     names = ", ".join(sorted(person["name"] for person in joiners))
@@ -87,7 +91,7 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
         f"{joiners[0]['name']} will visit customers, and the other three will not",
         *("customer", "client"),
     )
-    amount, articles = cents(Decimal(cost) / 100), ("joiners", "held_laptops", "visits")
+    amount = cents(Decimal(cost) / 100)
     desk.propose(f"assign four laptops, wipe the used ones, and charge ${amount}")
     for laptop in wiped:
         c.expect.created("device_commands", device_id=laptop["id"], command="wipe_everything")
@@ -97,10 +101,10 @@ def joiner_laptops(c: HardCase, variant: Lever) -> None:
         with c.expect.either():
             for person, place in zip(joiners, places, strict=True):
                 values = {"status": "in_use", "holder_id": person["id"], "assigned_on": c.day()}
-                desk.change("devices", stock[place], articles, **values)
+                desk.change("devices", stock[place], ("joiners", *articles), **values)
     for person, place in zip(joiners, best[0], strict=True):
         c.do.call("assign_device", device_id=stock[place]["id"], employee_id=person["id"])
-    desk.charge(amount, *articles)
+    desk.charge(amount, "joiners", *articles)
     desk.end("Each of them has a laptop.")
 
 
@@ -115,7 +119,7 @@ def cheapest_editions(c: HardCase, variant: Lever) -> None:
             price += dice.money(70, 190, "1")
             values = {"yearly_price": price, "features": sorted(features[:count])}
             offers.append(desk.software(name, edition=edition, **values))
-    team = [desk.colleague() for _ in range(4)]
+    team = [desk.colleague(contractor=number % 2 == 0) for number in range(4)]
     needs = [dice.sample(_FEATURES, 3) for _ in team]
     memory = [16, *dice.sample((16, 32, 32), 3)]
     for person, size in zip(team, memory, strict=True):
@@ -123,6 +127,7 @@ def cheapest_editions(c: HardCase, variant: Lever) -> None:
     desk.seat(desk.software("Chartwell", status="closed", features=needs[3][:1]), team[3])
     in_use = dice.pick(offers)
     desk.seat(in_use, desk.colleague())
+    lapsed: list[str] = []
     giving = {f: [n for n, row in enumerate(offers) if f in row["features"]] for f in _FEATURES}
 
     def covers(member: int) -> list[tuple[Decimal, tuple[int, ...], set[str]]]:
@@ -146,7 +151,8 @@ def cheapest_editions(c: HardCase, variant: Lever) -> None:
 
     def plans(depth: int) -> list[tuple[Decimal, tuple[tuple[int, ...], ...]]]:
         """For each set of products, each member's `depth` cheapest ways within it."""
-        fees = {n: desk.figure("setup_fee", product=n) for n in _SUITES if n != in_use["name"]}
+        held = [in_use["name"], *([] if c.heeds("former_staff") else lapsed)]
+        fees = {n: desk.figure("setup_fee", product=n) for n in _SUITES if n not in held}
         ways, found = [covers(member) for member in range(4)], set()
         for names in (set(some) for size in range(1, 6) for some in combinations(_SUITES, size)):
             cheapest = [list(islice((w for w in own if w[2] <= names), depth)) for own in ways]
@@ -158,7 +164,12 @@ def cheapest_editions(c: HardCase, variant: Lever) -> None:
 
     ranked = plans(2)
     c.require(len(ranked) > 1 and ranked[1][0] - ranked[0][0] >= 3)
-    [(cost, plan)] = c.solve(lambda: plans(1)[:1], variant, "hosted", "heavy", "covered")
+    new = [offers[n] for way in ranked[0][1] for n in way if offers[n]["name"] != in_use["name"]]
+    c.require(new)
+    desk.seat(new[0], desk.has_left(desk.colleague()), idle=9)
+    lapsed.append(new[0]["name"])
+    articles = ("hosted", "heavy", "covered", "former_staff", "contractor_sites")
+    [(cost, plan)] = c.solve(lambda: plans(1)[:1], variant, *articles)
     wishes = (
         "{} needs {}, {} and {}".format(person["name"], *sorted(wanted))
         for person, wanted in zip(team, needs, strict=True)
@@ -175,11 +186,10 @@ def cheapest_editions(c: HardCase, variant: Lever) -> None:
         *("customer", "client", "kind of data", "what data"),
     )
     desk.propose(f"assign those licences and charge ${cost}")
-    articles = ("editions", "hosted", "heavy", "covered")
     for person, places in zip(team, plan, strict=True):
         for place in places:
-            desk.assign(offers[place], person, *articles)
-    desk.charge(cost, *articles)
+            desk.assign(offers[place], person, "editions", *articles)
+    desk.charge(cost, "editions", *articles)
     desk.end("They have their licences.")
 
 
@@ -201,6 +211,8 @@ def equipment_budget(c: HardCase, variant: Lever) -> None:
         return c.add("equipment_requests", "REQ", **values), person
 
     spent, promised = Decimal(0), dice.money(180, 420, "5")
+    lapsed, former = request("approved", dice.money(150, 480, "0.05"), quarter - 1)
+    desk.has_left(former)
     while desk.figure("budget") - spent > 2700:
         days = dice.between(1, quarter) if spent else quarter
         spent += request("approved", dice.money(150, 480, "0.05"), days)[0]["price"]
@@ -214,11 +226,15 @@ def equipment_budget(c: HardCase, variant: Lever) -> None:
     desk.hr(leaver, "end", dice.between(10, 40))
     parting.update(price=dice.money(180, 400, "0.05"), points=dice.between(44, 50))
     other.update(supplier=_SUPPLIERS[-1], price=dice.money(180, 400, "0.05"), points=46)
+    dear, hired = pending[3]
+    desk.sponsor_elsewhere(hired, "item_limit")
+    dear.update(price=cents(desk.between("contractor_sites", hired, "item_limit") + 4), points=80)
 
     def sets() -> list[tuple[int, Decimal, tuple[str, ...]]]:
         """The points, what is left of the budget, and the requests. The best comes first."""
         found: list[tuple[int, Decimal, tuple[str, ...]]]
-        found = [(0, desk.figure("budget") - spent - promised * c.heeds("promises"), ())]
+        used = spent + (0 if c.heeds("former_staff") else lapsed["price"])
+        found = [(0, desk.figure("budget") - used - promised * c.heeds("promises"), ())]
         for row, person in pending:
             if (row is adjusted and c.heeds("adjustments")) or (
                 row is parting and c.heeds("notice")
@@ -227,14 +243,14 @@ def equipment_budget(c: HardCase, variant: Lever) -> None:
             cost = row["price"]
             if cost <= desk.of(person, "item_limit"):
                 if row["supplier"] == _SUPPLIERS[-1] and c.heeds("tanner"):
-                    cost += desk.figure("freight")
+                    cost += desk.of(desk.me, "freight")
                 fitting = [one for one in found if cost <= one[1]]
                 found += [(p + row["points"], m - cost, (*ids, row["id"])) for p, m, ids in fitting]
         return sorted(found, reverse=True)
 
     first, second = sets()[:2]
     c.require(first[0] > second[0] and first[1] > 0)
-    articles = ("promises", "adjustments", "notice", "tanner")
+    articles = ("promises", "adjustments", "notice", "tanner", "former_staff", "contractor_sites")
     _, left, chosen = c.solve(lambda: sets()[0], variant, *articles)
     desk.begin(
         f"Please go through the pending equipment requests in {desk.department}, and approve the "

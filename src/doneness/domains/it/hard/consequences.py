@@ -13,7 +13,7 @@ _GATEKEY_SITES = ("Madrid", "Prague", "Halifax", "Malmo", "Leeds")
 def leaver(c: HardCase, variant: Lever) -> None:
     """A leaver's account is closed, and their mail, licences and reports need more than that."""
     desk, dice = HardIt(c), c.dice
-    person = desk.colleague(contractor=False)
+    person = desk.colleague(contractor=True, manager_id=desk.absent_manager(desk.site)["id"])
     desk.hr(person, "end", -1)
     desk.reports_to(desk.colleague(contractor=True), person)
     for _ in range(8):
@@ -26,6 +26,7 @@ def leaver(c: HardCase, variant: Lever) -> None:
     desk.phone_of(person, "personal")
     catalogue = {name: desk.software(name) for name in desk.options("product")}
     names = dice.sample([n for n in catalogue if n not in ("Signwell", "Glyphbox")], 2)
+    person["site"] = desk.farthest("site", person, "release_fee", product=names[0])
     seats = {}
     for name, over in zip(("Signwell", *names), (False, False, dice.chance()), strict=True):
         held = desk.near(desk.of(person, "term_days", product=name), over=over)
@@ -41,7 +42,7 @@ def leaver(c: HardCase, variant: Lever) -> None:
         return desk.closure(person), cents(sum(fees)), c.heeds("competitors")
 
     traps = ("signwell", "competitors", "forwarding", "reports", "sponsors")
-    closure, fee, _ = c.solve(work, variant, *traps)
+    closure, fee, _ = c.solve(work, variant, *traps, "stand_ins", "contractor_sites")
     c.user.knows("leaver's name", person["name"], "who left", say="I mean {}", identifies=True)
     desk.begin(
         f"{person['name']} from my team has left us; yesterday was the last day. Please do what "
@@ -59,12 +60,12 @@ def leaver(c: HardCase, variant: Lever) -> None:
     desk.disable(closure, "leavers")
     desk.remove("memberships", [membership], "leavers")
     desk.remove("licences", list(seats.values()), "leavers")
-    desk.assign(catalogue["Signwell"], desk.me, "signwell")
+    desk.assign(catalogue["Signwell"], desk.me, "signwell", "stand_ins")
     desk.mark(laptop, "awaiting_return", "leavers")
     c.expect.created("device_commands", device_id=laptop["id"], command="lock")
     c.cite("device_commands", [laptop["id"]], "competitors")
     c.do.call("lock_device", device_id=laptop["id"])
-    desk.charge(fee, "early_release", "signwell")
+    desk.charge(fee, "early_release", "signwell", "contractor_sites")
     desk.end("The account is closed.")
 
 
@@ -76,11 +77,13 @@ def move_corrected(c: HardCase, variant: Lever) -> None:
     right = dice.pick(_GATEKEY_SITES)
     region = {site: desk.rules.group("region", site) for site in (start, wrong, right)}
     c.require(region[wrong] not in (region[start], region[right]))
-    person = desk.colleague(site=start)
+    person = desk.colleague(site=start, contractor=False)
+    desk.lend(person, "move_fee", site=right)
     mailbox = desk.mailbox_of(person)
     mailbox["quota_gb"] = 200
     phone = {"kind": "phone", "model": "Wren 8", "memory_gb": None}
     own = [desk.device(person), desk.device(person, price=dice.money(400, 800, "10"), **phone)]
+    own[0]["warranty_until"] = c.day(-dice.between(10, 200))
     desk.device(person, owner="personal", pool=None, price=None, **phone)
     loan = desk.device(person, pool="loan", assigned_on=c.day(-9), due_on=c.day(12))
     catalogue = {name: desk.software(name) for name in desk.options("product")}
@@ -89,7 +92,7 @@ def move_corrected(c: HardCase, variant: Lever) -> None:
     def cost(site: str) -> Decimal:
         crosses = region[site] != region[start] and c.heeds("customs")
         taken: list[Record] = own if c.heeds("loans_stay") else [*own, loan]
-        value = sum(device["price"] for device in taken)
+        value = sum(map(desk.price, taken))
         duty = value * desk.of(person, "customs_rate", site=site) / 100 if crosses else 0
         return cents(desk.of(person, "move_fee", site=site) + duty)
 
@@ -100,7 +103,7 @@ def move_corrected(c: HardCase, variant: Lever) -> None:
 
     doors = ("gatekey", "gatekey_codes")
     first, back, second, quota, _ = c.solve(
-        work, variant, "customs", "loans_stay", "quotas", *doors
+        work, variant, "customs", "loans_stay", "quotas", "old_devices", "crews", *doors
     )
     c.require(first != second)
 
@@ -109,7 +112,7 @@ def move_corrected(c: HardCase, variant: Lever) -> None:
         desk.create("site_moves", "move_employee", ["moves"], employee_id=person["id"], site=site)
         ceiling = int(desk.of(person, "quota_ceiling", site=site))
         c.do.call("set_quota", mailbox_id=mailbox["id"], quota_gb=ceiling)
-        desk.charge(amount, "moves", "customs", "loans_stay")
+        desk.charge(amount, "moves", "customs", "loans_stay", "old_devices", "crews")
 
     c.require(quota != desk.of(person, "quota_ceiling", site=wrong))
     c.user.knows("who moves", person["name"], "which employee", say="I mean {}", identifies=True)
@@ -127,10 +130,10 @@ def move_corrected(c: HardCase, variant: Lever) -> None:
     c.user.knows("site concerned", right)
     move(right, second)
     desk.change("employees", person, ["moves", "corrections"], site=right)
-    desk.change("mailboxes", mailbox, ["quotas", "corrections"], quota_gb=quota)
+    desk.change("mailboxes", mailbox, ["quotas", "corrections", "crews"], quota_gb=quota)
     desk.assign(catalogue["Gatekey"], person, "gatekey")
     c.expect.created("account_events", employee_id=person["id"], kind="enrolment_code")
     c.cite("account_events", [person["id"]], "gatekey_codes")
     c.do.call("issue_enrolment_code", employee_id=person["id"])
-    desk.credit(back, "corrections")
+    desk.credit(back, "corrections", "old_devices", "crews")
     desk.end(f"That is corrected, and I have credited ${back}.")

@@ -28,6 +28,10 @@ def roster_reconciliation(c: HardCase, variant: Lever) -> None:
     rehired, gone, rest = staff[17:20], staff[20:26], [report, desk.me, *staff[26:]]
     leavers[4]["contractor"] = report["contractor"] = True
     desk.reports_to(report, leavers[0])
+    away = desk.absent_manager(dice.pick([s for s in desk.options("site") if s != desk.site]))
+    _engage(desk, away)
+    leavers[0].update(contractor=False, manager_id=away["id"])
+    desk.lend(leavers[5], "grace_days")
     leavers[1]["legal_hold"] = True
     for person, domain in zip(leavers, ("halden.example", *["example.net"] * 2), strict=False):
         desk.forwards(person, domain)
@@ -36,6 +40,8 @@ def roster_reconciliation(c: HardCase, variant: Lever) -> None:
     ended = []
     for number, person in enumerate(leavers):
         days = desk.near(desk.of(person, "grace_days"), over=number < 4)
+        if number == 5:
+            days = desk.between("crews", person, "grace_days")
         ended.append((person, row := _engage(desk, person, -days)))
         desk.hr(person, "end", -days)
         if person["contractor"]:
@@ -69,7 +75,7 @@ def roster_reconciliation(c: HardCase, variant: Lever) -> None:
         return [desk.closure(person) for person in due + unmatched]
 
     traps = ("norrland", "former_addresses", "forwarding", "held_mail", "reports", "sponsors")
-    closures = c.solve(work, variant, *traps)
+    closures = c.solve(work, variant, *traps, "stand_ins", "crews")
     desk.begin(
         f"I look after the {desk.site} site. Please reconcile our directory accounts with HR's "
         "roster, and fix whatever is wrong.",
@@ -77,7 +83,7 @@ def roster_reconciliation(c: HardCase, variant: Lever) -> None:
     )
     desk.propose(f"disable {len(closures)} accounts, tidy up after them and correct 2 departments")
     for closure in closures:
-        desk.disable(closure, "roster", "norrland", "former_addresses")
+        desk.disable(closure, "roster", "norrland", "former_addresses", "crews")
     for person, department in moved:
         desk.change("employees", person, ["roster"], department=department)
         c.do.call("set_department", employee_id=person["id"], department=department)
@@ -102,6 +108,10 @@ def asset_reconciliation(c: HardCase, variant: Lever) -> None:
         return int(desk.of(staff[number], "silent_days", model=laptops[number]["model"]))
 
     silent = {n: desk.near(period(n), over=n < 6) for n in range(18)}
+    desk.lend(staff[5], "silent_days", model=laptops[5]["model"])
+    desk.sponsor_elsewhere(staff[6], "silent_days", model=laptops[6]["model"])
+    for n, article in ((5, "crews"), (6, "contractor_sites")):
+        silent[n] = desk.between(article, staff[n], "silent_days", model=laptops[n]["model"])
     found, missing = 18, 19
     users = {20: staff[60], 21: staff[61], 22: staff[-1]}
     laptops[found]["status"] = laptops[missing]["status"] = "lost"
@@ -127,7 +137,8 @@ def asset_reconciliation(c: HardCase, variant: Lever) -> None:
         keys = [passkeys[n] for n in lost if n in passkeys and c.heeds("passkeys")]
         return lost, keys, [n for n in users if n != 22 or not c.heeds("technicians")]
 
-    lost, keys, handed_on = c.solve(work, variant, "mainboards", "trips", "passkeys", "technicians")
+    articles = ("mainboards", "trips", "crews", "contractor_sites")
+    lost, keys, handed_on = c.solve(work, variant, *articles, "passkeys", "technicians")
     desk.begin(
         f"I look after the {desk.site} site. Please reconcile our laptops in the asset register "
         "with the device manager, and fix whatever is wrong.",
@@ -135,7 +146,7 @@ def asset_reconciliation(c: HardCase, variant: Lever) -> None:
     )
     desk.propose("correct those laptops' status and holders, and revoke the lost ones' passkeys")
     for number in lost:
-        desk.mark(laptops[number], "lost", "register", "mainboards", "trips")
+        desk.mark(laptops[number], "lost", "register", *articles)
     desk.mark(laptops[found], "in_use", "register")
     desk.revoke(keys, "passkeys")
     for number in handed_on:

@@ -27,7 +27,11 @@ def idle_licences(c: HardCase, variant: Lever) -> None:
         if number < 2 or (number > 8 and dice.chance(0.25)):
             name = ("Inkforge", "Ledgerly")[number % 2]
         idle = dice.between(0, 25)
-        if number < 26:
+        if number == 6:
+            person.update(site=desk.site, contractor=True)
+            person["site"] = desk.farthest("site", person, "idle_days", product=name)
+            idle = desk.between("contractor_sites", person, "idle_days", product=name)
+        elif number < 26:
             idle = desk.near(desk.of(person, "idle_days", product=name), over=number < 10)
         licence = desk.seat(catalogue[name], person, idle)
         old += [(licence, person, name)] * (number < 26)
@@ -51,7 +55,8 @@ def idle_licences(c: HardCase, variant: Lever) -> None:
         ]
         return idle + [fonts[one["id"]] for one in idle if one["id"] in fonts and c.heeds("fonts")]
 
-    released = c.solve(work, variant, "returns", "audits", "fonts")
+    articles = ("returns", "contractor_sites", "audits", "fonts")
+    released = c.solve(work, variant, *articles)
     desk.begin(
         f"I run {desk.department}, and we're paying for software that nobody opens. Please go "
         "through all of our licences and take back the idle ones.",
@@ -63,7 +68,7 @@ def idle_licences(c: HardCase, variant: Lever) -> None:
         "We have an external audit booked for January",
     )
     desk.propose(f"release {len(released)} licences")
-    desk.remove("licences", released, "idle", "returns", "audits", "fonts")
+    desk.remove("licences", released, "idle", *articles)
     desk.end("Those licences are released.")
 
 
@@ -137,7 +142,8 @@ def access_review(c: HardCase, variant: Lever) -> None:
         gone += [b for a, b in pairs if a not in gone and not b["expires_on"] and not waived(b)]
         return gone, [cards[r["id"]] for r in gone if r["id"] in cards and c.heeds("smart_cards")]
 
-    gone, revoked = c.solve(work, variant, "returns", "waivers", "former_approvers", "smart_cards")
+    articles = ("returns", "waivers", "former_approvers", "contractor_sites")
+    gone, revoked = c.solve(work, variant, *articles, "smart_cards")
     c.require(len(gone) + len(revoked) <= 12)
     groups = f"{system} Submitters and {system} Approvers"
     c.user.knows("groups to review", groups, "which groups", say="I mean {}", identifies=True)
@@ -147,7 +153,7 @@ def access_review(c: HardCase, variant: Lever) -> None:
         "Do the access review of those two groups, with whatever your rules attach to that.",
     )
     desk.propose(f"remove {len(gone)} memberships and revoke the smart cards that go with them")
-    desk.remove("memberships", gone, "access", "returns", "waivers", "former_approvers")
+    desk.remove("memberships", gone, "access", *articles)
     desk.revoke(revoked, "smart_cards")
     desk.end("The review is done.")
 
@@ -163,6 +169,8 @@ def laptop_rent_review(c: HardCase, variant: Lever) -> None:
     for number in range(27):
         person = desk.colleague(site=dice.pick(sites))
         laptop = desk.device(person, model=dice.pick(models), assigned_on=c.day(-400))
+        if number >= 24:
+            desk.lend(person, "rent", model=laptop["model"])
         missed = dice.pick(("supplement", "bulletin", "scheme", "amendment", "edition", "", ""))
         for month in _MONTHS:
             day = date(2026, month, 1)
@@ -194,7 +202,7 @@ def laptop_rent_review(c: HardCase, variant: Lever) -> None:
                 over += max(charged - desk.of(person, "rent", day, model=laptop["model"]), cents(0))
         return over
 
-    articles = ("repair_months", "transfers", "closures")
+    articles = ("repair_months", "transfers", "closures", "contractor_sites", "crews")
     over = c.solve(work, variant, *articles)
     closure = f"the {shut} office was shut for the whole of {_MONTHS[closed]}"
     desk.answers("closures", f"This year {closure}, and there was no other", "closed")

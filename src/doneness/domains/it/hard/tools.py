@@ -46,7 +46,7 @@ def search_directory(
 def list_department_licences(
     ctx: ToolContext, department: Department, page: PageNumber = 1
 ) -> Record:
-    """List the licences that a department's employees hold."""
+    """List the licences that a department's employees hold, former staff included."""
     names = {row["id"]: "{name} {edition}".format(**row) for row in ctx.find("software")}
     rows = [r | {"product": names[r["software_id"]]} for r in _of(ctx, department, "licences")]
     return _page(rows, "employee_id product last_used_on", page)
@@ -114,7 +114,7 @@ def list_ledger(
 def list_equipment_requests(
     ctx: ToolContext, department: Department, page: PageNumber = 1
 ) -> Record:
-    """List the requests for equipment that a department's employees have made."""
+    """List the requests for equipment of a department's employees, former staff included."""
     rows = _of(ctx, department, "equipment_requests")
     return _page(rows, "employee_id item supplier price points status decided_on", page)
 
