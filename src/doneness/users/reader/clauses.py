@@ -65,9 +65,20 @@ def _cut(text: str) -> list[str]:
     for joint, part in zip(rest[::2], rest[1::2], strict=True):
         if joint[0] == ";" or _begins_clause(part, joint, parts[-1]):
             parts.append(f"or {part}" if joint.endswith("or ") else part)
+        elif _shares_subject(part, joint, parts[-1]):
+            parts.append(f"i {part}")
         else:
             parts[-1] += f" {joint}{part}"
     return [part for part in parts if part]
+
+
+def _shares_subject(part: str, joint: str, previous: str) -> bool:
+    """A report goes on to a plan, as in "I have checked and will cancel it"."""
+    report, plan = _bare(previous), _bare(f"i {part}")
+    if not (joint.endswith(("and ", "but ", "so ")) and report.startswith(("i ", "we "))):
+        return False
+    frames = (grammar.ABLE, grammar.INTENT)
+    return any(f.begins(plan) for f in frames) and not any(f.within(report) for f in frames)
 
 
 def _begins_clause(part: str, joint: str, previous: str) -> bool:

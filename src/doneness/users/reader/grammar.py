@@ -97,7 +97,7 @@ ABLE = Phrases("""
 """)
 INTENT = Phrases("""
     i/we will/shall need/have to, i/we will/shall, i/we am/are going/about to, let me/us,
-    allow me to, i/we need/have to, i/we must
+    allow me to, i/we need/have/plan/intend to, i/we must
 """)
 AT_WORK = Phrases("i/we am/are")
 """With a verb in -ing."""
