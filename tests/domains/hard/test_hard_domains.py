@@ -76,6 +76,15 @@ def hard_to_find(documents, knowledge, queries):
             yield f"{document.title!r} is not found by {tried - hits}"
 
 
+def unprompted(case, opening, mentions):
+    """No record shows a circumstance, so a link or the user must lead the agent to ask."""
+    for key, document in case.knowledge.articles.items():
+        if case.knowledge.rules.articles[key].circumstance and document.id in case.needed:
+            linked = any(document.id in other.text for other in case.needed.values())
+            if not (linked or (key in mentions and mentions[key] in opening)):
+                yield f"nothing leads to {document.title!r}"
+
+
 async def unanswered(task, questions):
     for question, answer in questions.items():
         transcript = [Message("user", task.user.opens), Message("assistant", question)]
@@ -109,6 +118,7 @@ async def test_each_task_is_solvable_cited_and_searchable(name, seed):
         case = suite.case(info.id)
         task = domain.task(info.id, scenarios[info.scenario], case)
         found = [*await faults_of_the_solution(task), *uncited(task.target)]
+        found += unprompted(case, task.user.opens, expected["mentions"])
         found += [one async for one in unanswered(task, expected["answers"][info.scenario])]
         rows = [row for rows in case.records().values() for row in rows]
         if case.today <= PUBLISHED_BY or max(r.get("created_at", "") for r in rows) > case.at():

@@ -271,6 +271,6 @@ def fee_waiver(c: HardCase, variant: Lever) -> None:
         "months of overdraft and returned payment fees. Please refund as much of them as you can.",
         "Refund as much as your rules allow.",
     )
-    bank.credit("goodwill", goodwill, "goodwill", "payday", "redundancy", *general)
+    bank.credit("goodwill", goodwill, "goodwill", "payday", *general, *["redundancy"] * jobless)
     bank.credit("fee_refund", undue, "payday", *general)
     bank.end(f"I have refunded ${goodwill} as goodwill, and ${undue} that was not due.")
