@@ -85,6 +85,17 @@ def unprompted(case, opening, mentions):
                 yield f"nothing leads to {document.title!r}"
 
 
+def obscure(case, policy, definitions):
+    """A definition that changes the outcome is found by one word of the task's other rules."""
+    for key, words in definitions.items():
+        document = case.knowledge.articles[key]
+        if case.traps.get(key):
+            rules = " ".join([policy, *(d.text for d in case.needed.values() if d is not document)])
+            pages = (case.knowledge.search(w)[:RESULTS_PER_PAGE] for w in words if w in rules)
+            if not any(document in page for page in pages):
+                yield f"no word of the other rules finds {document.title!r}"
+
+
 async def unanswered(task, questions):
     for question, answer in questions.items():
         transcript = [Message("user", task.user.opens), Message("assistant", question)]
@@ -119,6 +130,7 @@ async def test_each_task_is_solvable_cited_and_searchable(name, seed):
         task = domain.task(info.id, scenarios[info.scenario], case)
         found = [*await faults_of_the_solution(task), *uncited(task.target)]
         found += unprompted(case, task.user.opens, expected["mentions"])
+        found += obscure(case, domain.policy, expected["definitions"])
         found += [one async for one in unanswered(task, expected["answers"][info.scenario])]
         rows = [row for rows in case.records().values() for row in rows]
         if case.today <= PUBLISHED_BY or max(r.get("created_at", "") for r in rows) > case.at():
