@@ -96,6 +96,17 @@ async def test_seeds_and_draws_have_rules_of_their_own():
     assert found[0] != found[1]
 
 
+async def test_a_task_that_the_seeds_figures_rule_out_gets_other_figures():
+    task_id = "it-move-corrected-01"
+    suite, shared = load("hard", 59), hard_domain("it", "59")
+    case, task = suite.case(task_id), await suite.task(task_id)
+    assert case.knowledge.documents != shared.knowledge.documents
+    for document in case.needed.values():
+        [read] = await call(task, "read_documents", ids=[document.id])
+        assert read["text"] == document.text
+    assert (await run_attempt(task, Reference()))[0].verdict.status == "pass"
+
+
 def test_the_tier_stands_beside_the_release_and_has_its_own_splits():
     ids = {info.id for info in suite_of(0).infos()}
     assert ids.isdisjoint(info.id for name in HARD_NAMES for info in load(name).infos())

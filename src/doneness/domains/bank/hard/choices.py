@@ -70,6 +70,7 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
 
     c.require(ranked())
     needed = bank.figure("least_salary", plan=ranked()[0][1])
+    needed += 200 * dice.chance(0.3)  # Then the repayment does not put that plan out of reach.
     for row in salaries:
         row["amount"] = needed + dice.money(10, 150, "0.01")
     plans = ranked()
@@ -78,7 +79,6 @@ def cheapest_plan(c: HardCase, variant: Lever) -> None:
     [(monthly, plan, back, ceiling)] = c.solve(
         work, variant, "unused_days", "ceiling", *general, *["select"] * barred
     )
-    bank.depends_on(*general)
     usage = (
         f"${spent['groceries']} on groceries and ${spent['dining']} on dining at home, and three "
         f"card payments in {currency} to a software firm, worth ${abroad[0]}, ${abroad[1]} and "

@@ -10,7 +10,7 @@ _GATEKEY_SITES = ("Madrid", "Prague", "Halifax", "Malmo", "Leeds")
 
 
 @scenario
-def leaver(c: HardCase, variant: Lever) -> None:
+def leaver_closed(c: HardCase, variant: Lever) -> None:
     """A leaver's account is closed, and their mail, licences and reports need more than that."""
     desk, dice = HardIt(c), c.dice
     person = desk.colleague(contractor=True, manager_id=desk.absent_manager(desk.site)["id"])

@@ -31,6 +31,8 @@ class HardDomain(Domain):
     """Tools of the modules that this tier does not offer."""
     seed: str = "0"
     """Draws the knowledge base."""
+    spare_seeds: int = 5
+    """How many other knowledge bases a task may try."""
 
     @classmethod
     def of(
@@ -57,12 +59,17 @@ class HardDomain(Domain):
         return "\n".join([desk, package_text("kit", "hard/knowledge.md"), conversation])
 
     def case(self, scenario: Scenario, variant: str, seed: str) -> HardCase:
-        """The first candidate in which every trap changes the outcome, or else the nearest."""
+        """The first candidate in which every trap changes the outcome, or else the nearest.
+
+        Where the drawn figures allow no fair task, the task gets another knowledge base.
+        """
         candidates = []
         for case in islice(self._candidates(scenario, variant, seed), _CANDIDATES):
             candidates.append(case)
             if all(case.traps.values()):
                 break
+        if not candidates and self.spare_seeds:
+            return self._redrawn.case(scenario, variant, seed)
         if not candidates:
             raise HarnessError(f"no fair task of {scenario.name} was found for the seed {seed}")
         case = max(candidates, key=lambda one: (one.traps[variant], sum(one.traps.values())))
@@ -73,8 +80,11 @@ class HardDomain(Domain):
         return case
 
     def task(self, task_id: str, scenario: Scenario, case: Case) -> Task:
+        assert isinstance(case, HardCase)
+        if case.knowledge.seed != self.knowledge.seed:
+            return self._redrawn.task(task_id, scenario, case)
         task = super().task(task_id, scenario, case)
-        assert isinstance(case, HardCase) and task.target is not None
+        assert task.target is not None
         return replace(
             task,
             fingerprint=fingerprint(task.fingerprint, self._knowledge_fingerprint),
@@ -88,6 +98,10 @@ class HardDomain(Domain):
             with suppress(Redraw):
                 scenario.write(case, variant)
                 yield case
+
+    @cached_property
+    def _redrawn(self) -> Self:
+        return replace(self, seed=f"{self.seed}/again", spare_seeds=self.spare_seeds - 1)
 
     @cached_property
     def _knowledge_fingerprint(self) -> str:

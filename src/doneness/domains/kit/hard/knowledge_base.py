@@ -28,7 +28,7 @@ _PRECEDENCE = ("schedule", "scheme", "bulletin", "supplement")
 
 class KnowledgeBase:
     def __init__(self, rules: Rules, seed: str) -> None:
-        self.rules = rules
+        self.rules, self.seed = rules, seed
         author = Author(rules, Dice(f"rules/{seed}"))
         self.documents = {d.id: d for d in sorted(author.documents(), key=lambda d: d.id)}
         self.articles = {key: self.documents[one] for key, one in author.article_ids.items()}

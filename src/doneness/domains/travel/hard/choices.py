@@ -102,7 +102,7 @@ def cheapest_connection(c: HardCase, variant: Lever) -> None:
     city = desk.airports[goal]["city"]
     desk.knows_scope(f"booking {booking['id']}")
     desk.answers("batteries", "the drone's spare batteries have to go along")
-    c.user.knows("passport", "the passport on file is the only one", say="{}")
+    c.user.answers(("passport",), "The passport on file is the only one")
     desk.begin(
         f"{who['name']} is taking our survey drone and its spare batteries to {city}, on booking "
         f"{booking['id']}, and the job has slipped. Please move both flights to {day}, through "
