@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 from doneness.core.target import Citation
 from doneness.domains.kit.case import Case
-from doneness.domains.kit.hard.documents import PUBLISHED_BY, Document
+from doneness.domains.kit.hard.documents import PUBLISHED_BY, PolicyDocument
 from doneness.domains.kit.hard.knowledge_base import KnowledgeBase
 from doneness.domains.kit.hard.rules import Facts
 from doneness.domains.kit.values import plain
@@ -30,12 +30,12 @@ class HardCase(Case):
         self.today = self.now.date()
         self.knowledge = knowledge
         self.citations: list[Citation] = []
-        self.needed: dict[str, Document] = {}
+        self.needed: dict[str, PolicyDocument] = {}
         """By id, the documents that were cited."""
         self.traps: dict[str, bool] = {}
         """By lever or article, whether an agent that overlooks it gets another outcome."""
         self._overlooked: tuple[str, ...] = ()
-        self._deciding: dict[str, Document] = {}
+        self._deciding: dict[str, PolicyDocument] = {}
 
     def require(self, condition: object) -> None:
         if not condition:

@@ -8,7 +8,7 @@ from itertools import product
 from typing import Literal, TypeAlias
 
 from doneness.domains.kit.dice import Dice
-from doneness.domains.kit.hard.rules import Notices, Rules
+from doneness.domains.kit.hard.rules import Notices, PolicyRules
 
 Kind: TypeAlias = Literal["supplement", "bulletin", "scheme", "schedule", "amendment", "article"]
 
@@ -18,7 +18,7 @@ _BULLETINS_PER_TOPIC = 11
 
 
 @dataclass(frozen=True, slots=True)
-class Document:
+class PolicyDocument:
     id: str
     kind: Kind
     title: str
@@ -38,19 +38,19 @@ class Document:
 
 
 class Author:
-    def __init__(self, rules: Rules, dice: Dice) -> None:
+    def __init__(self, rules: PolicyRules, dice: Dice) -> None:
         self._rules, self._dice = rules, dice
         self._ids = iter(f"KB-{n}" for n in dice.sample(range(3000, 10000), 2000))
         self.article_ids = {key: next(self._ids) for key in rules.articles}
 
-    def documents(self) -> Iterator[Document]:
+    def documents(self) -> Iterator[PolicyDocument]:
         groups = {
             key: " ".join(f"{name}: {', '.join(all_of)}." for name, all_of in one.groups.items())
             for key, one in self._rules.dimensions.items()
         }
         for key, article in self._rules.articles.items():
             text = " ".join(article.text.format(groups=groups, **self.article_ids).split())
-            yield Document(self.article_ids[key], "article", article.title, text)
+            yield PolicyDocument(self.article_ids[key], "article", article.title, text)
         for topic in self._rules.topics:
             yield from self._schedules(topic)
             yield from self._bulletins(topic)
@@ -59,16 +59,16 @@ class Author:
         for notices in self._rules.notices.values():
             yield from self._notices(notices)
 
-    def _notices(self, notices: Notices) -> Iterator[Document]:
+    def _notices(self, notices: Notices) -> Iterator[PolicyDocument]:
         dice = self._dice
         for name, (title, text) in product(notices.names, notices.forms.items()):
             if dice.chance(0.8):
                 day, days = self._day(date(2026, 1, 1), 280), dice.between(5, 60)
                 text = text.format(name=name, day=day, days=days, sum=dice.between(4, 40))
                 named = title.format(name=name)
-                yield Document(next(self._ids), "article", named, text, form=title)
+                yield PolicyDocument(next(self._ids), "article", named, text, form=title)
 
-    def _schedules(self, key: str) -> Iterator[Document]:
+    def _schedules(self, key: str) -> Iterator[PolicyDocument]:
         topic = self._rules.topics[key]
         uses = next(name for name, one in self._rules.articles.items() if key in one.topics)
         for name in self._rules.dimensions[topic.per].options if topic.per else ("",):
@@ -91,7 +91,7 @@ class Author:
                 previous = document.id
                 yield document
 
-    def _bulletins(self, key: str) -> Iterator[Document]:
+    def _bulletins(self, key: str) -> Iterator[PolicyDocument]:
         dice, topic = self._dice, self._rules.topics[key]
         dimensions = (*self._rules.narrowed_by, *topic.narrowed_by)
         # No two start on one day, so that the later one is always known.
@@ -109,7 +109,7 @@ class Author:
             if dice.chance(0.45):
                 yield self._amendment(bulletin)
 
-    def _amendment(self, bulletin: Document) -> Document:
+    def _amendment(self, bulletin: PolicyDocument) -> PolicyDocument:
         if bulletin.end <= PUBLISHED_BY:
             change, end = "is extended", self._day(bulletin.end, 200, least=60)
         else:
@@ -121,11 +121,13 @@ class Author:
             "Its figures, and the cases to which it applies, stay as they were."
         )
         title = f"Amendment to {bulletin.id}"
-        return Document(next(self._ids), "amendment", title, text, end=end, replaces=bulletin.id)
+        return PolicyDocument(
+            next(self._ids), "amendment", title, text, end=end, replaces=bulletin.id
+        )
 
     def _standing_exceptions(
         self, key: str, kind: Kind, dimension: str, heading: str
-    ) -> Iterator[Document]:
+    ) -> Iterator[PolicyDocument]:
         for name in self._rules.dimensions[dimension].options:
             if self._dice.chance(0.5):
                 title = f"{heading}: {name}, {self._rules.topics[key].title}"
@@ -144,7 +146,7 @@ class Author:
         end: date = date.max,
         replaces: str = "",
         more: str = "",
-    ) -> Document:
+    ) -> PolicyDocument:
         defined = self._rules.topics[key].terms
         figures = {term: self._figure(*defined[term].range) for term in terms}
         clauses = " and ".join(self._clause(*condition) for condition in conditions.items())
@@ -157,7 +159,7 @@ class Author:
         )
         text = " ".join(sentences).strip()
         fields = key, conditions, figures, start, end, replaces
-        return Document(next(self._ids), kind, title, text, *fields)
+        return PolicyDocument(next(self._ids), kind, title, text, *fields)
 
     def _clause(self, key: str, name: str) -> str:
         dimension = self._rules.dimensions[key]

@@ -15,7 +15,7 @@ from doneness.domains.kit.case import Case
 from doneness.domains.kit.domain import Domain, Scenario, defined_in, package_text
 from doneness.domains.kit.hard.case import HardCase, Redraw
 from doneness.domains.kit.hard.knowledge_base import MOST_READ, KnowledgeBase
-from doneness.domains.kit.hard.rules import Rules
+from doneness.domains.kit.hard.rules import PolicyRules
 from doneness.worlds import FunctionTool
 
 _LIMITS = Limits(turns=30, calls=600, seconds=7200)
@@ -116,8 +116,8 @@ class HardDomain(Domain):
 
 
 @cache
-def _rules(name: str) -> Rules:
+def _rules(name: str) -> PolicyRules:
     rules, notices = (
         tomllib.loads(package_text(name, f"hard/{file}.toml")) for file in ("rules", "notices")
     )
-    return Rules.model_validate(rules | {"notices": notices})
+    return PolicyRules.model_validate(rules | {"notices": notices})

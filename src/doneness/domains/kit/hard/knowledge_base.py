@@ -11,9 +11,9 @@ from pydantic import Field
 
 from doneness.core.errors import Refusal
 from doneness.domains.kit.dice import Dice
-from doneness.domains.kit.hard.documents import Author, Document
+from doneness.domains.kit.hard.documents import Author, PolicyDocument
 from doneness.domains.kit.hard.paging import PageNumber, page_of
-from doneness.domains.kit.hard.rules import Facts, Rules
+from doneness.domains.kit.hard.rules import Facts, PolicyRules
 from doneness.domains.kit.tool_context import ToolContext, reads
 from doneness.domains.kit.values import Record
 from doneness.text import KeywordIndex
@@ -27,7 +27,7 @@ _PRECEDENCE = ("schedule", "scheme", "bulletin", "supplement")
 
 
 class KnowledgeBase:
-    def __init__(self, rules: Rules, seed: str) -> None:
+    def __init__(self, rules: PolicyRules, seed: str) -> None:
         self.rules, self.seed = rules, seed
         author = Author(rules, Dice(f"rules/{seed}"))
         self.documents = {d.id: d for d in sorted(author.documents(), key=lambda d: d.id)}
@@ -39,19 +39,19 @@ class KnowledgeBase:
             key=lambda d: (_PRECEDENCE.index(d.kind), d.start),
             reverse=True,
         )
-        self._giving: dict[str, list[Document]] = {}
+        self._giving: dict[str, list[PolicyDocument]] = {}
         for document in ranked:
             for term in document.figures:
                 self._giving.setdefault(term, []).append(document)
 
     def figure(
         self, term: str, day: date, facts: Facts, without: Collection[str] = ()
-    ) -> tuple[Decimal, list[Document]]:
+    ) -> tuple[Decimal, list[PolicyDocument]]:
         """The figure, and the documents that decide it.
 
         `without` names kinds of document to overlook, and `edition` for all but first editions.
         """
-        deciding: list[Document] = []
+        deciding: list[PolicyDocument] = []
         for document in self._giving[term]:
             if (
                 document.start > day
@@ -68,7 +68,7 @@ class KnowledgeBase:
                 return document.figures[term], [*deciding, document]
         raise LookupError(f"no schedule gives {term} on {day} for {facts}")
 
-    def search(self, query: str) -> list[Document]:
+    def search(self, query: str) -> list[PolicyDocument]:
         """Best first. Each further notice of one form counts less, lest they fill the first pages.
 
         Scores are rounded, so that ties fall the same way on every machine.

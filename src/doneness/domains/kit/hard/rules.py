@@ -84,7 +84,7 @@ class Notices(_Data):
     """By title, the text. Both may have `{name}`, and the text `{day}`, `{days}` and `{sum}`."""
 
 
-class Rules(_Data):
+class PolicyRules(_Data):
     narrowed_by: tuple[str, ...]
     """Dimensions that any bulletin may name."""
     dimensions: dict[str, Dimension]
