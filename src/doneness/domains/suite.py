@@ -26,7 +26,6 @@ _HARD = "hard"
 HARD_NAMES = ("retail", "travel", "bank", "it")
 _HARD_RELEASE = 1
 _ID = re.compile(r"([a-z]+)-([a-z0-9-]+)-(?:([0-9]{2})|d(0|n?[1-9][0-9]{0,99}))")
-_KEPT_DRAWS = 256
 
 
 def load(domain: str | None = None, suite_seed: int = 0) -> "BuiltinSuite":
@@ -53,13 +52,15 @@ class BuiltinSuite(Suite):
     Each is made from a generator seeded with its id, so a draw never repeats a listed task.
     """
 
+    _kept_draws = 256
+
     def __init__(self, domain: str | None, suite_seed: int) -> None:
         self.name = f"builtin:{domain}" if domain else "builtin"
         self._faults = domain == _FAULTS
         self._domains: Sequence[str] = (domain,) if domain and not self._faults else NAMES
         self._seed = suite_seed
         self._listed: dict[str, Task] = {}
-        self._drawn = lru_cache(maxsize=_KEPT_DRAWS)(self._build)
+        self._drawn = lru_cache(maxsize=self._kept_draws)(self._build)
 
     def provenance(self) -> Mapping[str, Json]:
         return {"release": _RELEASE}
@@ -147,6 +148,8 @@ class BuiltinSuite(Suite):
 
 class HardSuite(BuiltinSuite):
     """`builtin:hard`. Listed tasks share the suite seed's rules, and each draw has its own."""
+
+    _kept_draws = 16  # Each holds a knowledge base and its index, of about 7 MB.
 
     def __init__(self, suite_seed: int) -> None:
         super().__init__(_HARD, suite_seed)
